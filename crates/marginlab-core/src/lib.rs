@@ -1,0 +1,39 @@
+//! Linear classifiers that are exact and can prove it: the perceptron ([`Pla`]), [`Pocket`], and
+//! the support vector machine with a hard margin ([`svm::hard_margin`]) or a soft one
+//! ([`SoftSvm`]). All four take dense or sparse rows.
+//!
+//! ```
+//! use marginlab_core::Label::{Negative, Positive};
+//! use marginlab_core::{Dataset, Pla, svm, theory};
+//!
+//! let data = Dataset::from_rows([([9.0], Negative), ([11.0], Positive)])?;
+//!
+//! let fit = Pla::default().fit(&data);
+//! assert!(fit.converged());
+//! assert_eq!(fit.updates, 202);
+//!
+//! // Novikoff's bound comes from ρ, which is much smaller here than the SVM's margin.
+//! let bound = theory::novikoff(&data).bound().unwrap();
+//! assert_eq!(bound.round(), 12_322.0);
+//! let margin = svm::hard_margin(&data).margin().unwrap();
+//! assert!((margin.lower - 1.0).abs() < 1e-12);
+//! # Ok::<(), marginlab_core::Error>(())
+//! ```
+
+mod data;
+mod error;
+pub mod folds;
+mod hyperplane;
+pub mod perceptron;
+pub mod random;
+mod simd;
+pub mod svm;
+pub mod synthetic;
+pub mod theory;
+mod vector;
+
+pub use data::{Dataset, LARGEST_VALUE, Label, MAX_FEATURES, MAX_VALUES, Row};
+pub use error::Error;
+pub use hyperplane::Hyperplane;
+pub use perceptron::{Order, Pla, Pocket};
+pub use svm::SoftSvm;

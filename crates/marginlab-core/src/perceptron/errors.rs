@@ -1,0 +1,171 @@
+//! Pocket's count of training errors after each update.
+//!
+//! The count only matters while it is below the pocket's, so it stops there, and it looks at the
+//! hardest rows first to get there sooner.
+
+use super::is_error;
+use super::screen::{Screen, bits};
+use crate::simd::{BLOCK, Kernel};
+use crate::{Dataset, Hyperplane, Label};
+
+/// Rows are ranked after this many updates, and again whenever the count has grown eightfold.
+const FIRST_RANKING: u64 = 64;
+
+pub(super) struct ErrorCounter<'a> {
+    data: &'a Dataset,
+    /// The rows, hardest first.
+    ranking: Vec<usize>,
+    method: Method,
+    updates: u64,
+    next_ranking: u64,
+    /// Σ t·yₜ·(1, xₜ), from which the mean of all weights so far follows.
+    weighted_steps: Hyperplane,
+}
+
+enum Method {
+    Screened(Screen),
+    Cached(ProductCache),
+    OneByOne,
+}
+
+impl<'a> ErrorCounter<'a> {
+    pub fn new(data: &'a Dataset) -> Self {
+        let method = if Screen::suits(data) {
+            Method::Screened(Screen::new(data, None))
+        } else {
+            ProductCache::new(data).map_or(Method::OneByOne, Method::Cached)
+        };
+        Self {
+            data,
+            ranking: (0..data.rows()).collect(),
+            method,
+            updates: 0,
+            next_ranking: FIRST_RANKING,
+            weighted_steps: Hyperplane::zero(data.features()),
+        }
+    }
+
+    /// The errors of `plane`, which has just been updated on `row`, or any number from `limit`
+    /// up if there are that many.
+    #[inline(always)]
+    pub fn count_up_to(
+        &mut self,
+        kernel: impl Kernel,
+        plane: &Hyperplane,
+        row: usize,
+        limit: usize,
+    ) -> usize {
+        let data = self.data;
+        if let Method::Cached(cache) = &mut self.method {
+            return cache.count(data, plane, row);
+        }
+        self.weighted_steps.add(data.row(row), self.updates as f64 * data.sign(row));
+        self.updates += 1;
+        if self.updates == self.next_ranking {
+            self.rank(plane);
+        }
+
+        let mut errors = 0;
+        if let Method::Screened(screen) = &mut self.method {
+            screen.load(kernel, plane);
+            for block in 0..screen.blocks() {
+                let verdicts = screen.verdicts(kernel, block);
+                errors += verdicts.wrong.count_ones() as usize;
+                for bit in bits(verdicts.suspect & !verdicts.wrong) {
+                    errors += usize::from(is_error(data, plane, self.ranking[block * BLOCK + bit]));
+                }
+                if errors >= limit {
+                    break;
+                }
+            }
+        } else {
+            for &row in &self.ranking {
+                errors += usize::from(is_error(data, plane, row));
+                if errors >= limit {
+                    break;
+                }
+            }
+        }
+        errors
+    }
+
+    /// Ranks rows by their margin under the averaged weights, which the current ones hover about.
+    #[inline(never)]
+    fn rank(&mut self, plane: &Hyperplane) {
+        self.next_ranking *= 8;
+        let share = 1.0 / self.updates as f64;
+        let margins = plane.margins(self.data).into_iter();
+        let mean = margins.zip(self.weighted_steps.margins(self.data));
+        let mean: Vec<f64> = mean.map(|(last, steps)| last - share * steps).collect();
+        // The order within a sixteenth of the rows hardly matters, so there is no full sort, and
+        // rows stay in storage order there, which packs faster.
+        let mut sample: Vec<f64> = mean.iter().step_by(mean.len().div_ceil(512)).copied().collect();
+        sample.sort_by(f64::total_cmp);
+        let cuts: [f64; 15] = std::array::from_fn(|cut| sample[(cut + 1) * sample.len() / 16]);
+        let mut grades = vec![Vec::new(); cuts.len() + 1];
+        for (row, margin) in mean.iter().enumerate() {
+            grades[cuts.iter().filter(|&cut| cut < margin).count()].push(row);
+        }
+        self.ranking = grades.concat();
+        if let Method::Screened(_) = self.method {
+            // Dropped first, so that there are never two in memory.
+            self.method = Method::OneByOne;
+            self.method = Method::Screened(Screen::new(self.data, Some(&self.ranking)));
+        }
+    }
+}
+
+/// Each row's w·x. On very sparse data an update changes it for few rows: those that share a
+/// feature with the row that was added.
+struct ProductCache {
+    products: Vec<f64>,
+    /// For each feature, where its rows start in `rows`.
+    starts: Vec<u32>,
+    rows: Vec<u32>,
+}
+
+impl ProductCache {
+    /// None, unless a typical update touches a small share of the rows.
+    fn new(data: &Dataset) -> Option<Self> {
+        if !data.is_sparse() || u32::try_from(data.rows()).is_err() {
+            return None;
+        }
+        let mut starts = vec![0u32; data.features() + 1];
+        data.iter().for_each(|(row, _)| row.for_each(|feature, _| starts[feature] += 1));
+        let touched: f64 = starts.iter().map(|&rows| f64::from(rows).powi(2)).sum();
+        if touched > (data.rows() as f64).powi(2) / 8.0 {
+            return None;
+        }
+        let mut end = 0;
+        for start in &mut starts {
+            end += *start;
+            *start = end;
+        }
+        let mut rows = vec![0; data.stored_values()];
+        for (index, (row, _)) in (0..).zip(data.iter()) {
+            row.for_each(|feature, _| {
+                starts[feature] -= 1;
+                rows[starts[feature] as usize] = index;
+            });
+        }
+        let products = vec![0.0; data.rows()];
+        Some(Self { products, starts, rows })
+    }
+
+    #[inline(always)]
+    fn count(&mut self, data: &Dataset, plane: &Hyperplane, added: usize) -> usize {
+        data.row(added).for_each(|feature, _| {
+            let range = self.starts[feature] as usize..self.starts[feature + 1] as usize;
+            for row in self.rows[range].iter().map(|&row| row as usize).filter(|&row| row != added)
+            {
+                self.products[row] = data.row(row).dot(&plane.weights);
+            }
+        });
+        self.products[added] = data.row(added).dot(&plane.weights);
+        let mut errors = 0;
+        for (product, &label) in self.products.iter().zip(data.labels()) {
+            errors += usize::from((product + plane.bias > 0.0) != (label == Label::Positive));
+        }
+        errors
+    }
+}

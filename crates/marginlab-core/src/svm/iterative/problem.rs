@@ -1,0 +1,175 @@
+//! The problem, a point on the way to its solution, and the duality gap that judges one.
+
+use crate::simd::vectorized;
+use crate::svm::Bias;
+use crate::vector::{self, dot, least_of, sum_of};
+use crate::{Dataset, Hyperplane};
+
+pub(in crate::svm) struct Problem<'a> {
+    pub data: &'a Dataset,
+    /// Each row's C: the price of its hinge, and so the cap on its dual weight.
+    pub caps: &'a [f64],
+    pub bias: Bias,
+    /// A typical row's squared norm.
+    pub size: f64,
+}
+
+#[derive(Clone)]
+pub(in crate::svm) struct Iterate {
+    pub plane: Hyperplane,
+    pub alpha: Vec<f64>,
+    /// A penalty at which Newton's method can resume from here, if one is known.
+    pub penalty: Option<f64>,
+    /// The dual objective of `alpha`.
+    pub dual: f64,
+    pub gap: f64,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::svm) enum Outcome {
+    Solved,
+    /// The caps are infinite, and the weights have all but proved that no plane separates.
+    Overlap,
+    Unfinished,
+}
+
+impl<'a> Problem<'a> {
+    pub fn new(data: &'a Dataset, caps: &'a [f64], bias: Bias) -> Self {
+        let sample = (0..data.rows()).step_by(data.rows().div_ceil(15));
+        let mut sizes =
+            Vec::from_iter(sample.map(|row| data.row(row).squared_norm() + bias.weight()));
+        sizes.retain(|&size| size > 0.0);
+        sizes.sort_by(f64::total_cmp);
+        let size = sizes.get(sizes.len() / 2).copied().unwrap_or(1.0);
+        Self { data, caps, bias, size }
+    }
+
+    pub fn is_hard(&self) -> bool {
+        self.caps[0].is_infinite()
+    }
+
+    /// All zeros.
+    pub fn origin(&self) -> Iterate {
+        Iterate {
+            plane: Hyperplane::zero(self.data.features()),
+            alpha: vec![0.0; self.data.rows()],
+            penalty: None,
+            dual: 0.0,
+            gap: 1.0,
+            outcome: Outcome::Unfinished,
+        }
+    }
+
+    /// One row's y·score.
+    #[inline(always)]
+    pub fn margin(&self, plane: &Hyperplane, row: usize) -> f64 {
+        self.data.sign(row) * (self.data.row(row).quick_dot(&plane.weights) + plane.bias)
+    }
+
+    /// Every row's.
+    pub fn margins(&self, plane: &Hyperplane) -> Vec<f64> {
+        let mut margins = vec![0.0; self.data.rows()];
+        vectorized(
+            #[inline(always)]
+            || {
+                for (row, margin) in margins.iter_mut().enumerate() {
+                    *margin = self.margin(plane, row);
+                }
+            },
+        );
+        margins
+    }
+
+    /// The regulariser's own inner product.
+    #[inline(always)]
+    pub fn inner(&self, a: &Hyperplane, b: &Hyperplane) -> f64 {
+        dot(&a.weights, &b.weights) + self.bias.weight() * a.bias * b.bias
+    }
+
+    /// The primal objective, and the factor to stretch the plane by to get it.
+    ///
+    /// Under a large cap, rows a hair inside the margin would swamp the objective, and stretching
+    /// the plane until they are outside costs far less.
+    #[inline(always)]
+    pub fn primal(&self, plane: &Hyperplane, alpha: &[f64], margins: &[f64]) -> (f64, f64) {
+        let columns = [margins, alpha, self.caps];
+        let half_norm = 0.5 * self.inner(plane, plane);
+        let hinge = |margin: f64, cap: f64| if margin < 1.0 { cap * (1.0 - margin) } else { 0.0 };
+        let plain = half_norm + sum_of(columns, |[margin, _, cap]| hinge(margin, cap));
+        let least =
+            least_of(columns, |[margin, alpha, cap]| if alpha < cap { margin } else { 1.0 });
+        if least < 0.5 || least >= 1.0 {
+            return (plain, 1.0);
+        }
+        let stretch = (1.0 + 2.0 * f64::EPSILON) / least;
+        let hinges = sum_of(columns, |[margin, _, cap]| hinge(stretch * margin, cap));
+        let stretched = half_norm * stretch * stretch + hinges;
+        if stretched < plain { (stretched, stretch) } else { (plain, 1.0) }
+    }
+
+    /// Σ α·y·(1, x)
+    pub fn pull(&self, alpha: &[f64]) -> Hyperplane {
+        let labels = self.data.labels().iter();
+        let imbalance = labels.zip(alpha).map(|(label, alpha)| label.sign() * alpha).sum();
+        Hyperplane::new(self.data.signed_sum(alpha), imbalance)
+    }
+
+    /// Whether weights of this total, which pull this hard, leave no room for a margin.
+    pub fn overlaps(&self, squared_pull: f64, total: f64) -> bool {
+        self.is_hard() && total > 0.0 && squared_pull.sqrt() <= 1e-15 * total * self.size.sqrt()
+    }
+
+    /// Judges a plane, given its margins, and weights, from the rows themselves.
+    pub fn certify(
+        &self,
+        plane: &Hyperplane,
+        alpha: &[f64],
+        margins: &[f64],
+        tolerance: f64,
+    ) -> Iterate {
+        let (primal, stretch) = self.primal(plane, alpha, margins);
+        let mut alpha = alpha.to_vec();
+        if self.bias == Bias::Free {
+            self.balance(&mut alpha);
+        }
+        let pull = self.pull(&alpha);
+        let (squared_pull, total) = (self.inner(&pull, &pull), sum_of([&alpha], |[alpha]| alpha));
+        let dual = total - 0.5 * squared_pull;
+        let gap = relative_gap(primal, dual);
+        let outcome = if gap <= tolerance {
+            Outcome::Solved
+        } else if self.overlaps(squared_pull, total) {
+            Outcome::Overlap
+        } else {
+            Outcome::Unfinished
+        };
+        let mut plane = plane.clone();
+        vector::scale(&mut plane.weights, stretch);
+        plane.bias *= stretch;
+        Iterate { plane, alpha, penalty: None, dual, gap, outcome }
+    }
+
+    /// A free bias requires Σαy = 0, so the heavier class gives up its excess.
+    fn balance(&self, alpha: &mut [f64]) {
+        let mut masses = [0.0; 2];
+        let class = |row: usize| usize::from(self.data.sign(row) > 0.0);
+        for (row, alpha) in alpha.iter().enumerate().filter(|(_, alpha)| **alpha > 0.0) {
+            masses[class(row)] += alpha;
+        }
+        let heavier = usize::from(masses[1] > masses[0]);
+        let ratio = masses[1 - heavier] / masses[heavier];
+        // A difference at the level of rounding may be in these sums rather than in the weights.
+        if ratio < 1.0 - 1e-13 {
+            for (row, alpha) in alpha.iter_mut().enumerate() {
+                *alpha *= if class(row) == heavier { ratio } else { 1.0 };
+            }
+        }
+    }
+}
+
+/// (primal − dual)/primal, within 0 and 1: zero weights always prove that much.
+pub(in crate::svm) fn relative_gap(primal: f64, dual: f64) -> f64 {
+    let gap = 1.0 - dual / primal;
+    if gap < 1.0 { gap.max(0.0) } else { 1.0 }
+}

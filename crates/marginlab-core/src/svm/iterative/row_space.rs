@@ -1,0 +1,54 @@
+//! Wide rows span few dimensions. In an orthonormal basis of that span the problem is the same,
+//! and square.
+
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::householder;
+use faer::linalg::solvers::Qr;
+use faer::{Conj, MatMut, MatRef, Par};
+
+use super::{Iterate, Problem, newton};
+use crate::{Dataset, Hyperplane};
+
+pub(super) struct RowSpace {
+    /// Of the matrix whose columns are the rows.
+    qr: Qr<f64>,
+}
+
+impl RowSpace {
+    pub fn of_wide(data: &Dataset) -> Option<Self> {
+        let (rows, features) = (data.rows(), data.features());
+        let values = data.dense_values().filter(|_| 2 * features > 3 * rows && features > 16)?;
+        Some(Self { qr: MatRef::from_column_major_slice(values, features, rows).qr() })
+    }
+
+    pub fn solve(&self, problem: &Problem, start: Option<Iterate>, tolerance: f64) -> Iterate {
+        let (rows, r) = (problem.data.rows(), self.qr.thin_R());
+        let values = (0..rows).flat_map(|row| r.col(row).iter().copied()).collect();
+        let square = Dataset::unchecked(rows, values, problem.data.labels().to_vec());
+        let start = start.map(|start| {
+            let plane = Hyperplane::new(square.signed_sum(&start.alpha), start.plane.bias);
+            Iterate { plane, ..start }
+        });
+        let mut found = newton::solve(&Problem { data: &square, ..*problem }, start, tolerance);
+        self.lift(&mut found.plane.weights);
+        found
+    }
+
+    /// Replaces coordinates in the basis by the vector that they stand for.
+    fn lift(&self, weights: &mut Vec<f64>) {
+        let (basis, coefficients) = (self.qr.Q_basis(), self.qr.Q_coeff());
+        let features = basis.nrows();
+        weights.resize(features, 0.0);
+        let scratch = householder::apply_block_householder_sequence_on_the_left_in_place_scratch::<
+            f64,
+        >(features, coefficients.nrows(), 1);
+        householder::apply_block_householder_sequence_on_the_left_in_place_with_conj(
+            basis,
+            coefficients,
+            Conj::No,
+            MatMut::from_column_major_slice_mut(weights, features, 1),
+            Par::Seq,
+            MemStack::new(&mut MemBuffer::new(scratch)),
+        );
+    }
+}

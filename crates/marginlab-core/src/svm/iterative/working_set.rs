@@ -1,0 +1,174 @@
+//! Tall data: only the rows near the margin need a solver's attention.
+//!
+//! A subsample gives a first plane. The rows nearest its margin are kept. Those safely outside are
+//! dropped, and those well inside are merged into one mean row for each class, which is exact as
+//! long as they stay inside (Portnoy and Koenker, 1997). A pass over all rows then checks that.
+
+use rand::RngExt;
+
+use super::curvature::Curvature;
+use super::{Iterate, Outcome, Problem, newton, relative_gap};
+use crate::random::Stream;
+use crate::simd::vectorized;
+use crate::{Dataset, Hyperplane, Label, Row, vector};
+
+/// A subsample holds one row in so many.
+const THINNING: usize = 8;
+
+/// How many rows a subsample's plane may leave on the wrong side of the margin.
+fn band_size(data: &Dataset) -> usize {
+    (7.0 * ((data.rows() * (data.features() + 1)) as f64).sqrt()) as usize
+}
+
+pub(super) fn pays(data: &Dataset) -> bool {
+    Curvature::fits(data) && data.rows() > 500 && 2 * band_size(data) < data.rows()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Outside,
+    Near,
+    Inside,
+}
+
+pub(super) fn solve(problem: &Problem, start: Option<Iterate>, tolerance: f64) -> Iterate {
+    let mut current = start.unwrap_or_else(|| solve_subsample(problem));
+    if current.outcome == Outcome::Overlap {
+        return current;
+    }
+    let mut size = band_size(problem.data);
+    let mut reference = problem.margins(&current.plane);
+    let mut places = band(&reference, size);
+    for attempt in 1.. {
+        let mut found = solve_reduced(problem, &places, &current, 0.5 * tolerance);
+        if found.outcome == Outcome::Overlap {
+            return found;
+        }
+        let margins = problem.margins(&found.plane);
+        let (primal, _) = problem.primal(&found.plane, &found.alpha, &margins);
+        let reduced_gap = std::mem::replace(&mut found.gap, relative_gap(primal, found.dual));
+        let mut misplaced = 0;
+        for (place, &margin) in places.iter_mut().zip(&margins) {
+            if (*place == Place::Outside && margin < 1.0)
+                || (*place == Place::Inside && margin > 1.0)
+            {
+                *place = Place::Near;
+                misplaced += 1;
+            }
+        }
+        if found.gap <= tolerance.max(reduced_gap) || misplaced == 0 {
+            found.outcome =
+                if found.gap <= tolerance { Outcome::Solved } else { Outcome::Unfinished };
+            return found;
+        }
+        if misplaced <= size && attempt % 6 != 0 {
+            // The solver resumes gently, from the new plane.
+            (current.plane, reference) = (found.plane, margins);
+        } else {
+            size *= 3;
+            places = band(&reference, size);
+        }
+        if size >= problem.data.rows() / 2 {
+            break;
+        }
+    }
+    newton::solve(problem, Some(current), tolerance)
+}
+
+/// A rough solution from a share of each class, weighted up to stand for all of it.
+fn solve_subsample(problem: &Problem) -> Iterate {
+    let data = problem.data;
+    let mut rng = Stream::Solver.of(0);
+    let strides = [Label::Negative, Label::Positive].map(|class| {
+        // A rare class is all near the margin, so it is thinned less.
+        (data.count(class) / (4 * data.features() + 20)).clamp(1, THINNING)
+    });
+    let (mut rows, mut caps, mut waits) = (Vec::new(), Vec::new(), [0; 2]);
+    for (row, &label) in data.labels().iter().enumerate() {
+        let class = usize::from(label == Label::Positive);
+        if waits[class] == 0 {
+            rows.push(row);
+            caps.push(problem.caps[row] * strides[class] as f64);
+            // Random gaps, in case the rows repeat with a period.
+            waits[class] = rng.random_range(1..2 * strides[class]);
+        }
+        waits[class] -= 1;
+    }
+    let sample = data.select(&rows);
+    let thinned = Problem { data: &sample, caps: &caps, ..*problem };
+    // Solving more exactly than the subsample represents the data would be wasted.
+    let accuracy = 0.3 * (data.features() + 1) as f64 / rows.len() as f64;
+    let mut found = super::solve(&thinned, None, accuracy.clamp(1e-5, 1e-2));
+    let weights = std::mem::replace(&mut found.alpha, vec![0.0; data.rows()]);
+    if found.outcome == Outcome::Overlap {
+        rows.iter().zip(weights).for_each(|(&row, alpha)| found.alpha[row] = alpha);
+    }
+    // Each row stood for several, and so did its penalty.
+    found.penalty = found.penalty.map(|penalty| penalty / THINNING as f64);
+    found
+}
+
+/// Marks about `size` rows as near: those whose margins are nearest to 1.
+fn band(margins: &[f64], size: usize) -> Vec<Place> {
+    let width = super::band_width(margins, size);
+    let place = |margin: &f64| match margin - 1.0 {
+        offset if offset > width => Place::Outside,
+        offset if offset < -width => Place::Inside,
+        _ => Place::Near,
+    };
+    margins.iter().map(place).collect()
+}
+
+/// Solves on the near rows and the mean inside rows. The weights are given for all rows, and have
+/// the same dual objective there.
+fn solve_reduced(problem: &Problem, places: &[Place], start: &Iterate, tolerance: f64) -> Iterate {
+    let data = problem.data;
+    let class = |row: usize| usize::from(data.labels()[row] == Label::Positive);
+    let share = |row: usize| if problem.is_hard() { 1.0 } else { problem.caps[row] };
+    let mut near = Vec::new();
+    let mut sums = [Hyperplane::zero(data.features()), Hyperplane::zero(data.features())];
+    let mut inside_weights = [0.0; 2];
+    let mut seen = [false; 2];
+    vectorized(
+        #[inline(always)]
+        || {
+            for (row, &place) in places.iter().enumerate() {
+                if place == Place::Inside {
+                    sums[class(row)].add(data.row(row), share(row));
+                    inside_weights[class(row)] += start.alpha[row];
+                } else if place == Place::Near {
+                    near.push(row);
+                } else if !seen[class(row)] {
+                    // Without a row of each class the bias would be unbounded.
+                    seen[class(row)] = true;
+                    near.push(row);
+                }
+            }
+        },
+    );
+    let mut reduced = data.select(&near);
+    let mut caps = Vec::from_iter(near.iter().map(|&row| problem.caps[row]));
+    let mut alpha = Vec::from_iter(near.iter().map(|&row| start.alpha[row]));
+    let merged = Vec::from_iter((0..2).filter(|&class| sums[class].bias > 0.0));
+    for &class in &merged {
+        let total = sums[class].bias;
+        vector::scale(&mut sums[class].weights, 1.0 / total);
+        reduced.push(Row::Dense(&sums[class].weights), Label::from(class == 1));
+        caps.push(if problem.is_hard() { f64::INFINITY } else { total });
+        alpha.push(if problem.is_hard() { inside_weights[class] } else { total });
+    }
+
+    let start = Iterate { alpha, plane: start.plane.clone(), ..*start };
+    let mut found =
+        newton::solve(&Problem { data: &reduced, caps: &caps, ..*problem }, Some(start), tolerance);
+    let weights = std::mem::replace(&mut found.alpha, vec![0.0; data.rows()]);
+    let mut fill = [0.0; 2];
+    for (&class, alpha) in merged.iter().zip(&weights[near.len()..]) {
+        fill[class] = alpha / sums[class].bias;
+    }
+    for (row, alpha) in found.alpha.iter_mut().enumerate() {
+        *alpha = f64::from(places[row] == Place::Inside) * fill[class(row)] * share(row);
+    }
+    near.iter().zip(weights).for_each(|(&row, alpha)| found.alpha[row] = alpha);
+    found
+}

@@ -1,0 +1,111 @@
+//! Rows in the unit ball at a given distance from a plane, drawn directly.
+//!
+//! Rejecting rows inside the margin would keep almost none in high dimension. Instead the
+//! distance is drawn first, and then the rest of the row within its section of the ball.
+
+use rand::RngExt;
+use rand_distr::{Exp1, StandardNormal};
+
+use super::Rows;
+use crate::random::Rng;
+use crate::simd::vectorized;
+use crate::{Hyperplane, Label, vector};
+
+/// A plane through the origin with a uniform unit normal.
+pub(super) fn plane(dimension: usize, rng: &mut Rng) -> Hyperplane {
+    let normal = Vec::from_iter((0..dimension).map(|_| rng.sample(StandardNormal)));
+    let length = vector::norm(&normal);
+    Hyperplane::new(normal, 0.0).scaled(1.0 / length)
+}
+
+/// Uniform among the points at least `margin` from the plane.
+pub(super) fn beyond(margin: f64, rows: usize, plane: &Hyperplane, rng: &mut Rng) -> Rows {
+    let distance = Distance::new(margin, plane.weights.len());
+    sections(rows, plane, rng, |rng| distance.sample(rng))
+}
+
+/// Uniform among the points exactly `margin` from the plane.
+pub(super) fn at(margin: f64, rows: usize, plane: &Hyperplane, rng: &mut Rng) -> Rows {
+    sections(rows, plane, rng, |_| margin)
+}
+
+fn sections(
+    rows: usize,
+    plane: &Hyperplane,
+    rng: &mut Rng,
+    distance: impl Fn(&mut Rng) -> f64,
+) -> Rows {
+    let dimension = plane.weights.len();
+    // Rows are drawn about the first axis, then reflected so that it lands on ∓normal.
+    let side = plane.weights[0].signum();
+    let mut mirror = plane.weights.clone();
+    mirror[0] += side;
+    let reflection = -2.0 / vector::dot(&mirror, &mirror);
+
+    let mut values = vec![0.0; rows * dimension];
+    let mut labels = Vec::with_capacity(rows);
+    vectorized(
+        #[inline(always)]
+        || {
+            for row in values.chunks_mut(dimension) {
+                let label = Label::from(rng.random::<bool>());
+                let distance = distance(rng);
+                row[0] = -side * label.sign() * distance;
+                fill_uniformly(&mut row[1..], (1.0 - distance * distance).sqrt(), rng);
+                let along = vector::dot(row, &mirror);
+                vector::add_scaled(row, reflection * along, &mirror);
+                labels.push(label);
+            }
+        },
+    );
+    Rows { values, labels }
+}
+
+/// A uniform point of a ball is a uniform point of a sphere with two more coordinates, which are
+/// then dropped. Their squares sum to twice an exponential.
+#[inline(always)]
+fn fill_uniformly(point: &mut [f64], radius: f64, rng: &mut Rng) {
+    for coordinate in point.iter_mut() {
+        *coordinate = rng.sample(StandardNormal);
+    }
+    let dropped = 2.0 * rng.sample::<f64, _>(Exp1);
+    vector::scale(point, radius / (vector::dot(point, point) + dropped).sqrt());
+}
+
+/// The density (1 − t²)^power on [margin, 1], by rejection under an exponential that touches it.
+struct Distance {
+    margin: f64,
+    power: f64,
+    tangent_at: f64,
+    rate: f64,
+    /// The exponential's mass on [margin, 1].
+    mass: f64,
+}
+
+impl Distance {
+    fn new(margin: f64, dimension: usize) -> Self {
+        let (d, power) = (dimension as f64, (dimension - 1) as f64 / 2.0);
+        // The tightest envelope touches at its own mean: t − margin = 1/rate.
+        let lean = power * margin;
+        let tangent_at = (lean + (lean * lean + d).sqrt()) / d;
+        let rate = 1.0 / (tangent_at - margin);
+        let mass = -(-rate * (1.0 - margin)).exp_m1();
+        Self { margin, power, tangent_at, rate, mass }
+    }
+
+    fn sample(&self, rng: &mut Rng) -> f64 {
+        // The density is flat in one dimension, and within rounding of a point next to 1.
+        if self.power == 0.0 || !(self.margin < self.tangent_at && self.tangent_at < 1.0) {
+            return rng.random_range(self.margin..1.0);
+        }
+        let room = |t: f64| (1.0 - t) * (1.0 + t);
+        loop {
+            let t = self.margin - (1.0 - self.mass * rng.random::<f64>()).ln() / self.rate;
+            let log_density = self.power * (room(t) / room(self.tangent_at)).ln();
+            let log_envelope = self.rate * (self.tangent_at - t);
+            if rng.sample::<f64, _>(Exp1) >= log_envelope - log_density {
+                return t;
+            }
+        }
+    }
+}

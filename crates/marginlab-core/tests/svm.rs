@@ -1,0 +1,227 @@
+//! The SVMs against their certificates, and against what the mathematics says must hold.
+
+mod common;
+
+use common::{Rows, dataset, gaussian, mapped, scattered, seeded, spoiled};
+use marginlab_core::svm::{Separability, check, hard_margin};
+use marginlab_core::{Dataset, Label, Order, Pla, SoftSvm, theory};
+use proptest::prelude::*;
+
+fn margin(rows: &Rows) -> f64 {
+    hard_margin(&dataset(rows)).margin().expect("separable").lower
+}
+
+#[track_caller]
+fn assert_close(found: f64, expected: f64, tolerance: f64) {
+    assert!((found - expected).abs() <= tolerance * expected.abs(), "{found} is not {expected}");
+}
+
+/// Checks the verdict's proof, allowing for the checker's own rounding. Returns the verdict.
+#[track_caller]
+fn assert_proved(data: &Dataset) -> bool {
+    let rounding = 1e-13 * theory::radius(data);
+    match hard_margin(data) {
+        Separability::Separable { plane, margin, dual } => {
+            let checked = check::hard_margin(data, &plane, &dual);
+            assert!(
+                checked.lower > 0.0
+                    && margin.upper - margin.lower <= 1e-9 * margin.lower + rounding,
+                "{margin:?}"
+            );
+            for (claimed, checked) in [(margin.lower, checked.lower), (margin.upper, checked.upper)]
+            {
+                assert!(
+                    (claimed - checked).abs() <= 1e-12 * claimed + rounding,
+                    "{margin:?} {checked:?}"
+                );
+            }
+            true
+        }
+        Separability::Overlapping { margin_at_most, witness } => {
+            assert!(
+                margin_at_most <= rounding && check::margin_at_most(data, &witness) <= rounding
+            );
+            false
+        }
+        other => panic!("no verdict: {other:?}"),
+    }
+}
+
+#[track_caller]
+fn assert_optimal(data: &Dataset, c: f64) {
+    let fit = SoftSvm::new(c).unwrap().fit(data);
+    assert!(fit.optimal && fit.gap <= 1e-6, "gap {} at C = {c}", fit.gap);
+    let (primal, dual) = check::soft_margin(data, c, &fit.plane, &fit.dual);
+    assert!(dual.is_finite(), "the weights are not feasible");
+    // The checker sums in another order, and C magnifies the difference.
+    let [size, mass] = [theory::radius(data), fit.dual.entries().iter().map(|entry| entry.1).sum()];
+    let scores =
+        1e-15 * (1.0 + fit.plane.bias.abs() + fit.plane.norm() * size) * c * data.features() as f64;
+    assert!(
+        (primal - fit.objective).abs() <= 1e-12 * primal + scores,
+        "{primal} {}",
+        fit.objective
+    );
+    assert!(
+        fit.objective - dual <= 1.01e-6 * fit.objective + (1e-13 * size * mass).powi(2),
+        "{} {dual} at C = {c}",
+        fit.objective
+    );
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn every_answer_has_a_certificate(seed: u64, rows in 3..250usize, features in 1..30usize, noisy: bool) {
+        for kind in 0..11 {
+            let data = dataset(&spoiled(gaussian(rows, features, 0.05, if noisy { 0.15 } else { 0.0 }, seed), kind));
+            assert_proved(&data);
+            [1e-4, 1e-2, 1.0, 1e2, 1e4, 1e6].into_iter().for_each(|c| assert_optimal(&data, c));
+        }
+    }
+
+    #[test]
+    fn the_margin_ignores_order_copies_and_position_and_follows_scale(seed: u64, features in 1..12usize) {
+        let rows = gaussian(60, features, 0.1, 0.0, seed).split_off(2);
+        let expected = margin(&rows);
+        assert_close(margin(&rows.iter().rev().cloned().collect()), expected, 1e-9);
+        assert_close(margin(&spoiled(rows.clone(), 5)), expected, 1e-9);
+        assert_close(margin(&mapped(&rows, |feature, x| x + 100.0 * feature as f64)), expected, 1e-9);
+        for scale in [1e-100, 1e-7, 3.0, 1e100] {
+            assert_close(margin(&mapped(&rows, |_, x| scale * x)), scale * expected, 1e-9);
+        }
+    }
+
+    #[test]
+    fn flipping_the_labels_flips_the_plane(seed: u64, features in 1..12usize) {
+        let rows = gaussian(40, features, 0.1, 0.0, seed).split_off(2);
+        let flipped = rows.iter().map(|(x, label)| (x.clone(), label.flipped())).collect();
+        let [a, b] = [rows, flipped].map(|rows| hard_margin(&dataset(&rows)).plane().unwrap().clone());
+        let sums = a.weights.iter().zip(&b.weights).map(|(a, b)| a + b).chain([a.bias + b.bias]);
+        prop_assert!(sums.map(f64::abs).all(|sum| sum <= 1e-9 * a.lifted_norm()));
+    }
+
+    #[test]
+    fn a_large_c_meets_the_hard_margin(seed: u64, features in 1..12usize) {
+        let rows = gaussian(80, features, 0.05, 0.0, seed).split_off(2);
+        assert_close(SoftSvm::new(1e6).unwrap().fit(&dataset(&rows)).objective, 0.5 / margin(&rows).powi(2), 1e-6);
+    }
+
+    #[test]
+    fn updates_never_exceed_the_bound(seed: u64, features in 1..12usize, shift in 0.0..3.0) {
+        let data = dataset(&mapped(&gaussian(50, features, 0.2, 0.0, seed), |_, x| x + shift));
+        let novikoff = theory::novikoff(&data);
+        let Separability::Separable { plane, margin, dual } = &novikoff.separability else { panic!("separable") };
+        let checked = check::rho(&data, plane, dual);
+        assert_close(checked.lower, margin.lower, 1e-9);
+        assert_close(checked.upper, margin.lower, 1e-9);
+        for order in [Order::Cyclic, Order::Shuffled, Order::Random] {
+            let fit = Pla { order, seed, ..Pla::default() }.fit(&data);
+            prop_assert!(fit.converged() && Some(fit.updates as f64) <= novikoff.bound());
+        }
+    }
+}
+
+#[test]
+fn a_tiny_margin_is_told_from_hulls_that_touch() {
+    for gap in [1e-3, 1e-6, 1e-9] {
+        assert_close(margin(&gaussian(100, 4, gap, 0.0, 3)), gap, 1e-5);
+    }
+    assert!(!assert_proved(&dataset(&gaussian(100, 4, 0.0, 0.0, 3))));
+    assert!(!assert_proved(&dataset(&gaussian(100, 4, -1e-6, 0.0, 3))));
+}
+
+#[test]
+fn shifting_the_data_keeps_the_svm_margin_but_shrinks_rho() {
+    let rows = gaussian(50, 3, 0.25, 0.0, 1);
+    let far = mapped(&rows, |_, x| x + 1e6);
+    assert_close(margin(&far), 0.25, 1e-8);
+    let [near, far] =
+        [rows, far].map(|rows| theory::novikoff(&dataset(&rows)).rho().unwrap().lower);
+    assert!(far < 1e-4 * near);
+}
+
+#[test]
+fn a_feature_too_small_to_square_still_decides_the_verdict() {
+    let rows = [
+        ([1.0, 1e-200], true),
+        ([1.0, -1e-200], false),
+        ([2.0, 3e-200], true),
+        ([2.0, -2e-200], false),
+    ];
+    let data = Dataset::from_rows(rows.map(|(x, positive)| (x, Label::from(positive)))).unwrap();
+    let found = hard_margin(&data);
+    assert_eq!(found.plane().unwrap().errors(&data), 0);
+    assert!(
+        found
+            .margin()
+            .is_some_and(|margin| margin.lower <= 1.001e-200 && 0.999e-200 <= margin.upper)
+    );
+}
+
+#[test]
+fn tall_wide_and_square_data_is_solved_by_the_methods_for_it() {
+    for (rows, features) in [(40_000, 6), (6_000, 110), (40, 3_000), (300, 300), (900, 130)] {
+        for (noise, kind) in [(0.0, 0), (0.1, 0), (0.0, 4), (0.1, 4), (0.0, 10)] {
+            let data = dataset(&spoiled(gaussian(rows, features, 0.05, noise, 2), kind));
+            assert_eq!(assert_proved(&data), kind != 10 && (noise == 0.0 || rows <= features));
+            [1e-4, 1.0, 1e6].into_iter().for_each(|c| assert_optimal(&data, c));
+        }
+    }
+}
+
+#[test]
+fn sparse_data_is_solved_as_it_is() {
+    for (rows, features, separable) in
+        [(3_000, 200_000, true), (5_000, 200, false), (20, 100_000_000, true)]
+    {
+        let data = scattered(rows, features, 10, 4);
+        assert_eq!(assert_proved(&data), separable);
+        [1e-2, 1e4]
+            .into_iter()
+            .take(if rows < 100 { 1 } else { 2 })
+            .for_each(|c| assert_optimal(&data, c));
+    }
+}
+
+#[test]
+fn one_contradiction_is_found_among_many_sparse_rows() {
+    let data = scattered(3_000, 50_000, 10, 5);
+    let (mut starts, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
+    for row in (0..data.rows()).chain([7]) {
+        data.row(row).for_each(|feature, x| {
+            indices.push(feature as u32);
+            values.push(x);
+        });
+        starts.push(values.len());
+    }
+    let labels = [data.labels(), &[data.labels()[7].flipped()]].concat();
+    let data = Dataset::sparse(data.features(), starts, indices, values, labels).unwrap();
+    assert!(!assert_proved(&data));
+    assert_optimal(&data, 1e6);
+}
+
+#[test]
+fn a_tolerance_that_f64_cannot_reach_is_reported_with_its_gap() {
+    let data = dataset(&mapped(&gaussian(200, 5, 0.0, 0.2, 6), |_, x| 1e12 * x));
+    let fit = SoftSvm::new(1e12).unwrap().fit(&data);
+    assert!(!fit.optimal && fit.gap > 1e-6 && fit.gap <= 1.0 && fit.objective.is_finite());
+}
+
+#[test]
+fn cross_validation_chooses_as_cold_fits_do() {
+    use marginlab_core::svm::{C_GRID, TUNING_FOLDS};
+    let data = dataset(&mapped(&gaussian(300, 4, 0.02, 0.0, 8), |feature, x| {
+        x * [1.0, 0.01, 0.1, 0.01][feature]
+    }));
+    let errors = |c: f64| -> usize {
+        let fit = |rows: &[usize]| SoftSvm::new(c).unwrap().fit(&data.select(rows)).plane;
+        marginlab_core::folds::stratified(data.labels(), TUNING_FOLDS, 3)
+            .map(|fold| fit(&fold.train).errors(&data.select(&fold.test)))
+            .sum()
+    };
+    let fewest = C_GRID.into_iter().map(errors).min().unwrap();
+    assert!(errors(C_GRID[0]) > fewest);
+    assert_eq!(errors(SoftSvm::default().tuned(&data, 3).c()), fewest);
+}
