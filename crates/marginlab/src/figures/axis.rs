@@ -1,0 +1,221 @@
+//! Ranges and ticks. Whatever the values, an axis has a finite range that is not empty.
+
+use super::drawing::Type;
+use super::theme::TICK_SIZE;
+use crate::text;
+
+/// Beyond this, the width of a range could overflow.
+const LARGEST: f64 = 1e300;
+
+#[derive(Clone)]
+pub(super) struct Axis {
+    /// The ends; their logarithms on a log axis.
+    low: f64,
+    high: f64,
+    log: bool,
+    /// The names at 0, 1, 2 and so on, if the axis has categories.
+    names: Vec<String>,
+    /// Values to tick in place of round ones, if they fit.
+    marks: Vec<f64>,
+    whole: bool,
+}
+
+/// Whether an axis can show the value.
+pub(super) fn shows(value: f64, log: bool) -> bool {
+    value.abs() < LARGEST && (!log || value > 1.0 / LARGEST)
+}
+
+impl Axis {
+    /// The range of those values that it can show, with some room around them.
+    pub fn over(values: impl Iterator<Item = f64>, log: bool) -> Self {
+        let (mut low, mut high, mut whole) = (f64::INFINITY, f64::NEG_INFINITY, true);
+        for value in values.filter(|&value| shows(value, log)) {
+            whole &= value.fract() == 0.0;
+            let place = if log { value.log10() } else { value };
+            (low, high) = (low.min(place), high.max(place));
+        }
+        if low > high || (low == 0.0 && high == 0.0 && !log) {
+            (low, high) = (0.0, 1.0);
+        } else if high - low <= 1e-9 * high.abs().max(if log { 1.0 } else { 1e-290 }) {
+            // Differences at the level of rounding are not worth a magnifying glass.
+            let reach = if log { 0.3 } else { (0.2 * high.abs()).max(1e-290) };
+            (low, high) = (low - reach, high + reach);
+        } else if !log && 0.0 < low && low < 0.25 * high {
+            low = 0.0;
+        }
+        let room = 0.05 * (high - low);
+        Self { whole: whole && high - low >= 3.0, ..Self::between(low - room, high + room, log) }
+    }
+
+    /// Exactly this range, given in logarithms if `log`.
+    pub fn between(low: f64, high: f64, log: bool) -> Self {
+        Self { low, high, log, names: Vec::new(), marks: Vec::new(), whole: false }
+    }
+
+    pub fn of_names(names: Vec<String>) -> Self {
+        Self { high: names.len().max(1) as f64 - 0.5, names, ..Self::between(-0.5, 0.5, false) }
+    }
+
+    /// Prefers ticks at these values, which must rise.
+    pub fn marking(self, marks: Vec<f64>) -> Self {
+        Self { marks, ..self }
+    }
+
+    /// Where a value stands, from 0 to 1 within the range. Zero on a log axis is far below it.
+    pub fn fraction(&self, value: f64) -> f64 {
+        let place = if self.log { value.max(f64::MIN_POSITIVE).log10() } else { value };
+        ((place - self.low) / (self.high - self.low)).clamp(-1e6, 1e6)
+    }
+
+    /// The value at a fraction of the range.
+    pub fn value(&self, fraction: f64) -> f64 {
+        let place = self.low + fraction * (self.high - self.low);
+        if self.log { 10f64.powf(place) } else { place }
+    }
+
+    /// The fractions and labels of the finest set of ticks that fits in `length`.
+    pub fn ticks(&self, length: f64, horizontal: bool) -> Vec<(f64, String)> {
+        let font = Type::new(TICK_SIZE);
+        let extent = |label: &str| if horizontal { font.width(label) } else { TICK_SIZE };
+        if !self.names.is_empty() {
+            let slot = length / self.names.len() as f64;
+            let widest = self.names.iter().map(|name| extent(name).min(60.0)).fold(0.0, f64::max);
+            let step = ((widest + 4.0) / slot).ceil() as usize;
+            let room = if horizontal { slot * step as f64 - 4.0 } else { 170.0 };
+            return self
+                .names
+                .iter()
+                .enumerate()
+                .step_by(step.max(1))
+                .map(|(place, name)| (self.fraction(place as f64), font.fitted(name, room)))
+                .collect();
+        }
+        let fits = |ticks: &Vec<(f64, String)>, gap: f64| {
+            ticks.windows(2).all(|pair| {
+                (pair[1].0 - pair[0].0) * length
+                    >= extent(&pair[0].1).midpoint(extent(&pair[1].1)) + gap
+            })
+        };
+        let marks = self.labelled(self.marks.iter().map(|&mark| (mark, text::rounded(mark, 6))));
+        if (1..=12).contains(&marks.len()) && fits(&marks, 7.0) {
+            return marks;
+        }
+        let roomy = |ticks: &Vec<(f64, String)>| {
+            ticks.len() >= 2
+                && ticks.len() <= 11
+                && fits(ticks, if horizontal { 14.0 } else { 17.0 })
+        };
+        let logarithmic = self.log_ticks().filter(|_| self.log).find(roomy);
+        logarithmic
+            .or_else(|| self.linear_ticks().find(roomy))
+            .unwrap_or_else(|| vec![(0.5, text::rounded(self.value(0.5), 3))])
+    }
+
+    fn labelled(&self, ticks: impl Iterator<Item = (f64, String)>) -> Vec<(f64, String)> {
+        let shown = ticks.filter(|&(value, _)| shows(value, self.log));
+        shown
+            .map(|(value, label)| (self.fraction(value), label))
+            .filter(|(fraction, _)| (-1e-9..=1.0 + 1e-9).contains(fraction))
+            .collect()
+    }
+
+    /// From fine to coarse.
+    fn log_ticks(&self) -> impl Iterator<Item = Vec<(f64, String)>> {
+        let (first, last) =
+            (self.low.floor().max(-320.0) as i32, self.high.ceil().min(320.0) as i32);
+        let as_powers = self.low < -4.0 || self.high >= 5.0;
+        let patterns: [(&[f64], i32); 9] = [
+            (&[1.0, 2.0, 5.0], 1),
+            (&[1.0, 3.0], 1),
+            (&[1.0], 1),
+            (&[1.0], 2),
+            (&[1.0], 3),
+            (&[1.0], 5),
+            (&[1.0], 10),
+            (&[1.0], 50),
+            (&[1.0], 100),
+        ];
+        let fine = move |multiples: &[f64]| multiples.len() == 1 || self.high - self.low < 3.0;
+        patterns.into_iter().filter(move |(multiples, _)| fine(multiples)).map(
+            move |(multiples, step)| {
+                let decades = (first..=last).filter(|decade| decade % step == 0);
+                self.labelled(decades.flat_map(|decade| {
+                    multiples.iter().map(move |multiple| {
+                        let value = multiple * 10f64.powi(decade);
+                        (
+                            value,
+                            if as_powers && multiples.len() == 1 {
+                                text::power_of_ten(decade)
+                            } else {
+                                text::rounded(value, 1)
+                            },
+                        )
+                    })
+                }))
+            },
+        )
+    }
+
+    /// From fine to coarse.
+    fn linear_ticks(&self) -> impl Iterator<Item = Vec<(f64, String)>> {
+        let (low, high) = (self.value(0.0), self.value(1.0));
+        let unit = 10f64.powf(((high - low) / 10.0).log10().floor());
+        let steps = [1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0]
+            .into_iter()
+            .map(move |multiple| multiple * unit);
+        steps.filter(|&step| step.is_normal() && (!self.whole || step >= 1.0)).map(move |step| {
+            let digits = (low.abs().max(high.abs()) / step).log10().clamp(0.0, 14.0) as usize + 2;
+            let first = (low / step).ceil();
+            self.labelled(
+                (0..102)
+                    .map(|count| (first + f64::from(count)) * step)
+                    .map(|value| (value, text::rounded(value, digits))),
+            )
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn labels(values: &[f64], log: bool) -> Vec<String> {
+        Axis::over(values.iter().copied(), log)
+            .ticks(400.0, true)
+            .into_iter()
+            .map(|tick| tick.1)
+            .collect()
+    }
+
+    #[test]
+    fn ticks_are_round_and_a_short_log_range_has_some() {
+        assert_eq!(labels(&[0.0, 0.3], false), ["0", "0.05", "0.1", "0.15", "0.2", "0.25", "0.3"]);
+        assert_eq!(labels(&[2.0, 8.0], true), ["2", "5"]);
+        assert_eq!(labels(&[1.0, 1e6], true).last().unwrap(), "10⁶");
+    }
+
+    #[test]
+    fn every_range_is_finite_and_has_a_tick() {
+        let awkward = [
+            0.0,
+            -1.0,
+            1e-320,
+            1e-299,
+            1.0,
+            1.0 + 1e-15,
+            1e299,
+            -1e299,
+            f64::MAX,
+            f64::NAN,
+            f64::INFINITY,
+        ];
+        for (a, b, log) in awkward
+            .iter()
+            .flat_map(|&a| awkward.iter().flat_map(move |&b| [(a, b, false), (a, b, true)]))
+        {
+            let axis = Axis::over([a, b].into_iter(), log);
+            assert!(axis.low < axis.high && (axis.high - axis.low).is_finite(), "{a} {b} {log}");
+            assert!(!axis.ticks(300.0, false).is_empty());
+        }
+    }
+}

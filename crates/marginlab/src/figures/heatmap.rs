@@ -1,0 +1,220 @@
+//! An estimate for each pair of values of two columns, as a colour and in print.
+
+use foldhash::HashMap;
+
+use super::axis::{self, Axis};
+use super::drawing::{Drawing, Rect, Type};
+use super::facets::{self, Facets};
+use super::page::{Page, Panel};
+use super::theme::{self, Colour, FRAME, GRID, LABEL_SIZE, MUTED, Pen, TICK_SIZE, WHITE};
+use super::{Figure, Picture};
+use crate::learner::Kind;
+use crate::tables::{Estimate, Group, Tables, schema};
+use crate::text::{self, count};
+
+const MAX_LEVELS: usize = 60;
+const MAX_MAPS: usize = 36;
+
+struct Tile {
+    panel: usize,
+    place: [f64; 2],
+    estimate: Estimate,
+    capped: bool,
+}
+
+pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
+    let names = [&figure.x[..], &figure.across];
+    let log = figure.log[2] && figure.queries[0].between.is_none();
+    let mut facets = Facets::new(figure, tables, &names, |_, value| !value.is_nan());
+    let table = facets.table;
+    // A series cannot share a map with another, so each gets panels of its own.
+    let maps = facets.series.iter().flat_map(|series| {
+        series.in_panel.iter().zip(&facets.titles).map(move |(group, title)| (series, group, title))
+    });
+    let mut maps = Vec::from_iter(maps);
+    let mut notes = std::mem::take(&mut facets.notes);
+    notes.extend(facets::cut(&mut maps, MAX_MAPS, "panel"));
+    let everything = Group(maps.iter().flat_map(|(_, group, _)| group.0.iter().copied()).collect());
+    let [(x, xs), (y, ys)] = names.map(|name| {
+        let mut levels = everything.split(table, &[name]);
+        notes.extend(facets::cut(
+            &mut levels,
+            MAX_LEVELS,
+            &format!("{} value", schema::label(name)),
+        ));
+        let places = HashMap::from_iter(levels.iter().enumerate().map(|(place, level)| {
+            (table.column(name).number(level.row()).to_bits(), place as f64)
+        }));
+        (
+            Axis::of_names(levels.iter().map(|level| table.level(name, level.row())).collect()),
+            places,
+        )
+    });
+
+    let mut tiles = Vec::new();
+    for (panel, (series, group, _)) in maps.iter().enumerate() {
+        tiles.extend(group.split(table, &names).iter().filter_map(|cell| {
+            let [x, y] = names.map(|name| table.column(name).number(cell.row()).to_bits());
+            let place = [*xs.get(&x)?, *ys.get(&y)?];
+            let estimate = facets.measures[series.measure].estimate(cell, figure.statistic)?;
+            Some(Tile {
+                panel,
+                place,
+                estimate,
+                capped: cell.0.iter().any(|&(row, _)| facets.table.is_capped(row)),
+            })
+        }));
+    }
+    let scale = Scale::new(figure, &facets, &tiles, log);
+    let capped = facets.capped();
+    let uncoloured = tiles.iter().filter(|tile| !axis::shows(tile.estimate.value, log)).count();
+    notes.extend(
+        (capped > 0).then(|| format!("† includes some of the {}.", count(capped, "capped run"))),
+    );
+    notes.extend(
+        (uncoloured > 0)
+            .then(|| format!("Grey: {} that a log scale cannot show.", count(uncoloured, "cell"))),
+    );
+    notes.extend(scale.sides.map(|_| {
+        "≈ 0: the 95% interval of the difference holds zero, or there is none.".to_owned()
+    }));
+
+    let title_of = |(series, _, title): &(&facets::Series, &Group, &String)| {
+        Vec::from_iter([&series.label[..], title].into_iter().filter(|words| !words.is_empty()))
+            .join(", ")
+    };
+    let mut titles = Vec::from_iter(maps.iter().map(title_of));
+    titles.resize(titles.len().max(1), String::new());
+    let panels = titles.into_iter().map(|title| Panel {
+        title,
+        remarks: Vec::new(),
+        x: x.clone(),
+        y: y.clone(),
+    });
+    let label = facets.value_label(figure);
+    let title = figure.title.clone().unwrap_or_else(|| label.clone());
+    let labels = figure.axis_labels(schema::label(names[0]), schema::label(names[1]));
+    let (mut drawing, plots) = Page {
+        grid: false,
+        reserved: 104.0,
+        notes: notes.clone(),
+        ..Page::new(title.clone(), labels, panels.collect())
+    }
+    .draw();
+    for tile in &tiles {
+        let [x, y] = tile.place;
+        let ((left, top), (right, bottom)) =
+            (plots[tile.panel].at(x - 0.5, y + 0.5), plots[tile.panel].at(x + 0.5, y - 0.5));
+        scale.draw_tile(&mut drawing, tile, Rect { left, top, right, bottom });
+    }
+    let (first, left) = (plots[0].area, drawing.width - 112.0);
+    scale.draw_bar(&mut drawing, Rect { left, right: left + 14.0, ..first }, &label);
+
+    let method = format!("Each cell is a {} over trials.", figure.statistic.name());
+    Picture {
+        drawing,
+        title,
+        remarks: [method].into_iter().chain(facets.pooling()).chain(notes).collect(),
+        frames: Vec::new(),
+    }
+}
+
+struct Scale {
+    axis: Axis,
+    log: bool,
+    /// For a difference, the colours of its negative and positive sides.
+    sides: Option<[Colour; 2]>,
+}
+
+impl Scale {
+    fn new(figure: &Figure, facets: &Facets, tiles: &[Tile], log: bool) -> Self {
+        let values = tiles.iter().map(|tile| tile.estimate.value);
+        let Some(between) = &figure.queries[0].between else {
+            return Self { axis: Axis::over(values, log), log, sides: None };
+        };
+        // Each side has the colour of the algorithm whose value is the higher there.
+        let colour = |side: &String| {
+            let row = (0..facets.table.rows())
+                .find(|&row| facets.table.column("setting").text(row) == Some(side));
+            Kind::named(side)
+                .map(theme::of_algorithm)
+                .or(row.map(|row| facets::algorithm_colour(facets.table, row)))
+        };
+        let sides = match between.each_ref().map(colour) {
+            [Some(first), Some(second)] if first != second => [second, first],
+            _ => [theme::CATEGORIES[1], theme::CATEGORIES[0]],
+        };
+        let reach = values
+            .map(f64::abs)
+            .filter(|&value| axis::shows(value, true))
+            .reduce(f64::max)
+            .unwrap_or(1.0);
+        Self { axis: Axis::between(-reach, reach, false), log, sides: Some(sides) }
+    }
+
+    fn colour(&self, fraction: f64) -> Colour {
+        match self.sides {
+            Some(sides) => theme::blend(
+                WHITE,
+                sides[usize::from(fraction > 0.5)],
+                (2.0 * fraction - 1.0).abs().min(1.0),
+            ),
+            None => theme::ramp(fraction),
+        }
+    }
+
+    fn draw_tile(&self, drawing: &mut Drawing, tile: &Tile, area: Rect) {
+        let value = tile.estimate.value;
+        let (colour, words) = match self.sides {
+            Some(_) if tile.estimate.sign().is_none() => (WHITE, "≈ 0".to_owned()),
+            _ if !axis::shows(value, self.log) => (GRID, text::rounded(value, 2)),
+            _ => (
+                self.colour(self.axis.fraction(value)),
+                text::rounded(value, if value.abs() >= 0.5 { 3 } else { 2 }),
+            ),
+        };
+        drawing.fill(area.corners(), colour, 1.0);
+        drawing.outline(
+            area.corners(),
+            Pen::solid(if self.sides.is_some() { GRID } else { WHITE }, 1.0),
+        );
+        let dagger = if tile.capped { "†" } else { "" };
+        let choices = [TICK_SIZE, 11.5, 10.0]
+            .map(|size| (words.clone() + dagger, size))
+            .into_iter()
+            .chain([(dagger.to_owned(), 10.0)]);
+        let mut fitting = choices.filter(|(words, size)| {
+            Type::new(*size).width(words) + 3.0 <= area.width() && *size <= area.height()
+        });
+        if let Some((words, size)) = fitting.next() {
+            drawing.text(
+                &words,
+                area.centre(),
+                Type { colour: theme::readable_on(colour), ..Type::new(size).centred() },
+            );
+        }
+    }
+
+    fn draw_bar(&self, drawing: &mut Drawing, bar: Rect, label: &str) {
+        const STEPS: u32 = 48;
+        let height_of = |fraction: f64| bar.bottom - fraction * bar.height();
+        for step in (0..STEPS).map(|step| f64::from(step) / f64::from(STEPS)) {
+            let band = Rect { bottom: height_of(step), ..bar };
+            drawing.fill(band.corners(), self.colour(step + 0.5 / f64::from(STEPS)), 1.0);
+        }
+        drawing.outline(bar.corners(), Pen::solid(FRAME, 1.0));
+        for (fraction, text) in self.axis.ticks(bar.height(), false) {
+            drawing.text(
+                &text,
+                (bar.right + 6.0, height_of(fraction)),
+                Type { colour: MUTED, ..Type::new(TICK_SIZE) },
+            );
+        }
+        let turned = Type { turned: true, ..Type::new(LABEL_SIZE - 1.0).centred() };
+        drawing.text(
+            &turned.fitted(label, bar.height() + 90.0),
+            (drawing.width - 20.0, bar.centre().1),
+            turned,
+        );
+    }
+}

@@ -1,0 +1,122 @@
+//! How a training file's columns became features, so that other files can be read the same way.
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::classes::Classes;
+
+/// Everything that a training file settled.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Schema {
+    /// Where the features come from.
+    pub features: Features,
+    /// The two classes.
+    pub classes: Classes,
+}
+
+/// The features of a table or of a LIBSVM file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", tag = "layout")]
+pub enum Features {
+    /// A table.
+    Columns {
+        /// The columns that are used, in the order of their weights.
+        columns: Vec<Source>,
+        /// The column of labels.
+        label: Place,
+        /// The number of columns, used or not.
+        width: usize,
+    },
+    /// LIBSVM's `index:value` pairs.
+    Indices {
+        /// The index of the first feature: 0 or 1.
+        first: u32,
+        /// The number of features.
+        count: usize,
+    },
+}
+
+/// A column of the training file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Place {
+    /// Its name; empty in a file without a header.
+    pub name: String,
+    /// Its place among the columns that are neither blank nor an index, from 0.
+    pub position: usize,
+}
+
+/// A column that gives features.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Source {
+    /// Which column.
+    #[serde(flatten)]
+    pub place: Place,
+    /// For a text column, its values: one feature for each, 1 where a row has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub categories: Option<Vec<String>>,
+}
+
+impl Place {
+    /// Its name, or `column N`.
+    pub fn title(&self) -> String {
+        if self.name.is_empty() {
+            format!("column {}", self.position + 1)
+        } else {
+            self.name.clone()
+        }
+    }
+}
+
+impl Source {
+    /// How many features it gives.
+    pub fn width(&self) -> usize {
+        self.categories.as_ref().map_or(1, Vec::len)
+    }
+}
+
+impl Features {
+    /// The number of features.
+    pub fn count(&self) -> usize {
+        match self {
+            Self::Columns { columns, .. } => columns.iter().map(Source::width).sum(),
+            Self::Indices { count, .. } => *count,
+        }
+    }
+
+    /// The columns, the label and the width that a table of `found` columns is matched against.
+    /// LIBSVM features stand for unnamed columns with the label last.
+    pub(super) fn as_columns(&self, found: usize) -> Result<(Vec<Source>, Place, usize)> {
+        match self {
+            Self::Columns { columns, label, width } => Ok((columns.clone(), label.clone(), *width)),
+            &Self::Indices { count, .. } => {
+                ensure!(
+                    count <= found,
+                    "the training file had {count} features, and this table has fewer columns"
+                );
+                let place = |position| Place { name: String::new(), position };
+                let columns =
+                    (0..count).map(|position| Source { place: place(position), categories: None });
+                Ok((columns.collect(), place(count), count + 1))
+            }
+        }
+    }
+
+    /// A feature's name: its column, `column=category`, or its index.
+    pub fn name(&self, mut feature: usize) -> String {
+        let columns = match self {
+            Self::Indices { first, .. } => return format!("index {}", feature + *first as usize),
+            Self::Columns { columns, .. } => columns,
+        };
+        for source in columns {
+            if feature < source.width() {
+                let category = source
+                    .categories
+                    .as_ref()
+                    .map(|categories| format!("={}", categories[feature]));
+                return source.place.title() + &category.unwrap_or_default();
+            }
+            feature -= source.width();
+        }
+        String::new()
+    }
+}

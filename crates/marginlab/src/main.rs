@@ -1,0 +1,15 @@
+//! The `marginlab` command.
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use marginlab::commands::Cli;
+use marginlab::failure;
+
+#[global_allocator]
+static ALLOCATOR: failure::ExitWhenFull = failure::ExitWhenFull;
+
+fn main() -> ExitCode {
+    failure::hush_expected_panics();
+    Cli::parse().run().map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
+}

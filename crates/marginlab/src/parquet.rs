@@ -1,0 +1,136 @@
+//! Parquet files, as plain columns. All use of polars is here.
+
+use std::io::{Cursor, Write};
+
+use anyhow::{Result, anyhow};
+use polars::io::parquet::write::KeyValueMetadata;
+use polars::prelude::*;
+
+use crate::tables::{Column, Numeric, Table};
+use crate::{failure, text};
+
+const DAMAGED: &str = "the Parquet file is truncated or damaged";
+/// Rows are converted and written so many at a time, which bounds the memory for it.
+const VALUES_IN_A_ROW_GROUP: usize = 1 << 22;
+
+/// A file whose footer has been read.
+pub struct File<'a> {
+    reader: ParquetReader<Cursor<&'a [u8]>>,
+    /// Its number of rows.
+    pub rows: usize,
+    /// Its number of columns.
+    pub columns: usize,
+    /// What its writer noted in the footer.
+    pub notes: Vec<(String, String)>,
+}
+
+impl<'a> File<'a> {
+    /// Reads the footer only, so that a caller can refuse the size.
+    pub fn open(bytes: &'a [u8]) -> Result<Self> {
+        guarded(|| {
+            let mut reader =
+                ParquetReader::new(Cursor::new(bytes)).read_parallel(ParallelStrategy::None);
+            let notes = reader.get_metadata()?.key_value_metadata.iter().flatten();
+            let notes = notes
+                .map(|note| (note.key.clone(), note.value.clone().unwrap_or_default()))
+                .collect();
+            Ok(Self { rows: reader.num_rows()?, columns: reader.schema()?.len(), notes, reader })
+        })
+    }
+
+    /// Numbers and booleans become numeric columns, and whatever else has a text becomes that.
+    pub fn read(self) -> Result<Table> {
+        guarded(|| {
+            let frame = self.reader.finish()?;
+            let mut table = Table::new(frame.height());
+            for column in frame.into_columns() {
+                table.insert(column.name(), from_polars(column.as_materialized_series())?);
+            }
+            Ok(table)
+        })
+    }
+}
+
+/// polars panics on some damaged files, and the user is owed a message.
+fn guarded<T>(read: impl FnOnce() -> PolarsResult<T>) -> Result<T> {
+    match failure::contained(read) {
+        Some(Ok(value)) => Ok(value),
+        Some(Err(error)) => Err(anyhow!(
+            "{DAMAGED} ({})",
+            text::shortened(&text::one_line(&error.to_string()), 120)
+        )),
+        None => Err(anyhow!(DAMAGED)),
+    }
+}
+
+fn from_polars(series: &Series) -> PolarsResult<Column> {
+    let kind = match series.dtype() {
+        DataType::Boolean => Numeric::Boolean,
+        dtype if dtype.is_integer() => Numeric::Integer,
+        dtype if dtype.is_numeric() || dtype.is_null() => Numeric::Float,
+        dtype if dtype.is_nested() || dtype.is_binary() => {
+            // Each counts as a text of its own, so it is refused unless it is ignored.
+            return Ok(Column::texts((0..series.len()).map(|row| Some(format!("{dtype} {row}")))));
+        }
+        dtype => {
+            let source = if dtype.is_duration() {
+                series.to_physical_repr().into_owned()
+            } else {
+                series.clone()
+            };
+            return Ok(Column::texts(source.cast(&DataType::String)?.str()?.iter()));
+        }
+    };
+    let mut values = Vec::with_capacity(series.len());
+    for chunk in series.cast(&DataType::Float64)?.f64()?.downcast_iter() {
+        match chunk.validity() {
+            None => values.extend_from_slice(chunk.values()),
+            Some(_) => values.extend(chunk.iter().map(|value| value.copied().unwrap_or(f64::NAN))),
+        }
+    }
+    Ok(Column::Numbers(kind, values))
+}
+
+/// Writes a table, with `notes` in its footer.
+pub fn write(table: &Table, notes: Vec<(String, String)>, out: impl Write) -> Result<()> {
+    let group = (VALUES_IN_A_ROW_GROUP / table.columns().len().max(1)).max(1024);
+    let frame = |start: usize| {
+        let rows = start..table.rows().min(start + group);
+        let columns = table.columns().map(|(name, column)| to_polars(name, column, rows.clone()));
+        DataFrame::new(rows.len(), columns.collect())
+    };
+    let mut writer = ParquetWriter::new(out)
+        .with_statistics(StatisticsOptions::empty())
+        .with_key_value_metadata(Some(KeyValueMetadata::from_static(notes)))
+        .set_parallel(false)
+        .batched(frame(table.rows())?.schema())?;
+    for start in (0..table.rows()).step_by(group) {
+        writer.write_batch(&frame(start)?)?;
+    }
+    writer.finish()?;
+    Ok(())
+}
+
+fn to_polars(name: &str, column: &Column, rows: std::ops::Range<usize>) -> polars::prelude::Column {
+    let name = PlSmallStr::from(name);
+    match column {
+        Column::Numbers(kind, values) => {
+            let values =
+                values[rows].iter().map(|&value| Some(value).filter(|value| !value.is_nan()));
+            match kind {
+                Numeric::Float => Float64Chunked::from_iter_options(name, values).into_column(),
+                Numeric::Integer => {
+                    Int64Chunked::from_iter_options(name, values.map(|value| Some(value? as i64)))
+                        .into_column()
+                }
+                Numeric::Boolean => {
+                    BooleanChunked::from_iter_options(name, values.map(|value| Some(value? != 0.0)))
+                        .into_column()
+                }
+            }
+        }
+        Column::Texts { .. } => {
+            StringChunked::from_iter_options(name, rows.map(|row| column.text(row))).into_column()
+        }
+    }
+}

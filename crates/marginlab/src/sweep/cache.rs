@@ -1,0 +1,145 @@
+//! Finished runs on disk.
+//!
+//! Each process appends to a log of its own, so shards and rival sweeps never share a file, and a
+//! kill at any moment costs only the end of one. Each entry has a checksum; a damaged one is passed
+//! over, and so computed again.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use anyhow::{Context, Result};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+use super::Record;
+use crate::output::cannot_write;
+
+const MAGIC: &[u8; 4] = b"mlr1";
+const EXTENSION: &str = "marginlab-log";
+
+/// A hash of the running program, so that no other build's results are ever reused.
+pub(super) fn build() -> Result<u128> {
+    // Where it exists, this is the program that is running even after a rebuild has replaced it.
+    let program = File::open("/proc/self/exe").or_else(|_| File::open(std::env::current_exe()?));
+    let mut hash = Xxh3::new();
+    std::io::copy(
+        &mut std::io::BufReader::with_capacity(
+            1 << 18,
+            program.context("cannot read the program's own file")?,
+        ),
+        &mut hash,
+    )?;
+    Ok(hash.digest128())
+}
+
+/// One experiment's logs.
+pub(super) struct Cache {
+    folder: PathBuf,
+    /// How the names of this build's logs begin.
+    prefix: String,
+}
+
+impl Cache {
+    pub fn new(folder: PathBuf, build: u128) -> Self {
+        Self { folder, prefix: format!("{:016x}-", build as u64) }
+    }
+
+    /// Every build's logs, the newest of each build first.
+    pub fn logs(&self) -> Vec<PathBuf> {
+        let entries =
+            fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let mut logs = Vec::from_iter(
+            entries.filter(|path| path.extension().is_some_and(|extension| extension == EXTENSION)),
+        );
+        logs.sort_by(|a, b| b.cmp(a));
+        logs
+    }
+
+    pub fn is_current(&self, log: &Path) -> bool {
+        log.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&self.prefix))
+    }
+
+    /// Calls `found` with each whole entry in a log. One that cannot be read has none.
+    pub fn replay(log: &Path, mut found: impl FnMut(u128, Record)) {
+        let bytes = fs::read(log).unwrap_or_default();
+        let (mut rest, finder) = (&bytes[..], memchr::memmem::Finder::new(MAGIC));
+        while let Some(start) = finder.find(rest) {
+            rest = &rest[start + MAGIC.len()..];
+            if let Some((key, record, after)) = decode(rest) {
+                found(key, record);
+                rest = after;
+            }
+        }
+    }
+
+    /// Removes a log, unless its process is still writing it.
+    pub fn discard(log: &Path) {
+        if File::options().append(true).open(log).is_ok_and(|file| file.try_lock().is_ok()) {
+            // One that stays only takes up room.
+            let _ = fs::remove_file(log);
+        }
+    }
+
+    pub fn start_log(&self) -> Result<Log> {
+        let create = || {
+            fs::create_dir_all(&self.folder)?;
+            let prefix = format!(
+                "{}{:020}-",
+                self.prefix,
+                SystemTime::now().duration_since(UNIX_EPOCH)?.as_micros()
+            );
+            let suffix = format!(".{EXTENSION}");
+            let (file, path) = tempfile::Builder::new()
+                .prefix(&prefix)
+                .suffix(&suffix)
+                .make_in(&self.folder, |path| File::create_new(path))?
+                .keep()?;
+            // Without the lock the log may be discarded early, which costs only time.
+            let _ = file.try_lock();
+            anyhow::Ok(Log { file, path, waiting: Mutex::default() })
+        };
+        create().with_context(|| cannot_write(&self.folder))
+    }
+}
+
+/// The log of this process.
+pub(super) struct Log {
+    file: File,
+    path: PathBuf,
+    waiting: Mutex<Vec<u8>>,
+}
+
+impl Log {
+    /// Queues an entry. `scratch` is the caller's own, so that threads hardly ever meet.
+    pub fn add(&self, key: u128, record: &Record, scratch: &mut Vec<u8>) -> Result<()> {
+        scratch.clear();
+        scratch.extend(key.to_le_bytes());
+        postcard::to_io(record, &mut *scratch)?;
+        let header = [scratch.len() as u64, xxh3_64(scratch)].map(u64::to_le_bytes);
+        let mut waiting = self.waiting.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        for piece in [MAGIC, header.as_flattened(), scratch] {
+            waiting.extend_from_slice(piece);
+        }
+        Ok(())
+    }
+
+    /// Writes the queued entries.
+    pub fn flush(&self) -> Result<()> {
+        let entries = std::mem::take(
+            &mut *self.waiting.lock().unwrap_or_else(|poisoned| poisoned.into_inner()),
+        );
+        (&self.file).write_all(&entries).with_context(|| cannot_write(&self.path))
+    }
+}
+
+/// The entry at the start of `bytes`, and what follows it.
+fn decode(bytes: &[u8]) -> Option<(u128, Record, &[u8])> {
+    let (length, bytes) = bytes.split_first_chunk()?;
+    let (checksum, bytes) = bytes.split_first_chunk()?;
+    let (entry, after) = bytes.split_at_checked(u64::from_le_bytes(*length).try_into().ok()?)?;
+    let (key, record) =
+        entry.split_first_chunk().filter(|_| xxh3_64(entry) == u64::from_le_bytes(*checksum))?;
+    Some((u128::from_le_bytes(*key), postcard::from_bytes(record).ok()?, after))
+}
