@@ -1,0 +1,104 @@
+//! `cargo bench`: every algorithm and generator over a few shapes. Each checks its answer first.
+
+#![allow(missing_docs, reason = "criterion's macros write the public functions")]
+
+use std::time::Duration;
+
+use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
+use marginlab_core::perceptron::textbook;
+use marginlab_core::svm::{self, Separability, check};
+use marginlab_core::synthetic::{Generator, Recipe};
+use marginlab_core::{Dataset, Pla, Pocket, SoftSvm, theory};
+
+const SHAPES: [(usize, usize); 4] = [(100, 2), (1_000, 32), (2_000, 256), (50_000, 20)];
+const MARGIN: f64 = 0.01;
+
+fn samples(noise: f64) -> impl Iterator<Item = (String, Dataset)> {
+    SHAPES.into_iter().map(move |(rows, dimension)| {
+        let recipe =
+            Recipe { noise, ..Recipe::new(Generator::Ball { rows, dimension, margin: MARGIN }) };
+        (format!("{rows}x{dimension}"), recipe.sample(1).expect("the recipe is valid").train)
+    })
+}
+
+fn pla(criterion: &mut Criterion) {
+    let (mut group, pla) = (criterion.benchmark_group("pla"), Pla::default());
+    for (shape, data) in samples(0.0) {
+        let fit = pla.fit(&data);
+        assert!(fit.converged() && Some(fit.updates as f64) <= theory::novikoff(&data).bound());
+        assert_eq!(fit, textbook::pla(pla, &data));
+        group.bench_function(BenchmarkId::new("marginlab", &shape), |timer| {
+            timer.iter(|| pla.fit(&data))
+        });
+        group.bench_function(BenchmarkId::new("textbook", &shape), |timer| {
+            timer.iter(|| textbook::pla(pla, &data))
+        });
+    }
+}
+
+fn pocket(criterion: &mut Criterion) {
+    let (mut group, pocket) =
+        (criterion.benchmark_group("pocket"), Pocket { max_updates: 500, ..Pocket::default() });
+    for (shape, data) in samples(0.1) {
+        assert_eq!(pocket.fit(&data), textbook::pocket(pocket, &data));
+        group.bench_function(BenchmarkId::new("marginlab", &shape), |timer| {
+            timer.iter(|| pocket.fit(&data))
+        });
+        group.bench_function(BenchmarkId::new("textbook", &shape), |timer| {
+            timer.iter(|| textbook::pocket(pocket, &data))
+        });
+    }
+}
+
+fn hard_svm(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("hard-svm");
+    for (shape, data) in samples(0.0) {
+        let Separability::Separable { plane, dual, .. } = svm::hard_margin(&data) else {
+            panic!("a planted margin separates")
+        };
+        assert!(check::hard_margin(&data, &plane, &dual).gap() < 1e-8);
+        group.bench_function(shape, |timer| timer.iter(|| svm::hard_margin(&data)));
+    }
+}
+
+fn soft_svm(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("soft-svm");
+    for (shape, data) in samples(0.1) {
+        for c in [0.01, 1.0, 100.0] {
+            let svm = SoftSvm::new(c).expect("C is valid");
+            let fit = svm.fit(&data);
+            let (primal, dual) = check::soft_margin(&data, c, &fit.plane, &fit.dual);
+            assert!(primal - dual <= 1e-6 * primal);
+            group.bench_function(BenchmarkId::new(format!("C={c}"), &shape), |timer| {
+                timer.iter(|| svm.fit(&data))
+            });
+        }
+    }
+}
+
+fn generators(criterion: &mut Criterion) {
+    let (mut group, margin) = (criterion.benchmark_group("generators"), 0.3);
+    for (rows, dimension) in SHAPES {
+        for (name, generator) in [
+            ("ball", Generator::Ball { rows, dimension, margin }),
+            ("slab", Generator::Slab { rows, dimension, margin }),
+        ] {
+            let draw = || Recipe::new(generator).sample(1).expect("the recipe is valid");
+            let sample = draw();
+            assert!(
+                sample.planted.and_then(|plane| plane.geometric_margin(&sample.train))
+                    > Some(margin - 1e-12)
+            );
+            group.bench_function(BenchmarkId::new(name, format!("{rows}x{dimension}")), |timer| {
+                timer.iter(draw)
+            });
+        }
+    }
+}
+
+criterion_group! {
+    name = benches;
+    config = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(1));
+    targets = pla, pocket, hard_svm, soft_svm, generators
+}
+criterion_main!(benches);

@@ -1,0 +1,1 @@
+"""marginlab against its peers: the same data, one thread, and answers that must agree."""

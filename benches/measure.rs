@@ -1,0 +1,111 @@
+//! marginlab's side of the comparison with peers: times the library, and prints its answer as JSON.
+
+use std::hint::black_box;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+use marginlab::input::{self, Options};
+use marginlab::learner::{Kind, Learner, Settings};
+use marginlab_core::perceptron::Update;
+use marginlab_core::{Dataset, Label, Pla};
+use serde_json::{Value, json};
+
+#[derive(Parser)]
+enum Job {
+    /// One algorithm on a file, which is read first
+    Fit {
+        file: PathBuf,
+        algorithm: Kind,
+        #[command(flatten)]
+        settings: Settings,
+        #[arg(long)]
+        textbook: bool,
+        /// Do not repeat it for the time's sake
+        #[arg(long)]
+        once: bool,
+    },
+    /// Reading a file
+    Read { file: PathBuf },
+    /// PLA's scan over a screen of this size, and a plain sum over as many bytes
+    Scan { bytes: usize },
+}
+
+/// The least time of up to seven runs, as many as fit in a second. The peers get the same.
+fn fastest<T>(mut work: impl FnMut() -> T) -> (f64, T) {
+    let (began, mut least) = (Instant::now(), f64::INFINITY);
+    for repeat in 1.. {
+        let start = Instant::now();
+        let result = black_box(work());
+        least = least.min(start.elapsed().as_secs_f64());
+        if repeat == 7 || began.elapsed().as_secs_f64() > 1.0 {
+            return (least, result);
+        }
+    }
+    unreachable!()
+}
+
+fn fit(data: &Dataset, learner: Learner, once: bool) -> Value {
+    let (mut passes, mut last) = (1, None);
+    // Cyclic PLA begins a pass whenever the row does not rise, and ends with one more.
+    let mut count_passes = |update: Update| {
+        passes += usize::from(last.replace(update.row).is_none_or(|last| update.row <= last))
+    };
+    let observer =
+        (learner.kind == Kind::Pla).then_some(&mut count_passes as &mut dyn FnMut(Update));
+    let mut outcome = learner.learn(data, 0, observer);
+    if !once {
+        outcome.seconds = fastest(|| learner.learn(data, 0, None)).0;
+    }
+    json!({
+        "seconds": outcome.seconds,
+        "status": outcome.status,
+        "updates": outcome.updates,
+        "passes": passes,
+        "objective": outcome.objective,
+        "weights": outcome.plane.as_ref().map(|plane| &plane.weights),
+        "bias": outcome.plane.as_ref().map(|plane| plane.bias),
+    })
+}
+
+/// Two rows that contradict each other among many that are never wrong, so that each update
+/// costs a scan of half the rows. The difference between two caps leaves out the packing.
+fn scan(bytes: usize) -> Result<Value> {
+    const FEATURES: usize = 31;
+    let rows = bytes / (2 * (FEATURES + 1));
+    let data = Dataset::from_rows((0..rows).map(|row| match row {
+        1 => ([0.0; FEATURES], Label::Negative),
+        _ if row == rows / 2 => ([0.0; FEATURES], Label::Positive),
+        _ => ([1.0; FEATURES], Label::Positive),
+    }))?;
+    let scans = (4_000_000_000 / bytes).max(20) as u64;
+    let time = |max_updates| fastest(|| Pla { max_updates, ..Pla::default() }.fit(&data)).0;
+    let scan = (scans * bytes as u64) as f64 / (time(200 + 2 * scans) - time(200));
+
+    let words = vec![1u64; bytes / 8];
+    let sum = || {
+        pulp::Arch::new()
+            .dispatch(|| black_box(&words).iter().fold(0, |sum: u64, &word| sum.wrapping_add(word)))
+    };
+    let seconds = fastest(|| (0..scans).map(|_| sum()).max()).0;
+    Ok(json!({ "scan": scan, "bandwidth": (scans * bytes as u64) as f64 / seconds }))
+}
+
+fn main() -> Result<()> {
+    let read =
+        |file: &PathBuf| anyhow::Ok(input::read_training(file, &Options::default())?.examples.data);
+    let answer = match Job::parse() {
+        Job::Fit { file, algorithm, settings, textbook, once } => {
+            fit(&read(&file)?, Learner::new(algorithm, Settings { textbook, ..settings })?, once)
+        }
+        Job::Read { file } => {
+            let (seconds, data) = fastest(|| read(&file));
+            let data = data.context("reading")?;
+            json!({ "seconds": seconds, "rows": data.rows(), "sum": data.iter().flat_map(|(row, _)| row.values()).map(|x| x.abs()).sum::<f64>() })
+        }
+        Job::Scan { bytes } => scan(bytes)?,
+    };
+    println!("{answer}");
+    Ok(())
+}
