@@ -26,7 +26,9 @@ def main() -> int:
     for library in ("OMP", "OPENBLAS", "MKL", "RAYON"):
         environment[f"{library}_NUM_THREADS"] = "1"
     environment |= {"PYTHONPATH": str(HERE), "PYTHONWARNINGS": "ignore"}
-    return subprocess.run([python, "-m", "comparison", *sys.argv[1:]], env=environment, check=False).returncode
+    return subprocess.run(
+        [python, "-m", "comparison", *sys.argv[1:]], env=environment, check=False
+    ).returncode
 
 
 if __name__ == "__main__":

@@ -35,7 +35,9 @@ def compare(options: argparse.Namespace, folder: Path) -> Iterator[Result]:
 def main() -> None:
     """Parse the options, and print each case as it is measured."""
     parser = argparse.ArgumentParser("just peers", description=__doc__)
-    parser.add_argument("data", nargs="?", type=Path, help="a folder of real files, described by its reference.json")
+    parser.add_argument(
+        "data", nargs="?", type=Path, help="a folder of real files, described by its reference.json"
+    )
     parser.add_argument("--seed", type=int, default=2027, help="of the shapes and the rows")
     parser.add_argument("--limit", type=float, default=5, help="the seconds that a peer gets for one attempt")
     parser.add_argument("--only", nargs="+", choices=JOBS, default=JOBS, help="these jobs alone")
@@ -49,10 +51,17 @@ def main() -> None:
             results.append(result)
             for ratio in report.ratios([result], result.job):
                 bound = " " if ratio.exact else "≥"
-                print(f"{result.job:12}{result.case:48}{result.ours * 1e3:10.3f} ms {bound}{ratio.value:8.1f}× {ratio.peer}", flush=True)
+                print(
+                    f"{result.job:12}{result.case:48}{result.ours * 1e3:10.3f} ms {bound}{ratio.value:8.1f}× {ratio.peer}",
+                    flush=True,
+                )
         text = f"{report.machine(options.seed, options.limit)}\n{report.summary(results)}"
         if "commands" in options.only:
-            tables = {"Commands": commands.commands(Path(name)), "Sweeps": commands.sweeps(Path(name)), "The scan": commands.scan()}
+            tables = {
+                "Commands": commands.commands(Path(name)),
+                "Sweeps": commands.sweeps(Path(name)),
+                "The scan": commands.scan(),
+            }
             text += "".join(f"\n### {title}\n\n{report.markdown(table)}" for title, table in tables.items())
 
     out = ROOT / "docs" if options.publish else BUILD.parent / "peers"

@@ -48,9 +48,19 @@ class Case:
 def dense(seed: int) -> Iterator[Case]:
     """Three fixed corners and four shapes drawn between them, each in several kinds."""
     rng = np.random.default_rng(seed)
-    ranges = [((300, 1000), (4, 16)), ((1000, 4000), (30, 150)), ((8000, 30000), (8, 40)), ((30000, 100000), (40, 100))]
+    ranges = [
+        ((300, 1000), (4, 16)),
+        ((1000, 4000), (30, 150)),
+        ((8000, 30000), (8, 40)),
+        ((30000, 100000), (40, 100)),
+    ]
     drawn = [(int(rng.integers(*rows)), int(rng.integers(*features))) for rows, features in ranges]
-    kinds = [("wide", 0.3, 0.0, 0), ("narrow", 0.02, 0.0, 0), ("unscaled", 0.3, 0.0, 1), ("noisy", 0.02, 0.1, 0)]
+    kinds = [
+        ("wide", 0.3, 0.0, 0),
+        ("narrow", 0.02, 0.0, 0),
+        ("unscaled", 0.3, 0.0, 1),
+        ("noisy", 0.02, 0.1, 0),
+    ]
     for rows, features in [(100, 2), *drawn, (1_000_000, 20), (10_000, 1_000)]:
         for kind, gap, noise, decades in [*kinds, ("noisy unscaled", 0.02, 0.1, 3)]:
             normal = rng.normal(size=features)
@@ -84,14 +94,19 @@ def sparse_cases(seed: int) -> Iterator[Case]:
 def real(folder: Path) -> Iterator[Case]:
     """The two-class problems that the folder's reference.json describes."""
     for name, entry in json.loads((folder / "reference.json").read_text())["datasets"].items():
-        path, flags = folder / entry["file"], dict(zip(entry["arguments"][::2], entry["arguments"][1::2], strict=True))
+        path, flags = (
+            folder / entry["file"],
+            dict(zip(entry["arguments"][::2], entry["arguments"][1::2], strict=True)),
+        )
         first = path.read_text().partition("\n")[0]
         if ":" in first:
             x, labels = load_svmlight_file(str(path))
             x.indices, x.indptr = x.indices.astype(np.int32), x.indptr.astype(np.int32)
             x = x.toarray() if 2 * x.nnz > x.shape[0] * x.shape[1] else x
         else:
-            frame = pd.read_csv(path, header=None, sep="," if "," in first else r"\s+", float_precision="round_trip")
+            frame = pd.read_csv(
+                path, header=None, sep="," if "," in first else r"\s+", float_precision="round_trip"
+            )
             place = flags.get("--label", str(frame.shape[1])).replace("first", "1")
             labels = frame.pop(int(place) - 1).to_numpy()
             x = frame.drop(columns=int(flags.get("--ignore", 0)) - 1, errors="ignore").to_numpy(float)

@@ -27,16 +27,32 @@ def commands(folder: Path) -> Table:
     lines = [f"generate {recipe} --rows {{rows}} --out {{}}.{kind}" for kind in ("csv", "libsvm", "parquet")]
     lines += [f"fit {{}}.{kind} --algorithm pla" for kind in ("csv", "libsvm", "parquet")]
     lines += [f"fit {{}}.parquet --algorithm pla --order {order}" for order in ("shuffled", "random")]
-    lines += [f"fit {{}}.parquet --algorithm {kind}" for kind in ("pocket", "hard-svm", "soft-svm --model {}.json")]
-    lines += ["fit {}.parquet --c cv", "inspect {}.parquet", "predict {}.csv --model {}.json", "compare {}.parquet"]
+    lines += [
+        f"fit {{}}.parquet --algorithm {kind}" for kind in ("pocket", "hard-svm", "soft-svm --model {}.json")
+    ]
+    lines += [
+        "fit {}.parquet --c cv",
+        "inspect {}.parquet",
+        "predict {}.csv --model {}.json",
+        "compare {}.parquet",
+    ]
     table = [["Command", *(f"{rows:,} rows" for rows in sizes), "Peak memory"]]
     for line in lines:
         runs = [
-            min(marginlab(*line.replace("{rows}", str(rows)).replace("{}", str(folder / str(rows))).split()) for _ in range(repeats))
+            min(
+                marginlab(*line.replace("{rows}", str(rows)).replace("{}", str(folder / str(rows))).split())
+                for _ in range(repeats)
+            )
             for rows, repeats in zip(sizes, (10, 2, 1), strict=True)
         ]
         shown = line.replace(f" {recipe} --rows {{rows}}", "").replace("{}", "x")
-        table.append([f"`{shown}`", *(_shown(seconds) for seconds, _ in runs), f"{runs[1][1]:.0f} MB, {runs[2][1]:.0f} MB"])
+        table.append(
+            [
+                f"`{shown}`",
+                *(_shown(seconds) for seconds, _ in runs),
+                f"{runs[1][1]:.0f} MB, {runs[2][1]:.0f} MB",
+            ]
+        )
     return table
 
 
@@ -50,10 +66,16 @@ def sweeps(folder: Path) -> Table:
         (f"The same, two threads ({one[0] / two[0]:.2f}× as fast)", two),
         ("The same, from the cache", marginlab("sweep", main, "--out", out)),
         ("`report` on it", marginlab("report", out)),
-        ("1,000,000 runs of PLA on 10 rows, into the cache", marginlab("sweep", folder / "tiny.toml", "--out", out, "--shard", "0/1")),
+        (
+            "1,000,000 runs of PLA on 10 rows, into the cache",
+            marginlab("sweep", folder / "tiny.toml", "--out", out, "--shard", "0/1"),
+        ),
         ("Their table and report, from the cache", marginlab("sweep", folder / "tiny.toml", "--out", out)),
     ]
-    return [["Sweep", "Time", "Peak memory"], *([name, _shown(seconds), f"{peak:.0f} MB"] for name, (seconds, peak) in rows)]
+    return [
+        ["Sweep", "Time", "Peak memory"],
+        *([name, _shown(seconds), f"{peak:.0f} MB"] for name, (seconds, peak) in rows),
+    ]
 
 
 def scan() -> Table:

@@ -44,8 +44,14 @@ def pla(case: Case, file: Path, limit: float) -> Iterator[Result]:
         dense = Case(case.name, case.x.toarray(), case.y, True) if sparse.issparse(case.x) else case
         yield Result("pla", case.name, ours["seconds"]).race(
             {
-                "scikit-learn": ([partial(rivals.perceptron, dense, ours["passes"])], partial(same, plane_of(ours))),
-                "mlpack": ([partial(rivals.mlpack_perceptron, dense)], lambda plane: margins(dense, plane).min() >= 0),
+                "scikit-learn": (
+                    [partial(rivals.perceptron, dense, ours["passes"])],
+                    partial(same, plane_of(ours)),
+                ),
+                "mlpack": (
+                    [partial(rivals.mlpack_perceptron, dense)],
+                    lambda plane: margins(dense, plane).min() >= 0,
+                ),
             },
             limit,
         )
@@ -61,13 +67,20 @@ def pocket(case: Case, file: Path, limit: float) -> Iterator[Result]:
     same(plane_of(ours), plane_of(textbook))
     rows = case.lifted().toarray() if sparse.issparse(case.x) else case.lifted()
     # The faster layout for a matrix-vector product depends on the shape.
-    layouts = {"NumPy": case.y[:, None] * rows, "NumPy, by columns": np.asfortranarray(case.y[:, None] * rows)}
+    layouts = {
+        "NumPy": case.y[:, None] * rows,
+        "NumPy, by columns": np.asfortranarray(case.y[:, None] * rows),
+    }
 
     def agrees(found: tuple[Any, Any]) -> bool:
         return same(plane_of(ours), (found[0][:-1], found[0][-1]))
 
-    result = Result("pocket", case.name, ours["seconds"], {"textbook loop": Timing(textbook["seconds"], True)})
-    peers = {name: ([partial(rivals.pocket, signed, case.y, updates)], agrees) for name, signed in layouts.items()}
+    result = Result(
+        "pocket", case.name, ours["seconds"], {"textbook loop": Timing(textbook["seconds"], True)}
+    )
+    peers = {
+        name: ([partial(rivals.pocket, signed, case.y, updates)], agrees) for name, signed in layouts.items()
+    }
     yield result.race(dict(peers), min(limit, 0.05 + 2 * textbook["seconds"]))
 
 
@@ -112,8 +125,14 @@ def soft(case: Case, file: Path, limit: float) -> Iterator[Result]:
         return bool(objective <= optimum * (1 + 1e-4))
 
     for c in PRICES:
-        ours, theirs = measure("fit", file, "soft-svm", "--c", c), measure("fit", mirrored, "soft-svm", "--c", c / 2, "--once")
-        free, penalised = partial(near, ours["objective"], c, False), partial(near, theirs["objective"], c, True)
+        ours, theirs = (
+            measure("fit", file, "soft-svm", "--c", c),
+            measure("fit", mirrored, "soft-svm", "--c", c / 2, "--once"),
+        )
+        free, penalised = (
+            partial(near, ours["objective"], c, False),
+            partial(near, theirs["objective"], c, True),
+        )
         assert ours["status"] == theirs["status"] == "optimal" and free(plane_of(ours))
         peers = {"LIBLINEAR": (ladder(partial(rivals.liblinear, case, c)), penalised)}
         if not sparse.issparse(case.x):

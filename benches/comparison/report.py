@@ -50,7 +50,11 @@ class Ratio:
 def ratios(results: list[Result], job: str) -> list[Ratio]:
     """Lowest first. A case in which no peer reached the answer has none."""
     best = [(result, result.fastest()) for result in results if result.job == job]
-    found = [Ratio(result, peer[0], peer[1].seconds / result.ours, peer[1].finished) for result, peer in best if peer]
+    found = [
+        Ratio(result, peer[0], peer[1].seconds / result.ours, peer[1].finished)
+        for result, peer in best
+        if peer
+    ]
     return sorted(found, key=lambda ratio: ratio.value)
 
 
@@ -76,11 +80,23 @@ def summary(results: list[Result]) -> str:
         verdict += f"; **{under} under {_times(target.each)}**" if under else ""
         ends = [_times(ratio.value, ratio.exact) for ratio in (found[0], found[-1])]
         exact = all(ratio.exact for ratio in found)
-        table.append([target.title, str(len(found)), _times(mean, exact), *ends, _times(target.floor), _times(target.goal), verdict])
+        table.append(
+            [
+                target.title,
+                str(len(found)),
+                _times(mean, exact),
+                *ends,
+                _times(target.floor),
+                _times(target.goal),
+                verdict,
+            ]
+        )
         for ratio in (ratio for ratio in found if ratio.value < 2):
             ours = ratio.result.ours * 1e3
             theirs = f"{ratio.peer}, {ours * ratio.value:,.1f} ms"
-            close.append([target.title, ratio.result.case, f"{ours:,.1f} ms", theirs, _times(ratio.value, ratio.exact)])
+            close.append(
+                [target.title, ratio.result.case, f"{ours:,.1f} ms", theirs, _times(ratio.value, ratio.exact)]
+            )
     text = markdown(table) + "\n![The ratio in every case](peers.png)\n"
     if len(close) > 1:
         text += f"\nEvery case in which marginlab loses, or is less than twice as fast:\n\n{markdown(close)}"
@@ -94,7 +110,10 @@ def machine(seed: int, limit: float) -> str:
     cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     wide = " with AVX-512" if "avx512bw" in Path("/proc/cpuinfo").read_text() else ""
     names = [line.partition("==")[0] for line in (ROOT / "benches" / "requirements.txt").read_text().split()]
-    tools = [subprocess.check_output([tool, "--version"], text=True).split()[:2] for tool in (str(BUILD / "marginlab"), "rustc")]
+    tools = [
+        subprocess.check_output([tool, "--version"], text=True).split()[:2]
+        for tool in (str(BUILD / "marginlab"), "rustc")
+    ]
     versions = ", ".join([*map(" ".join, tools), *(f"{name} {metadata.version(name)}" for name in names)])
     return f"{cpu[1] if cpu else 'Unknown CPU'}{wide}, {os.cpu_count()} cores; seed {seed}; time limit {limit:g} s.\n{versions}.\n"
 
@@ -107,7 +126,16 @@ def write_csv(results: list[Result], path: Path) -> None:
         for result in results:
             for peer, timing in result.peers.items():
                 outcome = "missed the answer" if not timing else "agrees" if timing.finished else "stopped"
-                writer.writerow([result.job, result.case, f"{result.ours:.3g}", peer, f"{timing.seconds:.3g}" if timing else "", outcome])
+                writer.writerow(
+                    [
+                        result.job,
+                        result.case,
+                        f"{result.ours:.3g}",
+                        peer,
+                        f"{timing.seconds:.3g}" if timing else "",
+                        outcome,
+                    ]
+                )
 
 
 def draw(results: list[Result], path: Path) -> None:
@@ -117,10 +145,28 @@ def draw(results: list[Result], path: Path) -> None:
     jobs = [(target.title, found) for job, target in TARGETS.items() if (found := ratios(results, job))]
     for row, (_, found) in enumerate(jobs):
         for exact, marker, label in [(True, "o", "one case"), (False, ">", "at least: every peer timed out")]:
-            marks = [(ratio.value, row + (place % 5 - 2) * 0.08) for place, ratio in enumerate(found) if ratio.exact == exact]
-            axes.plot([x for x, _ in marks], [y for _, y in marks], marker, color="#0072b2", alpha=0.6, ms=4.5, label=None if row else label)
+            marks = [
+                (ratio.value, row + (place % 5 - 2) * 0.08)
+                for place, ratio in enumerate(found)
+                if ratio.exact == exact
+            ]
+            axes.plot(
+                [x for x, _ in marks],
+                [y for _, y in marks],
+                marker,
+                color="#0072b2",
+                alpha=0.6,
+                ms=4.5,
+                label=None if row else label,
+            )
         mean = statistics.geometric_mean(ratio.value for ratio in found)
-        axes.plot([mean, mean], [row - 0.35, row + 0.35], color="#d55e00", lw=2.5, label=None if row else "geometric mean")
+        axes.plot(
+            [mean, mean],
+            [row - 0.35, row + 0.35],
+            color="#d55e00",
+            lw=2.5,
+            label=None if row else "geometric mean",
+        )
     axes.axvline(1, color="#222", lw=1, ls="--", label="as fast as the peer")
     axes.set(xscale="log", xlabel="the fastest peer's time over marginlab's", ylim=(len(jobs) - 0.4, -0.6))
     axes.set_yticks(range(len(jobs)), [title for title, _ in jobs])

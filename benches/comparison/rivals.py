@@ -32,7 +32,9 @@ def mlpack_perceptron(case: Case) -> Plane:
     return signs @ found["p"]["weights"], float(signs @ found["p"]["biases"].ravel())
 
 
-def pocket(signed: Vector, y: Vector, updates: int, rng: np.random.Generator | None = None) -> tuple[Vector, Vector]:
+def pocket(
+    signed: Vector, y: Vector, updates: int, rng: np.random.Generator | None = None
+) -> tuple[Vector, Vector]:
     """The pocket's weights and the last ones, from signed, lifted rows. Cyclic, or else random."""
     weights, margins = np.zeros(signed.shape[1]), np.zeros(len(y))
     best, fewest, cursor = weights, len(y) + 1, 0
@@ -40,7 +42,9 @@ def pocket(signed: Vector, y: Vector, updates: int, rng: np.random.Generator | N
         mistakes = np.flatnonzero(margins <= 0)
         if not len(mistakes):
             break
-        row = mistakes[(rng.integers(len(mistakes)) if rng else mistakes.searchsorted(cursor)) % len(mistakes)]
+        row = mistakes[
+            (rng.integers(len(mistakes)) if rng else mistakes.searchsorted(cursor)) % len(mistakes)
+        ]
         weights, cursor = weights + signed[row], row + 1
         margins = signed @ weights
         errors = np.count_nonzero(margins < 0)
@@ -61,7 +65,9 @@ def libsvm(case: Case, c: float, tolerance: float) -> Plane:
 
 def liblinear(case: Case, c: float, tolerance: float, bias_scale: float = 1) -> Plane:
     """Dual coordinate descent, with a penalised bias."""
-    model = LinearSVC(loss="hinge", C=c, tol=tolerance, max_iter=10**8, intercept_scaling=bias_scale, random_state=0)
+    model = LinearSVC(
+        loss="hinge", C=c, tol=tolerance, max_iter=10**8, intercept_scaling=bias_scale, random_state=0
+    )
     model.fit(case.x, case.y)
     return model.coef_[0], model.intercept_[0]
 
@@ -87,5 +93,7 @@ def conic(case: Case, c: float | None, tolerance: float) -> Plane:
     settings.verbose, settings.max_threads = False, 1
     settings.tol_gap_rel = settings.tol_feas = tolerance
     cones = [clarabel.NonnegativeConeT(len(limits))]
-    solution = np.array(clarabel.DefaultSolver(curvature, prices, constraints.tocsc(), limits, cones, settings).solve().x)
+    solution = np.array(
+        clarabel.DefaultSolver(curvature, prices, constraints.tocsc(), limits, cones, settings).solve().x
+    )
     return solution[:features], solution[features]

@@ -40,7 +40,9 @@ class Result:
         timed = [(name, timing) for name, timing in self.peers.items() if timing]
         return min(timed, key=lambda entry: entry[1].seconds, default=None)
 
-    def race(self, peers: dict[str, tuple[Iterable[Attempt], Callable[[Any], bool]]], limit: float) -> "Result":
+    def race(
+        self, peers: dict[str, tuple[Iterable[Attempt], Callable[[Any], bool]]], limit: float
+    ) -> "Result":
         """Time each peer at the first of its attempts whose answer passes its check."""
         limit = min(limit, max(1.0, 100 * self.ours))
         for name, (attempts, agrees) in peers.items():

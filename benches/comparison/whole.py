@@ -33,7 +33,9 @@ def marginlab(*arguments: object) -> tuple[float, float]:
     environment = {key: value for key, value in os.environ.items() if key != "RAYON_NUM_THREADS"}
     command = [str(BUILD / "marginlab"), *map(str, arguments)]
     start = time.perf_counter()
-    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
         peak, status = 0.0, Path(f"/proc/{process.pid}/status")
         # The peak that the kernel reports at exit would include this script's own memory.
         while process.poll() is None:
@@ -64,12 +66,17 @@ def reading(folder: Path, seed: int, limit: float) -> Iterator[Result]:
         frame.to_csv(csv, index=False, float_format=f"%.{digits}g")
         yield race("read-csv", f"{digits} digits", csv, "pandas", lambda file: pd.read_csv(file).iloc[:, :-1])
     words = next(itertools.islice(sparse_cases(seed), 2, None))
-    for case, x, y in [("sparse", words.x, words.y), ("dense", frame.to_numpy()[:420_000, :-1], frame["y"][:420_000])]:
+    for case, x, y in [
+        ("sparse", words.x, words.y),
+        ("dense", frame.to_numpy()[:420_000, :-1], frame["y"][:420_000]),
+    ]:
         dump_svmlight_file(x, y, str(libsvm), zero_based=False)
         yield race("read-libsvm", case, libsvm, "scikit-learn", lambda file: load_svmlight_file(str(file))[0])
 
 
-def _draw(rng: np.random.Generator, normal: Vector, generator: str, rows: int, margin: float) -> tuple[Vector, Vector]:
+def _draw(
+    rng: np.random.Generator, normal: Vector, generator: str, rows: int, margin: float
+) -> tuple[Vector, Vector]:
     """Lifted rows of the ball or the slab, and their labels."""
     d = len(normal)
     distance = np.full(rows, margin)
@@ -127,20 +134,30 @@ def _trial(data: dict[str, Any], job: tuple[int, tuple[Any, ...]]) -> float:
 def sweeps(folder: Path) -> Iterator[Result]:
     """The two sides draw their own samples, so their means must agree within sampling error."""
     for name, trials in TRIALS.items():
-        text = re.sub(r"trials = \d+", f"trials = {trials}", (ROOT / "experiments" / f"{name}.toml").read_text())
+        text = re.sub(
+            r"trials = \d+", f"trials = {trials}", (ROOT / "experiments" / f"{name}.toml").read_text()
+        )
         (folder / f"{name}.toml").write_text(text)
         seconds, _ = marginlab("sweep", folder / f"{name}.toml", "--out", folder / "sweeps", "--fresh")
         runs = pd.read_parquet(folder / "sweeps" / name / "runs.parquet")
 
         data = tomllib.loads(text)["data"]
-        axes = [np.atleast_1d(data.get(axis, 0)).tolist() for axis in ("generator", "dimension", "margin", "noise")]
+        axes = [
+            np.atleast_1d(data.get(axis, 0)).tolist()
+            for axis in ("generator", "dimension", "margin", "noise")
+        ]
         start = time.perf_counter()
         with multiprocessing.get_context("fork").Pool(CORES) as pool:
-            theirs = np.array(pool.map(partial(_trial, data), enumerate(itertools.product(*axes, range(trials))), 1))
+            theirs = np.array(
+                pool.map(partial(_trial, data), enumerate(itertools.product(*axes, range(trials))), 1)
+            )
         peer = Timing(time.perf_counter() - start, finished=True)
 
         errors = runs[runs["algorithm"] != "pla"].groupby("seed", sort=False)["test_error"].mean()
         ours = np.array(errors if "test_rows" in data else np.log(runs["updates"] / runs["bound"]))
         variance = sum(side.reshape(-1, trials).var(axis=1, ddof=1).mean() for side in (ours, theirs))
-        assert abs(ours.mean() - theirs.mean()) < 5 * np.sqrt(variance / len(ours)), (ours.mean(), theirs.mean())
+        assert abs(ours.mean() - theirs.mean()) < 5 * np.sqrt(variance / len(ours)), (
+            ours.mean(),
+            theirs.mean(),
+        )
         yield Result("sweeps", f"{name}, {trials} trials", seconds, {"NumPy and scikit-learn": peer})

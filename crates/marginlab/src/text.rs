@@ -68,10 +68,11 @@ pub fn one_line(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
-/// The text with its first letter in upper case, unless that is a symbol such as ρ.
+/// The text with its first letter in upper case, unless that is a symbol such as ρ or w_t.
 pub fn capitalised(text: &str) -> String {
     let mut text = text.to_owned();
-    if let Some(first) = text.get_mut(..1) {
+    let is_symbol = text.get(1..2) == Some("_");
+    if let Some(first) = text.get_mut(..1).filter(|_| !is_symbol) {
         first.make_ascii_uppercase();
     }
     text

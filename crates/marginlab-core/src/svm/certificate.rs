@@ -107,11 +107,25 @@ fn is_rounding(data: &Dataset, dual: &DualWeights, gap: &[f64]) -> bool {
     if entries.iter().all(|entry| widest > 2.0 * tolerance * size(entry)) {
         return false;
     }
-    let origin = data.row(entries[0].0).to_vec(data.features());
+    let &(heaviest, most) =
+        entries.iter().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or(&entries[0]);
+    let origin = data.row(heaviest).to_vec(data.features());
+    let distance = |&(row, _): &(usize, f64)| {
+        let mut distance = 0.0f64;
+        data.row(row).for_each(|feature, x| distance = distance.max((x - origin[feature]).abs()));
+        distance
+    };
+    let mut distances =
+        Vec::from_iter(entries.iter().map(distance).filter(|&distance| distance > 0.0));
+    distances.sort_by(f64::total_cmp);
+    let typical = distances.get(distances.len().saturating_sub(1) / 2).copied().unwrap_or(0.0);
+
     let (mut spread, mut stored) = (vec![0.0f64; origin.len()], vec![0; origin.len()]);
-    for &(row, _) in entries {
+    for entry @ &(row, alpha) in entries {
+        // A far row with little weight rounds as little as a near one.
+        let share = (100.0 * typical / distance(entry)).max(alpha / most).min(1.0);
         data.row(row).for_each(|feature, x| {
-            spread[feature] = spread[feature].max((x - origin[feature]).abs());
+            spread[feature] = spread[feature].max(share * (x - origin[feature]).abs());
             stored[feature] += 1;
         });
     }

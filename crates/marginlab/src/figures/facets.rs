@@ -220,7 +220,7 @@ fn colour_of(
             algorithm_colour(table, row)
         }
         [name] if !table.column(name).is_categorical() && total > 2 => {
-            theme::ramp(0.88 * place as f64 / (total - 1) as f64)
+            theme::ramp(0.8 * place as f64 / (total - 1) as f64)
         }
         _ => CATEGORIES[number % CATEGORIES.len()],
     }

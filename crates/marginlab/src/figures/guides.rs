@@ -127,8 +127,10 @@ pub(super) fn page(
         };
         Key::line(label, Pen::reference(number))
     }));
-    let title =
-        figure.title.clone().unwrap_or_else(|| format!("{} against {}", labels[1], labels[0]));
+    let title = figure
+        .title
+        .clone()
+        .unwrap_or_else(|| text::capitalised(&format!("{} against {}", labels[1], labels[0])));
     Page {
         legend,
         columns: facets.columns,

@@ -92,7 +92,7 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
         y: y.clone(),
     });
     let label = facets.value_label(figure);
-    let title = figure.title.clone().unwrap_or_else(|| label.clone());
+    let title = figure.title.clone().unwrap_or_else(|| text::capitalised(&label));
     let labels = figure.axis_labels(schema::label(names[0]), schema::label(names[1]));
     let (mut drawing, plots) = Page {
         grid: false,
@@ -170,7 +170,7 @@ impl Scale {
             _ if !axis::shows(value, self.log) => (GRID, text::rounded(value, 2)),
             _ => (
                 self.colour(self.axis.fraction(value)),
-                text::rounded(value, if value.abs() >= 0.5 { 3 } else { 2 }),
+                text::rounded(value, if value.abs() >= 0.9 { 3 } else { 2 }),
             ),
         };
         drawing.fill(area.corners(), colour, 1.0);

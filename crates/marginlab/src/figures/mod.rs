@@ -19,7 +19,6 @@ use serde::Deserialize;
 
 use crate::output::signature;
 use crate::tables::{Query, Statistic, Tables};
-use crate::text;
 use drawing::Drawing;
 
 /// A kind of chart.
@@ -163,7 +162,7 @@ impl Figure {
             });
         }
         let caption = Vec::from_iter(self.caption.iter().cloned().chain(picture.remarks)).join(" ");
-        Ok(Rendered { files, title: text::capitalised(&picture.title), caption })
+        Ok(Rendered { files, title: picture.title, caption })
     }
 
     /// The still picture's file, and the animation's if it may have one.

@@ -5,7 +5,6 @@ use super::drawing::{Drawing, Point, Rect, Type};
 use super::theme::{
     Colour, FRAME, GRID, INK, LABEL_SIZE, MUTED, Marker, Pen, TICK_SIZE, TITLE_SIZE,
 };
-use crate::text;
 
 pub(super) const WIDTH: f64 = 1000.0;
 const MARGIN: f64 = 18.0;
@@ -109,11 +108,7 @@ impl Page {
         let mut drawing = Drawing { width: self.width, height: 0.0, shapes: Vec::new() };
         let mut y = MARGIN;
         let heading = Type { bold: true, ..Type::new(TITLE_SIZE) };
-        for line in heading
-            .wrapped(&text::capitalised(&self.title), self.width - 2.0 * MARGIN)
-            .iter()
-            .take(3)
-        {
+        for line in heading.wrapped(&self.title, self.width - 2.0 * MARGIN).iter().take(3) {
             drawing.text(line, (MARGIN, y + 10.0), heading);
             y += 26.0;
         }

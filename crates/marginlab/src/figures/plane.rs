@@ -13,6 +13,8 @@ use crate::text::{self, rounded};
 const MAX_PANELS: usize = 12;
 /// More marks than this are one blot.
 const MAX_POINTS: usize = 20_000;
+/// More rings than this would hide the rows.
+const MAX_RINGS: usize = 60;
 const POSITIVE: (Marker, Colour) = (Marker::Circle, INK);
 const NEGATIVE: (Marker, Colour) = (Marker::Triangle, [150, 150, 150]);
 
@@ -48,6 +50,10 @@ impl<'a> Cloud<'a> {
             .0
             .iter()
             .map(move |&(row, y)| ((x1.number(row), x2.number(row)), y, support.number(row) == 1.0))
+    }
+
+    fn support_vectors(&self) -> Vec<Point> {
+        self.points().filter(|&(.., support)| support).map(|(point, ..)| point).collect()
     }
 
     /// Axes that hold the points and `extra`: to one scale, unless the features' sizes differ much.
@@ -206,13 +212,26 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
         });
     }
     legend.extend(styles.iter().take(24).map(|(name, pen)| Key::line(name, *pen)));
-    let is_svm = |run: &Cloud| run.points().any(|(.., support)| support);
-    if views.iter().any(|(_, runs, _)| runs.iter().any(is_svm)) {
-        legend.extend([
-            Key::line("score = ±1", Pen::solid(MUTED, 0.9)),
-            Key::marker("support vector", Marker::Ring, MUTED),
-        ]);
-    }
+    let supports = Vec::from_iter(
+        views.iter().flat_map(|(_, runs, _)| *runs).map(|run| run.support_vectors().len()),
+    );
+    legend.extend(
+        supports
+            .iter()
+            .any(|&count| count > 0)
+            .then(|| Key::line("score = ±1", Pen::solid(MUTED, 0.9))),
+    );
+    legend.extend(
+        supports
+            .iter()
+            .any(|count| (1..=MAX_RINGS).contains(count))
+            .then(|| Key::marker("support vector", Marker::Ring, MUTED)),
+    );
+    notes.extend(
+        supports.iter().any(|&count| count > MAX_RINGS).then(|| {
+            format!("Support vectors are not ringed where there are more than {MAX_RINGS}.")
+        }),
+    );
 
     let title =
         figure.title.clone().unwrap_or_else(|| "The training rows and the lines".to_owned());
@@ -231,22 +250,16 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
                 weights_at(run.table, run.rows.row()).map(|weight| weight * factor.unwrap_or(1.0));
             let name = run.table.level("setting", run.rows.row());
             let Some(&(_, pen)) = styles.iter().find(|(known, _)| *known == name) else { continue };
-            if is_svm(run) {
+            let support = run.support_vectors();
+            if !support.is_empty() {
                 tint(&mut drawing, plot, weights, (-1.0, 1.0), pen.colour);
                 for level in [-1.0, 1.0] {
                     draw_level(&mut drawing, plot, weights, level, Pen::solid(pen.colour, 0.9));
                 }
             }
             draw_level(&mut drawing, plot, weights, 0.0, pen);
-            for ((x, y), ..) in run.points().filter(|&(.., support)| support).take(MAX_POINTS / 10)
-            {
-                drawing.marker(
-                    Marker::Ring,
-                    plot.at(x, y),
-                    if run.rows.0.len() > 300 { 4.0 } else { 8.0 },
-                    pen.colour,
-                    1.0,
-                );
+            for &(x, y) in support.iter().filter(|_| support.len() <= MAX_RINGS) {
+                drawing.marker(Marker::Ring, plot.at(x, y), 8.0, pen.colour, 1.0);
             }
         }
         runs[0].draw(&mut drawing, plot);

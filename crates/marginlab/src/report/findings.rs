@@ -154,7 +154,7 @@ impl Finding {
         }
         let capped = Some(measure.all.capped(table))
             .filter(|&capped| capped > 0)
-            .map(|capped| format!(", counting {} as they stood", count(capped, "capped run")));
+            .map(|capped| format!(", with {} counted at the cap", count(capped, "capped run")));
         let opening = if scope.is_empty() { String::new() } else { format!("{scope}: ") };
         let sentence =
             text::capitalised(&format!("{opening}{clause}{}.", capped.unwrap_or_default()));
@@ -298,46 +298,45 @@ fn spread(results: &Results) -> String {
 fn difference(measure: &Measure, results: &Results) -> Option<String> {
     let ([first, second], label) = (measure.pair.as_ref()?, &measure.label);
     let size = |estimate: Estimate| estimate.map(f64::abs).worded();
-    if let [(name, estimate)] = &results[..] {
-        let trials = count(estimate.count, "paired trial");
-        return Some(match (estimate.sign(), estimate.interval) {
-            (Some(higher), _) => format!(
-                "{first} has a {} {label} than {second}{}, by {} over {trials}",
-                if higher { "higher" } else { "lower" },
-                at(name),
-                size(*estimate)
-            ),
-            (None, Some(_)) => format!(
-                "{first} and {second} show no difference in {label}{}: {} over {trials}",
-                at(name),
-                estimate.worded()
-            ),
-            (None, None) => {
-                format!("{trials} cannot show a difference in {label} between {first} and {second}")
-            }
-        });
-    }
-    let side = |higher: bool, word: &str| {
-        let side =
-            Vec::from_iter(results.iter().filter(|(_, estimate)| estimate.sign() == Some(higher)));
-        let most = side.iter().max_by(|a, b| a.1.value.abs().total_cmp(&b.1.value.abs()));
-        let limit = if side.len() > 1 { "up to " } else { "" };
-        most.map(|(name, estimate)| {
-            format!("{word} in {} (by {limit}{}, at {name})", side.len(), size(*estimate))
-        })
-    };
-    let even = results.iter().filter(|(_, estimate)| estimate.sign().is_none()).count();
-    let settings = count(results.len(), "setting");
-    if even == results.len() {
+    if results.iter().all(|(_, estimate)| estimate.interval.is_none()) {
         return Some(format!(
-            "{first} and {second} show no difference in {label} in any of {settings}"
+            "there are too few paired trials to show a difference in {label} between {first} and {second}"
         ));
     }
-    let sides = text::list([side(true, "higher"), side(false, "lower")].into_iter().flatten());
-    let rest = if even > 0 {
-        format!("; {even} show{} no difference", if even == 1 { "s" } else { "" })
-    } else {
-        String::new()
+    let among = |count: usize| {
+        if results.len() > 1 {
+            format!(" in {count} of {} settings", results.len())
+        } else {
+            String::new()
+        }
     };
-    Some(format!("of {settings}, the {label} of {first} against {second} is {sides}{rest}"))
+    let side = |higher: bool| {
+        let side =
+            Vec::from_iter(results.iter().filter(|(_, estimate)| estimate.sign() == Some(higher)));
+        let (name, most) =
+            side.iter().max_by(|a, b| a.1.value.abs().total_cmp(&b.1.value.abs()))?;
+        let by =
+            format!("by {}{}{}", if side.len() > 1 { "up to " } else { "" }, size(*most), at(name));
+        Some((side.len(), if higher { "higher" } else { "lower" }, by))
+    };
+    let mut sides = Vec::from_iter([true, false].into_iter().filter_map(side));
+    sides.sort_by_key(|&(count, ..)| std::cmp::Reverse(count));
+    let Some((most, word, by)) = sides.first() else {
+        let detail = match &results[..] {
+            [(name, only)] => format!(": {}{}", only.worded(), at(name)),
+            _ => format!(" in any of {} settings", results.len()),
+        };
+        return Some(format!("{first} and {second} show no difference in {label}{detail}"));
+    };
+    let mut sentence = format!("{first} has a {word} {label} than {second}{}, {by}", among(*most));
+    sentence.extend(
+        sides.get(1).map(|(count, word, by)| format!(", and a {word} one in {count}, {by}")),
+    );
+    match results.len() - sides.iter().map(|side| side.0).sum::<usize>() {
+        0 => Some(sentence),
+        even => Some(format!(
+            "{sentence}; {even} show{} no difference",
+            if even == 1 { "s" } else { "" }
+        )),
+    }
 }

@@ -100,21 +100,23 @@ impl Estimate {
         Self { value: change(self.value), interval, ..self }
     }
 
-    /// `0.95 [0.93, 0.97]`, with enough digits to tell the ends apart.
+    /// `0.95 [0.93, 0.97]`, to the place of the second digit of the interval's width.
     pub fn worded(self) -> String {
-        match self.interval.filter(|(low, high)| high - low > 1e-9 * self.value.abs()) {
-            Some((low, high)) => {
-                let digits =
-                    (self.value.abs() / (high - low)).log10().ceil().clamp(2.0, 5.0) as usize + 1;
-                format!(
-                    "{} [{}, {}]",
-                    rounded(self.value, digits),
-                    rounded(low, digits),
-                    rounded(high, digits)
-                )
+        let Some((low, high)) =
+            self.interval.filter(|(low, high)| high - low > 1e-9 * self.value.abs())
+        else {
+            return rounded(self.value, if self.value.fract() == 0.0 { 9 } else { 4 });
+        };
+        let place = (high - low).log10().floor() - 1.0;
+        let shown = |value: f64| match (value.abs().log10().floor() - place + 1.0).clamp(1.0, 6.0)
+            as usize
+        {
+            _ if (-6.0..0.0).contains(&place) && value.abs() < 1e3 => {
+                format!("{value:.*}", -place as usize).replace('-', "−")
             }
-            None => rounded(self.value, 4),
-        }
+            digits => rounded(value, digits.max(2)),
+        };
+        format!("{} [{}, {}]", shown(self.value), shown(low), shown(high))
     }
 }
 

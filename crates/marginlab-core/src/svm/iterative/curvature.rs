@@ -1,37 +1,57 @@
-//! The Newton direction: the solution of (I + σ·Σ z·zᵀ)·Δ = −gradient, where z = (x, 1) runs over
-//! the free rows, and a free bias has no entry in I.
+//! The Newton direction: the solution of (I + σ·Σ z·zᵀ)·Δ = −gradient, where z = scale·(x, 1) runs
+//! over the free rows, and a free bias has no entry in I.
 
-use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::cholesky::llt;
-use faer::linalg::matmul::triangular::{BlockStructure, matmul};
-use faer::{Accum, Mat, MatMut, MatRef, Par};
-
-use super::{Problem, missing_from};
+use super::Problem;
+use super::gram::Gram;
 use crate::simd::vectorized;
-use crate::vector::{add_scaled, dot};
-use crate::{Dataset, Hyperplane, Row};
+use crate::vector::{add_scaled, dot, sum_of};
+use crate::{Dataset, Hyperplane};
 
 /// Sparse rows with more features than this are never factorised.
 const SPARSE_LIMIT: usize = 1500;
-/// Dense rows enter the Gram matrix in batches of this many.
-const BATCH: usize = 256;
 const MAX_CONJUGATE_STEPS: usize = 500;
 
-pub(super) enum Curvature {
-    Factorised(Box<Gram>),
-    MatrixFree,
+pub(super) struct Curvature {
+    /// For each row, a power of two that it is multiplied by. It is below 1 only for a row so far
+    /// out that its square would drown all the others.
+    pub scales: Vec<f64>,
+    /// None where conjugate gradients take its place.
+    gram: Option<Gram>,
+}
+
+/// The system, divided through by σ.
+pub(super) struct System<'a> {
+    pub data: &'a Dataset,
+    pub scales: &'a [f64],
+    pub free: &'a [usize],
+    pub is_hard: bool,
+    ridge: f64,
+    bias_ridge: f64,
+}
+
+impl System<'_> {
+    /// The diagonal entry of I/σ for a feature, or, past the last, for the bias.
+    pub fn ridge(&self, feature: usize) -> f64 {
+        if feature < self.data.features() { self.ridge } else { self.bias_ridge }
+    }
 }
 
 impl Curvature {
+    /// Whether a dense matrix of features × features is affordable.
     pub fn fits(data: &Dataset) -> bool {
         !data.is_sparse() || data.features() <= SPARSE_LIMIT.min(2 * data.rows()).max(100)
     }
 
-    pub fn new(data: &Dataset) -> Self {
-        if Self::fits(data) {
-            Self::Factorised(Box::new(Gram::new(data.features() + 1)))
-        } else {
-            Self::MatrixFree
+    pub fn new(problem: &Problem) -> Self {
+        let mut scales = problem.data.squared_norms();
+        for (scale, cap) in scales.iter_mut().zip(problem.caps) {
+            // Under a low enough cap, even a far row has little say.
+            let excess = *scale / problem.size.max(1.0 / cap);
+            *scale = if excess > 1e4 { (-0.5 * excess.log2()).ceil().exp2() } else { 1.0 };
+        }
+        Self {
+            scales,
+            gram: Self::fits(problem.data).then(|| Gram::new(problem.data.features() + 1)),
         }
     }
 
@@ -43,20 +63,25 @@ impl Curvature {
         penalty: f64,
         gradient: &Hyperplane,
     ) -> Hyperplane {
-        // The system is divided through by σ. With no free row, a free bias has no curvature at
-        // all, and the line search decides how far it goes.
-        let ridge = 1.0 / penalty;
-        let bias_ridge = problem.bias.weight() * ridge
-            + f64::from(free.is_empty() && problem.bias.weight() == 0.0);
+        let (ridge, lifted) = (1.0 / penalty, problem.bias.weight());
+        // With no free row, a free bias has no curvature at all, and the line search decides how
+        // far it goes.
+        let bias_ridge = lifted * ridge + f64::from(free.is_empty() && lifted == 0.0);
+        let system = System {
+            data: problem.data,
+            scales: &self.scales,
+            free,
+            is_hard: problem.is_hard(),
+            ridge,
+            bias_ridge,
+        };
         let mut weights =
             Vec::from_iter(gradient.weights.iter().chain([&gradient.bias]).map(|g| -g * ridge));
-        match self {
-            Self::Factorised(gram) => {
-                gram.solve(problem.data, free, [ridge, bias_ridge], &mut weights)
-            }
-            Self::MatrixFree => vectorized(
+        match &mut self.gram {
+            Some(gram) => gram.solve(&system, &mut weights),
+            None => vectorized(
                 #[inline(always)]
-                || conjugate_gradients(problem.data, free, [ridge, bias_ridge], &mut weights),
+                || conjugate_gradients(&system, &mut weights),
             ),
         }
         let bias = weights.pop().unwrap_or(0.0);
@@ -64,177 +89,43 @@ impl Curvature {
     }
 }
 
-/// Σ z·zᵀ over the free rows, updated as they come and go.
-pub(super) struct Gram {
-    /// The lower triangle.
-    sum: Mat<f64>,
-    members: Vec<usize>,
-    /// The largest trace since the sum was built. Subtracted rows leave rounding of this size.
-    peak: f64,
-    factor: Mat<f64>,
-    batch: Vec<f64>,
-    scratch: MemBuffer,
-}
-
-impl Gram {
-    fn new(size: usize) -> Self {
-        let scratch =
-            llt::factor::cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default());
-        Self {
-            sum: Mat::zeros(size, size),
-            members: Vec::new(),
-            peak: 0.0,
-            factor: Mat::zeros(size, size),
-            batch: Vec::new(),
-            scratch: MemBuffer::new(scratch),
-        }
-    }
-
-    fn solve(
-        &mut self,
-        data: &Dataset,
-        free: &[usize],
-        [ridge, bias_ridge]: [f64; 2],
-        values: &mut [f64],
-    ) {
-        self.update(data, free);
-        let size = values.len();
-        // Where the ridge is lost in rounding, a slightly heavier diagonal still gives a descent.
-        for damping in [1e-15, 1e-13, 1e-11, 1e-8, 1e-4, 1.0] {
-            self.factor.copy_from_triangular_lower(&self.sum);
-            for j in 0..size {
-                let ridge = if j + 1 < size { ridge } else { bias_ridge };
-                self.factor[(j, j)] = self.sum[(j, j)].abs() * (1.0 + damping) + ridge;
-            }
-            let stack = MemStack::new(&mut self.scratch);
-            let (regularisation, parameters) = Default::default();
-            if llt::factor::cholesky_in_place(
-                self.factor.as_mut(),
-                regularisation,
-                Par::Seq,
-                stack,
-                parameters,
-            )
-            .is_ok()
-            {
-                let column = MatMut::from_column_major_slice_mut(values, size, 1);
-                return llt::solve::solve_in_place(self.factor.as_ref(), column, Par::Seq, stack);
-            }
-            if damping == 1e-13 {
-                self.rebuild(data, free);
-            }
-        }
-        values.fill(0.0);
-    }
-
-    fn update(&mut self, data: &Dataset, free: &[usize]) {
-        let (joined, left) = (missing_from(&self.members, free), missing_from(free, &self.members));
-        if joined.len() + left.len() >= free.len() {
-            return self.rebuild(data, free);
-        }
-        self.accumulate(data, &joined, 1.0);
-        self.peak = self.peak.max(self.trace());
-        self.accumulate(data, &left, -1.0);
-        free.clone_into(&mut self.members);
-        if self.trace() < 0.01 * self.peak {
-            self.rebuild(data, free);
-        }
-    }
-
-    fn rebuild(&mut self, data: &Dataset, free: &[usize]) {
-        self.sum.fill(0.0);
-        self.accumulate(data, free, 1.0);
-        self.peak = self.trace();
-        free.clone_into(&mut self.members);
-    }
-
-    fn trace(&self) -> f64 {
-        (0..self.sum.nrows() - 1).map(|j| self.sum[(j, j)]).sum()
-    }
-
-    fn accumulate(&mut self, data: &Dataset, rows: &[usize], sign: f64) {
-        let size = self.sum.nrows();
-        for rows in rows.chunks(BATCH) {
-            self.batch.clear();
-            for &row in rows {
-                match data.row(row) {
-                    Row::Dense(values) => {
-                        self.batch.extend_from_slice(values);
-                        self.batch.push(1.0);
-                    }
-                    Row::Sparse { indices, values } => self.add_sparse(indices, values, sign),
-                }
-            }
-            let z = MatRef::from_column_major_slice(&self.batch, size, self.batch.len() / size);
-            let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
-            matmul(
-                self.sum.as_mut(),
-                lower,
-                Accum::Add,
-                z,
-                full,
-                z.transpose(),
-                full,
-                sign,
-                Par::Seq,
-            );
-        }
-    }
-
-    fn add_sparse(&mut self, indices: &[u32], values: &[f64], sign: f64) {
-        let last = self.sum.nrows() - 1;
-        for (place, (&feature, &value)) in indices.iter().zip(values).enumerate() {
-            let column = self.sum.col_as_slice_mut(feature as usize);
-            let below = Row::Sparse { indices: &indices[place..], values: &values[place..] };
-            below.add_to(column, sign * value);
-            column[last] += sign * value;
-        }
-        self.sum[(last, last)] += sign;
-    }
-}
-
-/// Replaces `values` by an approximate solution, with the diagonal as preconditioner.
-#[inline(always)]
-fn conjugate_gradients(
-    data: &Dataset,
-    free: &[usize],
-    [ridge, bias_ridge]: [f64; 2],
-    values: &mut [f64],
-) {
-    let last = data.features();
+/// The inverse of the system's diagonal, more or less.
+fn preconditioner(system: &System) -> Vec<f64> {
+    let last = system.data.features();
     let mut diagonal = vec![0.0; last + 1];
-    for &row in free {
-        data.row(row).update(&mut diagonal, |sum, x| *sum += x * x);
+    for &row in system.free {
+        let weight = system.scales[row].powi(2);
+        system.data.row(row).update(&mut diagonal, |sum, x| *sum += weight * x * x);
+        diagonal[last] += weight;
     }
-    diagonal[last] = free.len() as f64;
     // With fewer free rows than features, most eigenvalues equal the ridge, and rescaling would
-    // scatter them. Then only the heaviest features are scaled, down to the mean.
-    let used = diagonal.iter().filter(|&&sum| sum > 0.0).count();
-    let floor = if used > free.len() {
-        diagonal.iter().sum::<f64>() / free.len().max(1) as f64
-    } else {
-        0.0
-    };
-    diagonal.iter_mut().for_each(|entry| *entry = 1.0 / (entry.max(floor) + ridge));
+    // scatter them. Then only the heaviest features are scaled, down to a row's own size.
+    let is_wide = diagonal.iter().filter(|&&sum| sum > 0.0).count() > system.free.len();
+    let floor = if is_wide { diagonal.iter().sum::<f64>() / system.free.len() as f64 } else { 0.0 };
+    diagonal.into_iter().map(|entry| 1.0 / (entry.max(floor) + system.ridge)).collect()
+}
 
+/// Replaces `values` by an approximate solution.
+#[inline(always)]
+fn conjugate_gradients(system: &System, values: &mut [f64]) {
+    let (last, inverse) = (system.data.features(), preconditioner(system));
     let mut residual = values.to_vec();
     values.fill(0.0);
     let (mut search, mut image) = (vec![0.0; last + 1], vec![0.0; last + 1]);
     let (mut goal, mut previous, mut gained) = (None, f64::INFINITY, 0.0);
     for step in 0..MAX_CONJUGATE_STEPS {
-        let size = crate::vector::sum_of([&residual, &diagonal], |[r, scale]| r * r * scale);
-        let carry = size / previous;
-        previous = size;
-        for (((search, image), r), scale) in
-            search.iter_mut().zip(&mut image).zip(&residual).zip(&diagonal)
+        let size = sum_of([&residual, &inverse], |[r, inverse]| r * r * inverse);
+        let carry = size / std::mem::replace(&mut previous, size);
+        for (((search, image), r), inverse) in
+            search.iter_mut().zip(&mut image).zip(&residual).zip(&inverse)
         {
-            *search = r * scale + carry * *search;
-            *image = ridge * *search;
+            *search = r * inverse + carry * *search;
+            *image = system.ridge * *search;
         }
-        image[last] = bias_ridge * search[last];
-        for &row in free {
-            let row = data.row(row);
-            let product = row.quick_dot(&search) + search[last];
+        image[last] = system.bias_ridge * search[last];
+        for &index in system.free {
+            let row = system.data.row(index);
+            let product = (row.quick_dot(&search) + search[last]) * system.scales[index].powi(2);
             row.add_to(&mut image, product);
             image[last] += product;
         }
@@ -245,12 +136,10 @@ fn conjugate_gradients(
         add_scaled(values, length, &search);
         add_scaled(&mut residual, -length, &image);
         gained += length * size;
+        let levelled_off = size <= *goal.get_or_insert(1e-3 * size)
+            && length * size * (step as f64) < 0.01 * gained;
         // The residual's square over the ridge bounds what more there is to gain.
-        let left = dot(&residual, &residual) / ridge;
-        if size <= *goal.get_or_insert(0.001 * size)
-            && length * size * (step as f64) < 0.01 * gained
-            || left < 0.01 * gained
-        {
+        if levelled_off || dot(&residual, &residual) / system.ridge < 0.01 * gained {
             return;
         }
     }

@@ -3,6 +3,7 @@
 
 mod coordinate;
 mod curvature;
+mod gram;
 mod newton;
 mod problem;
 mod round;

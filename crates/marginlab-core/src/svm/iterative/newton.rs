@@ -60,7 +60,7 @@ impl<'a> Newton<'a> {
             point: Point { pull: problem.pull(&alpha), plane, alpha },
             penalty: penalty.unwrap_or(gentle),
             max_steps: STEP_ALLOWANCE[0],
-            curvature: Curvature::new(problem.data),
+            curvature: Curvature::new(problem),
         }
     }
 
@@ -86,7 +86,10 @@ impl<'a> Newton<'a> {
 
             let Point { plane, alpha, .. } = &self.point;
             // Beyond this, σ times the rounding of a score would be a visible part of a weight.
-            let ceiling = 1e10 * vector::largest_magnitude(alpha);
+            let ceiling = -1e10
+                * vector::least_of([alpha, &self.curvature.scales], |[alpha, scale]| {
+                    -alpha / scale
+                });
             let at_ceiling = self.penalty >= ceiling && ceiling > 0.0;
             // One round past the first sign of overlap lets small features agree as well as large.
             let overlaps = overlapping;
@@ -147,7 +150,14 @@ impl<'a> Newton<'a> {
     #[inline(always)]
     fn attempt(&mut self, predict: bool, accept: bool) -> Option<Progress> {
         let mut next = self.point.clone();
-        let round = Round::new(self.problem, &mut next, &self.margins, &self.rows, self.penalty);
+        let round = Round::new(
+            self.problem,
+            &mut next,
+            &self.margins,
+            &self.rows,
+            &self.curvature,
+            self.penalty,
+        );
         let (steps, free) =
             round.solve(&mut self.curvature, self.tolerance, self.max_steps, predict);
         let exhausted = steps == self.max_steps;

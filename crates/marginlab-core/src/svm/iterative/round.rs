@@ -34,12 +34,15 @@ impl Point {
     }
 }
 
-/// The vectors hold one entry for each of `rows`. The other rows' weights stay as they are.
+/// The vectors hold one entry for each of `rows`. The other rows' weights stay as they are. A row
+/// that is scaled down has its weight and its cap scaled up to match.
 pub(super) struct Round<'a> {
     problem: &'a Problem<'a>,
     point: &'a mut Point,
     penalty: f64,
     rows: &'a [usize],
+    /// Each row's scale times its y.
+    signed_scales: Vec<f64>,
     caps: Vec<f64>,
     /// α⁰
     centre: Vec<f64>,
@@ -59,15 +62,19 @@ impl<'a> Round<'a> {
         point: &'a mut Point,
         margins: &[f64],
         rows: &'a [usize],
+        curvature: &Curvature,
         penalty: f64,
     ) -> Self {
-        let alpha = Vec::from_iter(rows.iter().map(|&row| point.alpha[row]));
+        let each = |entry: &dyn Fn(usize, f64) -> f64| {
+            Vec::from_iter(rows.iter().map(|&row| entry(row, curvature.scales[row])))
+        };
+        let alpha = each(&|row, scale| point.alpha[row] / scale);
         Self {
-            unclipped: rows
-                .iter()
-                .map(|&row| point.alpha[row] + penalty * (1.0 - margins[row]))
-                .collect(),
-            caps: rows.iter().map(|&row| problem.caps[row]).collect(),
+            unclipped: each(&|row, scale| {
+                point.alpha[row] / scale + penalty * scale * (1.0 - margins[row])
+            }),
+            signed_scales: each(&|row, scale| scale * problem.data.sign(row)),
+            caps: each(&|row, scale| problem.caps[row] / scale),
             centre: alpha.clone(),
             alpha,
             slopes: vec![0.0; rows.len()],
@@ -88,8 +95,7 @@ impl<'a> Round<'a> {
         max_steps: usize,
         predict: bool,
     ) -> (usize, usize) {
-        let elsewhere =
-            sum_of([&self.point.alpha], |[alpha]| alpha) - sum_of([&self.alpha], |[alpha]| alpha);
+        let elsewhere = sum_of([&self.point.alpha], |[alpha]| alpha) - self.total();
         let prediction = predict.then(
             #[inline(always)]
             || self.predict(curvature),
@@ -106,7 +112,7 @@ impl<'a> Round<'a> {
             let Some(Step { length, decrement, same_piece }) = self.step(&direction) else {
                 break;
             };
-            let total = elsewhere.max(0.0) + sum_of([&self.alpha], |[alpha]| alpha);
+            let total = elsewhere.max(0.0) + self.total();
             if !(0.5..2.0).contains(&length) && decrement > 1e-14 * total {
                 continue;
             }
@@ -124,9 +130,15 @@ impl<'a> Round<'a> {
             }
         }
         for (&row, &alpha) in self.rows.iter().zip(&self.alpha) {
-            self.point.alpha[row] = alpha;
+            self.point.alpha[row] = alpha * curvature.scales[row];
         }
         (steps, self.free.len())
+    }
+
+    /// Σα over the round's rows.
+    #[inline(always)]
+    fn total(&self) -> f64 {
+        sum_of([&self.alpha, &self.signed_scales], |[alpha, scale]| alpha * scale.abs())
     }
 
     /// A new penalty throws most free rows against their bounds. This direction supposes that
@@ -138,7 +150,10 @@ impl<'a> Round<'a> {
         for (place, &row) in self.rows.iter().enumerate() {
             let alpha = self.alpha[place];
             if 0.0 < alpha && alpha < self.caps[place] {
-                gradient.add(data.row(row), (alpha - self.unclipped[place]) * data.sign(row));
+                gradient.add(
+                    data.row(row),
+                    (alpha - self.unclipped[place]) * self.signed_scales[place],
+                );
                 self.free.push(row);
             }
         }
@@ -152,8 +167,9 @@ impl<'a> Round<'a> {
         if !(decrement > 0.0 && decrement.is_finite()) {
             return None;
         }
-        for (slope, &row) in self.slopes.iter_mut().zip(self.rows) {
-            *slope = self.problem.margin(direction, row);
+        for ((slope, &row), scale) in self.slopes.iter_mut().zip(self.rows).zip(&self.signed_scales)
+        {
+            *slope = scale.abs() * self.problem.margin(direction, row);
         }
         let length = Some(self.line_search(direction, decrement)).filter(|&length| length > 0.0)?;
         add_scaled(&mut self.point.plane.weights, length, &direction.weights);
@@ -204,13 +220,14 @@ impl<'a> Round<'a> {
         let data = self.problem.data;
         let mut same = true;
         self.free.clear();
-        let entries = self.alpha.iter_mut().zip(&self.unclipped).zip(&self.caps).zip(self.rows);
-        for (((alpha, &unclipped), &cap), &row) in entries {
+        let entries = self.alpha.iter_mut().zip(&self.unclipped).zip(&self.caps);
+        for (place, ((alpha, &unclipped), &cap)) in entries.enumerate() {
             let new = clip(unclipped, cap);
             let is_free = (0.0 < new) & (new < cap);
             if (new != *alpha) | is_free {
                 same &= is_free & (0.0 < *alpha) & (*alpha < cap);
-                self.point.pull.add(data.row(row), (new - *alpha) * data.sign(row));
+                let row = self.rows[place];
+                self.point.pull.add(data.row(row), (new - *alpha) * self.signed_scales[place]);
                 *alpha = new;
                 if is_free {
                     self.free.push(row);

@@ -1,0 +1,114 @@
+//! A sweep through a real one-node Slurm on loopback. `just test-slurm` runs it, as root, with
+//! Debian's `slurm-wlm` and `munge` installed.
+
+mod common;
+
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use common::{Lab, PROGRAM, assert_contains, finish, repository, rows};
+
+const EXPERIMENT: &str = "trials = 1500\n[data]\ngenerator = 'ball'\ndimension = 8\nnoise = 0.1\n[[algorithm]]\nkind = 'pocket'\nmax_updates = 100000";
+
+struct Cluster<'a> {
+    lab: &'a Lab,
+    daemons: Vec<Child>,
+}
+
+impl<'a> Cluster<'a> {
+    fn start(lab: &'a Lab) -> Self {
+        let root = lab.path("slurm").display().to_string();
+        let [control, node] = [(); 2]
+            .map(|()| std::net::TcpListener::bind("127.0.0.1:0").unwrap())
+            .map(|port| port.local_addr().unwrap().port());
+        let host = finish(Command::new("hostname"), 0).out;
+        let host = host.trim().split('.').next().unwrap();
+        let settings = format!(
+            "ClusterName=test\nSlurmctldHost={host}(127.0.0.1)\nSlurmctldPort={control}\nSlurmdPort={node}\n\
+             CommunicationParameters=NoCtldInAddrAny,NoInAddrAny\nSlurmUser=root\nAuthInfo=socket={root}/munge\n\
+             ProctrackType=proctrack/linuxproc\nTaskPlugin=task/none\nSelectType=select/cons_tres\nMailProg=/bin/true\n\
+             SlurmdParameters=config_overrides\nStateSaveLocation={root}/state\nSlurmdSpoolDir={root}/spool\n\
+             SlurmctldPidFile={root}/control.pid\nSlurmdPidFile={root}/node.pid\n\
+             NodeName={host} NodeAddr=127.0.0.1 CPUs=2\nPartitionName=test Nodes=ALL Default=YES\n"
+        );
+        lab.write("slurm/slurm.conf", settings);
+        std::fs::set_permissions(lab.path(""), PermissionsExt::from_mode(0o755)).unwrap();
+        let mut cluster = Self { lab, daemons: Vec::new() };
+        cluster.run(&format!("mungekey --keyfile={root}/key"));
+        cluster.launch(&format!("munged -F -f --key-file={root}/key --socket={root}/munge --pid-file={root}/munge.pid --seed-file={root}/seed"));
+        wait_until("munge listens", || lab.path("slurm/munge").exists());
+        cluster.launch("slurmctld -D");
+        cluster.launch("slurmd -D");
+        wait_until("the node is idle", || {
+            cluster.command("sinfo -h -o %T").output().unwrap().stdout.starts_with(b"idle\n")
+        });
+        cluster
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let words = shlex::split(line).unwrap();
+        let mut command = Command::new(&words[0]);
+        command
+            .args(&words[1..])
+            .env("SLURM_CONF", self.lab.path("slurm/slurm.conf"))
+            .current_dir(self.lab.path(""));
+        command
+    }
+
+    fn run(&self, line: &str) -> String {
+        finish(self.command(line), 0).out
+    }
+
+    fn launch(&mut self, line: &str) {
+        let daemon = self.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        self.daemons.push(daemon.expect("slurm-wlm and munge are installed"));
+    }
+}
+
+impl Drop for Cluster<'_> {
+    fn drop(&mut self) {
+        for daemon in self.daemons.iter_mut().rev() {
+            let _ = daemon.kill().and_then(|()| daemon.wait());
+        }
+    }
+}
+
+fn wait_until(what: &str, done: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !done() {
+        assert!(start.elapsed() < Duration::from_secs(180), "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(100));
+    }
+}
+
+#[test]
+#[ignore = "needs Slurm and root"]
+fn a_sweep_through_slurm_with_a_killed_task_equals_a_local_one() {
+    let lab = Lab::with("a $(study).toml", EXPERIMENT);
+    let cluster = Cluster::start(&lab);
+    let script = repository().join("scripts/slurm.sh");
+    let submitted = cluster.run(&format!(
+        "'{}' '{PROGRAM}' 4 --time=5 --output=job-%x-%a.out -- 'a $(study).toml' --threads 1",
+        script.display()
+    ));
+    let task = format!("{}_0", submitted.split([' ', ',']).nth(1).unwrap());
+    wait_until("the first task runs", || {
+        cluster.run(&format!("squeue -h -j {task} -o %T")).starts_with("RUNNING")
+    });
+    std::thread::sleep(Duration::from_millis(500));
+    cluster.run(&format!("scancel --signal=KILL --full {task}"));
+    wait_until("the queue is empty", || cluster.run("squeue -h").is_empty());
+
+    let (_, merge) =
+        lab.snapshot(".").into_iter().find(|(name, _)| name.contains("marginlab-merge")).unwrap();
+    let merge = String::from_utf8(merge).unwrap();
+    println!("the merge job: {merge}");
+    assert_contains(&lab.text("job-marginlab-1.out"), &["375 jobs, 0 cached, 375 computed"]);
+    assert!(
+        merge.contains("1,500 jobs, 1,") && !merge.contains("1,500 cached"),
+        "the killed task's share was left to the merge"
+    );
+    lab.run("sweep 'a $(study).toml' --out local");
+    assert_eq!(rows(&lab.runs("results/a $(study)")), rows(&lab.runs("local/a $(study)")));
+}

@@ -1,0 +1,50 @@
+set positional-arguments
+
+# Running, testing and benchmarking all use this one build.
+marginlab := "cargo run --release --locked --quiet --bin marginlab --"
+
+# List the recipes.
+default:
+    @just --list --unsorted
+
+# Run every experiment, or the named ones, into results/. Flags go to `marginlab sweep`.
+sweep *names:
+    #!/usr/bin/env sh
+    set -eu
+    for word do
+        shift
+        if [ -f "experiments/$word.toml" ]; then word="experiments/$word.toml"; fi
+        set -- "$@" "$word"
+    done
+    cargo build --release --locked --bin marginlab
+    exec {{ marginlab }} sweep "$@"
+
+# Run the tests.
+test *options:
+    cargo test --release --locked --workspace "$@"
+
+# Check formatting and lints.
+lint:
+    cargo fmt --check
+    cargo clippy --release --locked --workspace --all-targets -- --deny warnings
+
+# Test against the data sets with known answers in DIR/data and DIR/cases.
+test-reference dir:
+    MARGINLAB_REFERENCE="$(cd "$1" && pwd)" cargo test --release --locked --workspace --test reference -- --ignored
+
+# Sweep through a one-node Slurm on loopback, kill a task, and compare with a local run.
+test-slurm:
+    cargo test --release --locked --workspace --test slurm -- --ignored --nocapture
+
+# Install from the packaged crates and from git, outside the checkout, and sweep there.
+test-install:
+    scripts/test-install.sh
+
+# Submit the sweep as a Slurm job array with a merge job. Options go to sbatch; see docs/scaling.md.
+slurm *options:
+    cargo build --release --locked --bin marginlab
+    scripts/slurm.sh "${CARGO_TARGET_DIR:-target}/release/marginlab" "$@"
+
+# Time marginlab against its peers; `just peers --help` lists the options.
+peers *options:
+    python3 benches/peers.py "$@"
