@@ -12,6 +12,9 @@ use marginlab_core::perceptron::Update;
 use marginlab_core::{Dataset, Label, Pla};
 use serde_json::{Value, json};
 
+#[global_allocator]
+static ALLOCATOR: marginlab::memory::Allocator = marginlab::memory::Allocator;
+
 #[derive(Parser)]
 enum Job {
     /// One algorithm on a file, which is read first

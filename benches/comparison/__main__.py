@@ -51,10 +51,8 @@ def main() -> None:
             results.append(result)
             for ratio in report.ratios([result], result.job):
                 bound = " " if ratio.exact else "≥"
-                print(
-                    f"{result.job:12}{result.case:48}{result.ours * 1e3:10.3f} ms {bound}{ratio.value:8.1f}× {ratio.peer}",
-                    flush=True,
-                )
+                case = f"{result.job:12}{result.case:48}{result.ours * 1e3:10.3f} ms"
+                print(f"{case} {bound}{ratio.value:8.1f}× {ratio.peer}", flush=True)
         text = f"{report.machine(options.seed, options.limit)}\n{report.summary(results)}"
         if "commands" in options.only:
             tables = {

@@ -59,10 +59,10 @@ def commands(folder: Path) -> Table:
 def sweeps(folder: Path) -> Table:
     """Threads, bookkeeping and the cache."""
     (folder / "tiny.toml").write_text(TINY_RUNS)
-    main, out = ROOT / "experiments" / "pocket-vs-svm.toml", folder / "scaling"
+    main, out = ROOT / "experiments" / "convergence-bound.toml", folder / "scaling"
     one, two = (marginlab("sweep", main, "--out", out, "--fresh", "--threads", threads) for threads in (1, 2))
     rows = [
-        ("`pocket-vs-svm`, one thread", one),
+        ("`convergence-bound`, one thread", one),
         (f"The same, two threads ({one[0] / two[0]:.2f}× as fast)", two),
         ("The same, from the cache", marginlab("sweep", main, "--out", out)),
         ("`report` on it", marginlab("report", out)),

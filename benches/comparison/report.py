@@ -115,7 +115,8 @@ def machine(seed: int, limit: float) -> str:
         for tool in (str(BUILD / "marginlab"), "rustc")
     ]
     versions = ", ".join([*map(" ".join, tools), *(f"{name} {metadata.version(name)}" for name in names)])
-    return f"{cpu[1] if cpu else 'Unknown CPU'}{wide}, {os.cpu_count()} cores; seed {seed}; time limit {limit:g} s.\n{versions}.\n"
+    hardware = f"{cpu[1] if cpu else 'Unknown CPU'}{wide}, {os.cpu_count()} cores"
+    return f"{hardware}; seed {seed}; time limit {limit:g} s.\n{versions}.\n"
 
 
 def write_csv(results: list[Result], path: Path) -> None:

@@ -82,6 +82,8 @@ def first_to_agree(attempts: Iterable[Attempt], agrees: Callable[[Any], bool], l
 
 def _repeat(attempt: Attempt, agrees: Callable[[Any], bool], pipe: Connection) -> None:
     """Send the least time of up to seven runs, as many as fit in a second; None for a wrong answer."""
+    # Some peers start threads of their own.
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     pipe.send("started")
     times: list[float] = []
     while len(times) < 7 and sum(times) < 1:

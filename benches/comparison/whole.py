@@ -68,7 +68,7 @@ def reading(folder: Path, seed: int, limit: float) -> Iterator[Result]:
     words = next(itertools.islice(sparse_cases(seed), 2, None))
     for case, x, y in [
         ("sparse", words.x, words.y),
-        ("dense", frame.to_numpy()[:420_000, :-1], frame["y"][:420_000]),
+        ("dense", frame.to_numpy()[:230_000, :-1], frame["y"][:230_000]),
     ]:
         dump_svmlight_file(x, y, str(libsvm), zero_based=False)
         yield race("read-libsvm", case, libsvm, "scikit-learn", lambda file: load_svmlight_file(str(file))[0])

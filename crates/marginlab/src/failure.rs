@@ -1,8 +1,7 @@
 //! How the program ends when it cannot go on: with one message, never a crash.
 
-use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 
 use crate::text;
@@ -46,40 +45,4 @@ pub(crate) fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
     let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
     EXPECTING_A_PANIC.set(false);
     result.ok()
-}
-
-/// The system's allocator, except that running out of memory is an error message and no abort.
-pub struct ExitWhenFull;
-
-fn checked(pointer: *mut u8, size: usize) -> *mut u8 {
-    if pointer.is_null() {
-        // Nothing here allocates.
-        let _ = writeln!(
-            io::stderr(),
-            "error: out of memory: {} MB more are needed\n  Use fewer rows, features or threads, or a machine with more memory.",
-            size.div_ceil(1 << 20)
-        );
-        std::process::exit(1);
-    }
-    pointer
-}
-
-// SAFETY: every call goes to `System` with the same arguments, and its result is returned as it is.
-#[allow(unsafe_code, reason = "stable Rust has no other hook for a failed allocation")]
-unsafe impl GlobalAlloc for ExitWhenFull {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        checked(unsafe { System.alloc(layout) }, layout.size())
-    }
-
-    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        checked(unsafe { System.alloc_zeroed(layout) }, layout.size())
-    }
-
-    unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        checked(unsafe { System.realloc(pointer, layout, size) }, size)
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        unsafe { System.dealloc(pointer, layout) }
-    }
 }

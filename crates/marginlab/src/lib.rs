@@ -21,6 +21,7 @@ pub mod failure;
 pub mod figures;
 pub mod input;
 pub mod learner;
+pub mod memory;
 pub mod model;
 mod output;
 mod parquet;

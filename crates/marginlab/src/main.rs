@@ -4,10 +4,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use marginlab::commands::Cli;
-use marginlab::failure;
+use marginlab::{failure, memory};
 
 #[global_allocator]
-static ALLOCATOR: failure::ExitWhenFull = failure::ExitWhenFull;
+static ALLOCATOR: memory::Allocator = memory::Allocator;
 
 fn main() -> ExitCode {
     failure::hush_expected_panics();

@@ -5,6 +5,7 @@ use std::io::{Cursor, Write};
 use anyhow::{Result, anyhow};
 use polars::io::parquet::write::KeyValueMetadata;
 use polars::prelude::*;
+use rayon::prelude::*;
 
 use crate::tables::{Column, Numeric, Table};
 use crate::{failure, text};
@@ -94,15 +95,17 @@ fn from_polars(series: &Series) -> PolarsResult<Column> {
 /// Writes a table, with `notes` in its footer.
 pub fn write(table: &Table, notes: Vec<(String, String)>, out: impl Write) -> Result<()> {
     let group = (VALUES_IN_A_ROW_GROUP / table.columns().len().max(1)).max(1024);
+    let columns = Vec::from_iter(table.columns());
     let frame = |start: usize| {
         let rows = start..table.rows().min(start + group);
-        let columns = table.columns().map(|(name, column)| to_polars(name, column, rows.clone()));
+        let columns =
+            columns.par_iter().map(|(name, column)| to_polars(name, column, rows.clone()));
         DataFrame::new(rows.len(), columns.collect())
     };
     let mut writer = ParquetWriter::new(out)
         .with_statistics(StatisticsOptions::empty())
         .with_key_value_metadata(Some(KeyValueMetadata::from_static(notes)))
-        .set_parallel(false)
+        .set_parallel(table.rows() > group)
         .batched(frame(table.rows())?.schema())?;
     for start in (0..table.rows()).step_by(group) {
         writer.write_batch(&frame(start)?)?;

@@ -2,9 +2,9 @@
 
 use foldhash::HashMap;
 
+use super::Figure;
 use super::page::{self, Key};
 use super::theme::{self, CATEGORIES, Colour, INK, Marker, Style};
-use super::{Figure, axis};
 use crate::learner::Kind;
 use crate::tables::{Group, Measure, Table, Tables, schema};
 use crate::text::{self, count};
@@ -145,7 +145,11 @@ impl<'a> Facets<'a> {
             .iter()
             .flat_map(|series| &series.in_panel)
             .flat_map(|group| group.0.iter().copied());
-        Group(shown.collect()).capped(self.table)
+        let mut shown = Vec::from_iter(shown);
+        // Several columns of one run may be shown.
+        shown.sort_by_key(|entry| entry.0);
+        shown.dedup_by_key(|entry| entry.0);
+        Group(shown).capped(self.table)
     }
 
     /// The legend's entries for the series that have a name.
@@ -184,12 +188,6 @@ impl<'a> Facets<'a> {
 /// The legend's entry for capped runs.
 pub(super) fn capped_key(label: &str) -> Key {
     Key::marker(label, Marker::Cross, INK)
-}
-
-/// Whether a row has a place in the column of an axis.
-pub(super) fn has_place(table: &Table, name: &str, row: usize, log: bool) -> bool {
-    let column = table.column(name);
-    column.is_categorical() || axis::shows(column.number(row), log)
 }
 
 pub(super) fn cut<T>(items: &mut Vec<T>, most: usize, noun: &str) -> Option<String> {

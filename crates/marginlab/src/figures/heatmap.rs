@@ -57,12 +57,7 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
             let [x, y] = names.map(|name| table.column(name).number(cell.row()).to_bits());
             let place = [*xs.get(&x)?, *ys.get(&y)?];
             let estimate = facets.measures[series.measure].estimate(cell, figure.statistic)?;
-            Some(Tile {
-                panel,
-                place,
-                estimate,
-                capped: cell.0.iter().any(|&(row, _)| facets.table.is_capped(row)),
-            })
+            Some(Tile { panel, place, estimate, capped: cell.capped(table) > 0 })
         }));
     }
     let scale = Scale::new(figure, &facets, &tiles, log);

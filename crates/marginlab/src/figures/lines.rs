@@ -23,10 +23,10 @@ struct Dot {
 
 pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
     let (table, name, log_y) = (&tables[figure.queries[0].table], &figure.x[..], figure.log[1]);
-    let mut facets = Facets::new(figure, tables, &[name], |row, value| {
-        !value.is_nan() && facets::has_place(table, name, row, figure.log[0])
-    });
     let column = table.column(name);
+    let has_place = |row| column.is_categorical() || axis::shows(column.number(row), figure.log[0]);
+    let mut facets =
+        Facets::new(figure, tables, &[name], |row, value| !value.is_nan() && has_place(row));
     let shown = facets
         .series
         .iter()
@@ -72,7 +72,7 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
                 Some(Dot {
                     x: place(group.row()) + aside,
                     estimate,
-                    capped: group.0.iter().any(|&(row, _)| facets.table.is_capped(row)),
+                    capped: group.capped(table) > 0,
                 })
             };
             let mut dots =

@@ -66,7 +66,7 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
         page.panels[panel].remarks.push((format!("slope {}", slope.worded()), colour));
     }
 
-    let title = page.title.clone();
+    let (title, is_capped) = (page.title.clone(), facets.table.capped());
     let (mut drawing, plots) = page.draw();
     for (panel, plot) in plots.iter().enumerate() {
         for series in &facets.series {
@@ -74,7 +74,7 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
             let (mut taken, group) = (HashSet::default(), &series.in_panel[panel]);
             let (radius, grain) = if group.0.len() > 20_000 { (1.6, 0.5) } else { (2.6, 2.0) };
             for (&(row, _), (x, y)) in group.0.iter().zip(points(group)) {
-                let (at, capped) = (plot.at(x, y), capped > 0 && facets.table.is_capped(row));
+                let (at, capped) = (plot.at(x, y), is_capped(row));
                 if taken.insert(((grain * at.0) as i32, (grain * at.1) as i32, capped)) {
                     drawing.marker(
                         if capped { Marker::Cross } else { series.style.marker },

@@ -65,6 +65,8 @@ fn plausibility(sample: &[Record]) -> f64 {
         .map_or_else(|| number::read(field), Reading::Plain)
     {
         Reading::NotANumber if field.contains(['\t', ';', ',', '|']) => 0.0,
+        // More likely two fields than one.
+        Reading::NotANumber if field.split(' ').next().and_then(number::plain).is_some() => 0.25,
         Reading::NotANumber => 0.5,
         _ => 1.0,
     };

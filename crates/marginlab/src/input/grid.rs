@@ -63,9 +63,12 @@ impl Column {
     }
 
     #[inline]
-    pub fn saw(&mut self, value: f64, spelling: &str) {
-        if self.spellings.len() < SPELLINGS && self.spellings.iter().all(|known| known.0 != value) {
-            self.spellings.push((value, spelling.to_owned()));
+    pub fn saw(&mut self, value: f64, spelling: impl AsRef<[u8]>) {
+        // With no early exit, the search has no branch to mispredict on a column of labels.
+        let is_known =
+            || self.spellings.iter().fold(false, |known, entry| known | (entry.0 == value));
+        if self.spellings.len() < SPELLINGS && !is_known() {
+            self.spellings.push((value, String::from_utf8_lossy(spelling.as_ref()).into_owned()));
         }
     }
 
@@ -172,7 +175,7 @@ impl Builder {
     /// Takes a line of nothing but plain numbers in a single scan. False, with nothing taken, for
     /// any other line.
     #[inline]
-    pub fn push_plain(&mut self, line: usize, mut raw: &str, separator: u8) -> bool {
+    pub fn push_plain(&mut self, line: usize, raw: &str, separator: u8) -> bool {
         let (start, row) = (self.grid.cells.len(), self.grid.lines.len());
         if line < self.layout.first_line
             || self.declared == Some(Decimal::Comma)
@@ -180,26 +183,26 @@ impl Builder {
         {
             return false;
         }
-        let separates = |byte: u8| byte == separator || (separator == b' ' && byte == b'\t');
+        let separates = |&byte: &u8| byte == separator || (separator == b' ' && byte == b'\t');
+        let mut rest = raw.as_bytes();
         for (column, evidence) in self.grid.columns.iter_mut().zip(&self.evidence) {
             if separator == b' ' {
-                raw = raw.trim_ascii_start();
+                rest = rest.trim_ascii_start();
             }
-            let Ok((value, length)) = fast_float2::parse_partial::<f64, _>(raw) else { break };
-            let (field, rest) = raw.split_at(length);
-            let ended = rest.bytes().next().is_none_or(separates);
-            if !ended
-                || !value.is_finite()
-                || (evidence.proofs[0].is_none() && field.bytes().any(|b| b == b'.'))
-            {
+            let Some((value, length)) = number::leading(rest) else { break };
+            let (field, after) = rest.split_at(length);
+            let ended = after.first().is_none_or(separates);
+            let is_evidence =
+                || evidence.proofs[0].is_none() && field.iter().any(|&byte| byte == b'.');
+            if !ended || !value.is_finite() || is_evidence() {
                 break;
             }
             column.saw(value, field);
             self.grid.cells.push(value);
-            raw = rest.get(1..).unwrap_or("");
+            rest = after.get(1..).unwrap_or_default();
         }
         let whole =
-            self.grid.cells.len() == (row + 1) * self.layout.width && raw.bytes().all(separates);
+            self.grid.cells.len() == (row + 1) * self.layout.width && rest.iter().all(separates);
         if whole {
             self.grid.lines.push(line);
         } else {

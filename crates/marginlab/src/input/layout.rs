@@ -69,11 +69,14 @@ impl Layout {
         let records = Vec::from_iter(sample.iter().filter(|record| !record.is_comment()));
         let mut first =
             records.iter().position(|record| body.holds(record, dialect)).unwrap_or(records.len());
-        // Numbers just above the first whole row are a ragged row, to be refused, and no title.
-        while first > 0
-            && records[first - 1].fields.iter().all(|field| field.is_empty() || is_number(field))
-            && !body.is_numbering(records[first - 1])
-        {
+        if first == records.len() && body.rows.len() > 2 {
+            // Words that never repeat give no hint, so the usual layout is the best guess.
+            first = records
+                .iter()
+                .position(|record| record.fields.len() == body.width)
+                .map_or(0, |header| header + 1);
+        }
+        while first > 0 && body.is_ragged_row(records[first - 1]) {
             first -= 1;
         }
         let names_columns = |record: &&Record| {
@@ -193,6 +196,17 @@ impl<'a> Body<'a> {
             && labels_repeat()
     }
 
+    /// Numbers and labels just above the first whole row are a row to be refused, and no title.
+    fn is_ragged_row(&self, record: &Record) -> bool {
+        let is_label = |field: &String| {
+            self.rows.iter().any(|row| row.line != record.line && row.fields.last() == Some(field))
+        };
+        let like_data = |field: &String| field.is_empty() || is_number(field) || is_label(field);
+        record.fields.iter().all(like_data)
+            && record.fields.iter().any(|field| is_number(field))
+            && !self.is_numbering(record)
+    }
+
     /// Whether a record is a row of the table, by the vote of its cells.
     fn holds(&self, record: &Record, dialect: &Dialect) -> bool {
         if 2 * record.filled() <= self.filled.min(self.width) && record.fields.len() < self.width
@@ -206,7 +220,8 @@ impl<'a> Body<'a> {
         };
         for (column, field) in record.fields.iter().take(self.width).enumerate().filter(judged) {
             if is_number(field) {
-                alike += 1;
+                // A name may be a number, such as a year, but hardly one that its column holds.
+                alike += 1 + usize::from(self.recurs(record, column));
                 continue;
             }
             if number::is_missing(&number::key(field), false) {

@@ -116,8 +116,7 @@ fn pair(bytes: &[u8]) -> Option<(u32, f64, usize)> {
         index = 10 * index + usize::from(digit - b'0');
         digits += 1;
     }
-    let (value, length) =
-        fast_float2::parse_partial::<f64, _>(bytes[digits..].strip_prefix(b":")?).ok()?;
+    let (value, length) = number::leading(bytes[digits..].strip_prefix(b":")?)?;
     let length = digits + 1 + length;
     let ended = bytes.get(length).is_none_or(u8::is_ascii_whitespace);
     (ended && digits > 0 && index <= MAX_FEATURES && value.abs() <= LARGEST_VALUE).then_some((

@@ -35,6 +35,17 @@ pub(super) fn plain(text: &str) -> Option<f64> {
     fast_float2::parse(text).ok().filter(|value: &f64| value.is_finite())
 }
 
+/// The number that `bytes` start with, and its length.
+#[inline]
+pub(super) fn leading(bytes: &[u8]) -> Option<(f64, usize)> {
+    // Signs come at random, so the parser's branch on them is mispredicted half of the time.
+    let (&first, second) = (bytes.first()?, bytes.get(1).copied().unwrap_or(0));
+    let minus = (first == b'-') & second.is_ascii_digit();
+    let (value, length) =
+        fast_float2::parse_partial::<f64, _>(&bytes[usize::from(minus)..]).ok()?;
+    Some((f64::from_bits(value.to_bits() ^ u64::from(minus) << 63), length + usize::from(minus)))
+}
+
 /// Understands thousands separators, currency and percent signs, and accountants' negatives.
 pub(super) fn read(text: &str) -> Reading {
     let lettered = text.bytes().filter(u8::is_ascii_alphabetic).nth(1).is_some();
@@ -46,7 +57,7 @@ pub(super) fn read(text: &str) -> Reading {
     let text = bracketed.unwrap_or(&text);
     let percent = text.strip_suffix('%');
     let text = without_currency(percent.unwrap_or(text));
-    let minus = text.strip_prefix('-');
+    let minus = text.strip_prefix('-').or(text.strip_suffix('-'));
     let digits = without_currency(minus.or(text.strip_prefix('+')).unwrap_or(text));
     if bracketed.is_some() && minus.is_some() {
         return Reading::NotANumber;
@@ -128,6 +139,7 @@ mod tests {
             ("12.3%", Proves(Point, 0.123)),
             ("12,34,5", NotANumber),
             ("1.2.2020", NotANumber),
+            ("1-", Plain(-1.0)),
             ("--1", NotANumber),
             ("1e999", NotANumber),
         ];

@@ -19,7 +19,7 @@ pub struct Dialect {
     /// Whether the first row names the columns [default: judged from its cells]
     #[arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
     pub header: Option<bool>,
-    /// The sheet of an xlsx workbook [default: the first with anything in it]
+    /// The sheet of an xlsx workbook [default: the first that holds a table]
     #[arg(long, value_name = "NAME")]
     pub sheet: Option<String>,
     /// A name that the header is known to hold.

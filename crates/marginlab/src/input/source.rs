@@ -74,6 +74,10 @@ fn read_all(mut reader: impl Read, expected: u64) -> Result<Vec<u8>> {
     let mut line_start = 0;
     loop {
         let before = bytes.len();
+        if before > MAX_LINE_BYTES / 2 && line_start > 0 {
+            // It has lines, so it is worth its whole size in one piece.
+            bytes.reserve_exact((expected as usize + 1).saturating_sub(before));
+        }
         if reader.by_ref().take(CHUNK).read_to_end(&mut bytes).context("cannot be read")? == 0 {
             return Ok(bytes);
         }

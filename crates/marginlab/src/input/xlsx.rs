@@ -13,7 +13,7 @@ use crate::text::{self, quoted};
 
 pub(super) const DAMAGED: &str = "the file is not an xlsx workbook, or is damaged";
 
-/// The named sheet, or the first visible one with anything in it.
+/// The named sheet, or the first visible one that holds a table.
 pub(super) fn read(bytes: &[u8], dialect: &Dialect) -> Result<Grid> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).context(DAMAGED)?;
     let mut unpacked = 0;
@@ -41,7 +41,9 @@ pub(super) fn read(bytes: &[u8], dialect: &Dialect) -> Result<Grid> {
                 Ok(sample.len() < layout::SAMPLE)
             })?;
         }
-        if sample.is_empty() {
+        // A cover sheet has a few words, but no table.
+        let is_table = sample.iter().filter(|record| record.fields.len() > 1).count() > 1;
+        if sample.is_empty() || (!is_table && dialect.sheet.is_none() && sheets.len() > 1) {
             continue;
         }
         // A sheet has no ragged rows: whatever is not there is an empty cell.
@@ -71,7 +73,7 @@ pub(super) fn read(bytes: &[u8], dialect: &Dialect) -> Result<Grid> {
             quoted(name),
             names()
         ),
-        None => bail!("the file is empty"),
+        None => bail!("no sheet holds a table\n  The sheets are {}; --sheet picks one.", names()),
     }
 }
 

@@ -1,7 +1,7 @@
 //! The summary step: filter rows, take a value from each, pair them if asked, group, estimate.
 
+use foldhash::HashMap;
 use foldhash::fast::RandomState;
-use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::schema::{self, DATA_AXES};
@@ -170,10 +170,13 @@ impl Measure<'_> {
         // Rows of one random sample (its shifts, its settings, its updates) are not independent,
         // so they count as one value.
         let (seed, trial) = (self.table.column("seed"), self.table.column("trial"));
-        let mut samples = IndexMap::<[u64; 2], (f64, f64), RandomState>::default();
+        let mut samples = IndexMap::<_, (f64, f64), _>::with_capacity_and_hasher(
+            group.0.len(),
+            RandomState::default(),
+        );
         for &(row, value) in group.0.iter().filter(|(_, value)| !value.is_nan()) {
             let (sum, count) =
-                samples.entry([seed.identity(row), trial.identity(row)]).or_default();
+                samples.entry((seed.identity(row), trial.identity(row))).or_default();
             (*sum, *count) = (*sum + value, *count + 1.0);
         }
         let values = Vec::from_iter(samples.values().map(|(sum, count)| sum / count));
@@ -203,8 +206,8 @@ impl Measure<'_> {
     /// The axes of the grid that vary within some group of `by`, and so are averaged over.
     pub fn pooled(&self, by: &[&str]) -> Vec<&'static str> {
         let groups = self.all.split(self.table, by);
-        let from_file =
-            self.all.0.iter().all(|&(row, _)| self.table.column("file").text(row).is_some());
+        let file = self.table.column("file");
+        let from_file = self.all.0.iter().all(|&(row, _)| file.text(row).is_some());
         // Folds differ by a row, which is no axis.
         let axes = DATA_AXES.into_iter().filter(|axis| !(from_file && axis.ends_with("rows")));
         axes.filter(|axis| groups.iter().any(|group| group.varies(self.table, axis))).collect()
@@ -227,12 +230,16 @@ impl Group {
         let columns = Vec::from_iter(by.iter().map(|name| table.column(name)));
         let (mut groups, mut key) =
             (IndexMap::<Vec<u64>, Self, RandomState>::default(), Vec::new());
-        for &entry in &self.0 {
+        let same = |a: &(usize, f64), b: &(usize, f64)| {
+            columns.iter().all(|column| column.identity(a.0) == column.identity(b.0))
+        };
+        // Tables come sorted by their grid, so runs of equal keys are long.
+        for run in self.0.chunk_by(same) {
             key.clear();
-            key.extend(columns.iter().map(|column| column.identity(entry.0)));
+            key.extend(columns.iter().map(|column| column.identity(run[0].0)));
             match groups.get_mut(&key) {
-                Some(group) => group.0.push(entry),
-                None => drop(groups.insert(key.clone(), Self(vec![entry]))),
+                Some(group) => group.0.extend_from_slice(run),
+                None => drop(groups.insert(key.clone(), Self(run.to_vec()))),
             }
         }
         let mut groups = Vec::from_iter(groups.into_values());
@@ -254,18 +261,19 @@ impl Group {
 
     /// How many of its runs were cut short.
     pub fn capped(&self, table: &Table) -> usize {
-        HashSet::from_iter(self.0.iter().map(|&(row, _)| row).filter(|&row| table.is_capped(row)))
-            .len()
+        let is_capped = table.capped();
+        self.0.iter().filter(|&&(row, _)| is_capped(row)).count()
     }
 }
 
 impl Table {
-    /// Whether a row is a run that its cap cut short. On data that is not separable no run could
+    /// Tells whether a row is a run that its cap cut short. On data that is not separable no run could
     /// converge, so there the cap is the budget, and nothing was cut.
-    pub fn is_capped(&self, row: usize) -> bool {
-        self.column("status").text(row) == Some("capped")
-            && self.columns.contains_key("updates")
-            && self.column("separable").number(row) != 0.0
+    pub fn capped(&self) -> impl Fn(usize) -> bool {
+        let (status, separable) = (self.column("status"), self.column("separable"));
+        // A row of the trace is an update, and no run.
+        let has_runs = self.columns.contains_key("updates");
+        move |row| has_runs && status.text(row) == Some("capped") && separable.number(row) != 0.0
     }
 
     /// A row's value in a column, in words.

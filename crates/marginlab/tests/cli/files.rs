@@ -16,7 +16,7 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 
 fn workbook() -> Vec<u8> {
     let mut workbook = rust_xlsxwriter::Workbook::new();
-    workbook.add_worksheet();
+    workbook.add_worksheet().write(0, 0, "A cover sheet").unwrap();
     let sheet = workbook.add_worksheet();
     sheet.write(0, 1, "Prices").unwrap();
     for (row, line) in (2..).zip(CLEAN.lines()) {
@@ -40,6 +40,7 @@ fn a_table_gives_the_same_plane_however_it_was_saved() {
         format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")),
         CLEAN.replace('\n', "\r"),
         CLEAN.replace(',', " | "),
+        CLEAN.replace("-1", "1-"),
         format!("Price list,,\nExported,2024,\n\n{}", CLEAN.replace('\n', ",,\n,,\n")),
         format!("# {}", CLEAN.replace(',', "   ")),
         format!("```csv\n{CLEAN}```\n"),
@@ -87,6 +88,8 @@ fn a_bad_file_is_refused_with_its_line_its_cause_and_the_remedy() {
         (CLEAN.replace("4.25,300", "4.25"), &["line 3", "2 fields found, 3 expected"]),
         ("1.5,-1\n4.25,300,1\n0.5,2500,-1\n5,1000,1".into(), &["line 1", "2 fields found"]),
         ("1.5x,1200,-1\n4.25,300,1\n0.5,2500,-1\n5,1000,1".into(), &["line 1", "1.5x"]),
+        ("x,y\nabc,1\n2,0\n3,1\n4,0".into(), &["line 2", "abc"]),
+        ("1,a\n1,2,3,b\n4,5,6,a\n7,8,9,b".into(), &["line 1", "2 fields found"]),
         (CLEAN.replace("300", "3OO"), &["line 3", "\"price\"", "3OO", "--ignore price"]),
         (CLEAN.replace("300", ""), &["line 3", "missing", "--missing"]),
         (CLEAN.replace("300", "-inf"), &["line 3", "finite"]),

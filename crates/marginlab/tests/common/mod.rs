@@ -103,13 +103,10 @@ impl Lab {
 }
 
 #[track_caller]
-pub fn finish(command: Command, code: i32) -> Output {
-    let output = assert_cmd::Command::from_std(command)
-        .timeout(std::time::Duration::from_secs(300))
-        .assert()
-        .code(code);
-    let [out, err] = [&output.get_output().stdout, &output.get_output().stderr]
-        .map(|bytes| String::from_utf8(bytes.clone()).unwrap());
+pub fn finish(mut command: Command, code: i32) -> Output {
+    let output = command.output().unwrap();
+    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert_eq!(output.status.code(), Some(code), "{command:?}\n{out}{err}");
     Output { out, err }
 }
 
