@@ -27,6 +27,7 @@ fn fold_lanes<const N: usize>(
     let mut lanes = [start; LANES];
     let chunks: [&[[f64; LANES]]; N] =
         std::array::from_fn(|column| &columns[column].as_chunks().0[..length / LANES]);
+    #[allow(clippy::needless_range_loop, reason = "it indexes every column's chunks")]
     for chunk in 0..length / LANES {
         for (lane, state) in lanes.iter_mut().enumerate() {
             *state = step(*state, std::array::from_fn(|column| chunks[column][chunk][lane]));

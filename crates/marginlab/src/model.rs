@@ -57,7 +57,7 @@ impl Model {
     fn is_consistent(&self) -> bool {
         let count = self.schema.features.count();
         let layout_holds = match &self.schema.features {
-            Features::Columns { columns, label, width } => {
+            Features::Columns { columns, label, width, .. } => {
                 let apart = columns.iter().all(|source| {
                     source.place.position < *width && source.place.position != label.position
                 });

@@ -69,9 +69,14 @@ fn from_polars(series: &Series) -> PolarsResult<Column> {
         DataType::Boolean => Numeric::Boolean,
         dtype if dtype.is_integer() => Numeric::Integer,
         dtype if dtype.is_numeric() || dtype.is_null() => Numeric::Float,
-        dtype if dtype.is_nested() || dtype.is_binary() => {
-            // Each counts as a text of its own, so it is refused unless it is ignored.
-            return Ok(Column::texts((0..series.len()).map(|row| Some(format!("{dtype} {row}")))));
+        // Lists and records hold no one value, so such a column is refused unless it is ignored.
+        dtype if dtype.is_nested() => {
+            return Ok(Column::Numbers(Numeric::Float, vec![f64::NAN; series.len()]));
+        }
+        DataType::Binary => {
+            return Ok(Column::texts(
+                series.binary()?.iter().map(|bytes| bytes.map(String::from_utf8_lossy)),
+            ));
         }
         dtype => {
             let source = if dtype.is_duration() {

@@ -243,32 +243,34 @@ impl Dataset {
         Some(self.labels[0]).filter(|first| !self.labels.contains(&first.flipped()))
     }
 
-    /// Each row's dot product with `weights`.
-    pub(crate) fn products(&self, weights: &[f64]) -> Vec<f64> {
-        let mut products = vec![0.0; self.rows()];
+    /// `measure` of each row's number, with the wide instructions.
+    pub(crate) fn each_row(&self, measure: impl Fn(usize) -> f64) -> Vec<f64> {
+        let mut results = vec![0.0; self.rows()];
         vectorized(
             #[inline(always)]
             || {
-                for (index, product) in products.iter_mut().enumerate() {
-                    *product = self.row(index).dot(weights);
+                for (index, result) in results.iter_mut().enumerate() {
+                    *result = measure(index);
                 }
             },
         );
-        products
+        results
+    }
+
+    /// Each row's dot product with `weights`.
+    pub(crate) fn products(&self, weights: &[f64]) -> Vec<f64> {
+        self.each_row(
+            #[inline(always)]
+            |index| self.row(index).dot(weights),
+        )
     }
 
     /// Each row's squared norm.
     pub(crate) fn squared_norms(&self) -> Vec<f64> {
-        let mut norms = vec![0.0; self.rows()];
-        vectorized(
+        self.each_row(
             #[inline(always)]
-            || {
-                for (index, norm) in norms.iter_mut().enumerate() {
-                    *norm = self.row(index).squared_norm();
-                }
-            },
-        );
-        norms
+            |index| self.row(index).squared_norm(),
+        )
     }
 
     /// Σ αᵢ yᵢ xᵢ

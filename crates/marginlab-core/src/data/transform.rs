@@ -54,8 +54,10 @@ impl Dataset {
     ) -> Self {
         for row in 0..self.rows() {
             if let Some(Pattern { starts, indices }) = &self.pattern {
-                for entry in starts[row]..starts[row + 1] {
-                    self.values[entry] = change(row, indices[entry] as usize, self.values[entry]);
+                let range = starts[row]..starts[row + 1];
+                for (value, &feature) in self.values[range.clone()].iter_mut().zip(&indices[range])
+                {
+                    *value = change(row, feature as usize, *value);
                 }
             } else {
                 let values = &mut self.values[row * self.features..][..self.features];

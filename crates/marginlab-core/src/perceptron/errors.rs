@@ -4,9 +4,10 @@
 //! hardest rows first to get there sooner.
 
 use super::is_error;
+use super::running::RunningScores;
 use super::screen::{Screen, bits};
 use crate::simd::{BLOCK, Kernel};
-use crate::{Dataset, Hyperplane, Label};
+use crate::{Dataset, Hyperplane};
 
 /// Rows are ranked after this many updates, and again whenever the count has grown eightfold.
 const FIRST_RANKING: u64 = 64;
@@ -24,7 +25,7 @@ pub(super) struct ErrorCounter<'a> {
 
 enum Method {
     Screened(Screen),
-    Cached(ProductCache),
+    Running(RunningScores),
     OneByOne,
 }
 
@@ -33,7 +34,7 @@ impl<'a> ErrorCounter<'a> {
         let method = if Screen::suits(data) {
             Method::Screened(Screen::new(data, None))
         } else {
-            ProductCache::new(data).map_or(Method::OneByOne, Method::Cached)
+            RunningScores::new(data).map_or(Method::OneByOne, Method::Running)
         };
         Self {
             data,
@@ -56,8 +57,8 @@ impl<'a> ErrorCounter<'a> {
         limit: usize,
     ) -> usize {
         let data = self.data;
-        if let Method::Cached(cache) = &mut self.method {
-            return cache.count(data, plane, row);
+        if let Method::Running(scores) = &mut self.method {
+            return scores.count(data, plane, row);
         }
         self.weighted_steps.add(data.row(row), self.updates as f64 * data.sign(row));
         self.updates += 1;
@@ -112,60 +113,5 @@ impl<'a> ErrorCounter<'a> {
             self.method = Method::OneByOne;
             self.method = Method::Screened(Screen::new(self.data, Some(&self.ranking)));
         }
-    }
-}
-
-/// Each row's w·x. On very sparse data an update changes it for few rows: those that share a
-/// feature with the row that was added.
-struct ProductCache {
-    products: Vec<f64>,
-    /// For each feature, where its rows start in `rows`.
-    starts: Vec<u32>,
-    rows: Vec<u32>,
-}
-
-impl ProductCache {
-    /// None, unless a typical update touches a small share of the rows.
-    fn new(data: &Dataset) -> Option<Self> {
-        if !data.is_sparse() || u32::try_from(data.rows()).is_err() {
-            return None;
-        }
-        let mut starts = vec![0u32; data.features() + 1];
-        data.iter().for_each(|(row, _)| row.for_each(|feature, _| starts[feature] += 1));
-        let touched: f64 = starts.iter().map(|&rows| f64::from(rows).powi(2)).sum();
-        if touched > (data.rows() as f64).powi(2) / 8.0 {
-            return None;
-        }
-        let mut end = 0;
-        for start in &mut starts {
-            end += *start;
-            *start = end;
-        }
-        let mut rows = vec![0; data.stored_values()];
-        for (index, (row, _)) in (0..).zip(data.iter()) {
-            row.for_each(|feature, _| {
-                starts[feature] -= 1;
-                rows[starts[feature] as usize] = index;
-            });
-        }
-        let products = vec![0.0; data.rows()];
-        Some(Self { products, starts, rows })
-    }
-
-    #[inline(always)]
-    fn count(&mut self, data: &Dataset, plane: &Hyperplane, added: usize) -> usize {
-        data.row(added).for_each(|feature, _| {
-            let range = self.starts[feature] as usize..self.starts[feature + 1] as usize;
-            for row in self.rows[range].iter().map(|&row| row as usize).filter(|&row| row != added)
-            {
-                self.products[row] = data.row(row).dot(&plane.weights);
-            }
-        });
-        self.products[added] = data.row(added).dot(&plane.weights);
-        let mut errors = 0;
-        for (product, &label) in self.products.iter().zip(data.labels()) {
-            errors += usize::from((product + plane.bias > 0.0) != (label == Label::Positive));
-        }
-        errors
     }
 }

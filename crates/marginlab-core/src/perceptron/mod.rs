@@ -5,6 +5,7 @@
 mod errors;
 mod mistakes;
 mod pocket;
+mod running;
 mod screen;
 #[cfg(test)]
 mod tests;

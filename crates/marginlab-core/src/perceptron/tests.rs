@@ -11,7 +11,7 @@ use crate::simd::Portable;
 fn awkward(rows: usize, features: usize, seed: u64) -> Dataset {
     let mut rng = Stream::Train.of(seed);
     let scale = [1.0, 1.0, 1.0, 1e-90, 1e-4, 1e7, 1e90][rng.random_range(0..7)];
-    let density = [1.0, 1.0, 0.3, 0.01][rng.random_range(0..4)];
+    let density = [1.0, 1.0, 0.3, 0.06][rng.random_range(0..4)];
     let noise = [0.0, 0.0, 0.02, 0.3][rng.random_range(0..4)];
     let lattice = rng.random();
     let target = Hyperplane::new(Vec::from_iter((0..features).map(|j| (j % 5) as f64 - 1.5)), 0.0);

@@ -11,8 +11,9 @@ use crate::random::Rng;
 
 pub(super) fn hadamard(dimension: usize, rng: &mut Rng) -> Rows {
     // Column 0 is all ones: the lifted coordinate.
-    let entry =
-        |row: usize, column: usize| if (row & column).count_ones() % 2 == 0 { 1.0 } else { -1.0 };
+    let entry = |row: usize, column: usize| {
+        if (row & column).count_ones().is_multiple_of(2) { 1.0 } else { -1.0 }
+    };
     Rows { values: without_first_column(dimension, entry), labels: coin_tosses(dimension + 1, rng) }
 }
 

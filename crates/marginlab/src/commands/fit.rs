@@ -1,5 +1,5 @@
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
@@ -162,13 +162,21 @@ impl Fit {
         Ok(())
     }
 
-    fn prepare_model_file(&self, path: &PathBuf) -> Result<Pending> {
+    fn prepare_model_file(&self, path: &Path) -> Result<Pending> {
         if let Ok(target) = path.canonicalize() {
             let mut inputs = [Some(&self.file), self.test.as_ref()].into_iter().flatten();
             if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
                 bail!("--model {} would replace the data\n  Name another file.", path.display());
             }
         }
+        let holds_something = path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+        ensure!(
+            !holds_something
+                || path.extension().is_some_and(|extension| extension == "json")
+                || Model::load(path).is_ok(),
+            "--model {} would replace a file that is no model\n  Name another file.",
+            path.display()
+        );
         ensure!(path.as_os_str() != "-", "--model needs the name of a file");
         Pending::create(path)
     }

@@ -236,7 +236,7 @@ impl Data {
             decimal: get(&self.decimal),
             header: get(&self.header),
             sheet: get(&self.sheet),
-            label_name: None,
+            ..Dialect::default()
         };
         let (missing, standardize) = (get(&self.missing), get(&self.standardize).unwrap_or(false));
         let options = Options {

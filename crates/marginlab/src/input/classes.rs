@@ -100,7 +100,13 @@ impl<'a> Labels<'a> {
             Value::Number(value) => text::exact(*value),
             Value::Word(_) => quoted(spelling),
         }));
-        let other_column = "If the labels are in another column, name it with --label.";
+        let header = if self.grid.has_header() {
+            ""
+        } else {
+            " If the first row is a header, say --header yes."
+        };
+        let other_column =
+            format!("If the labels are in another column, name it with --label.{header}");
         ensure!(!values.is_empty(), "{title} has no labels\n  {other_column}");
         ensure!(
             values.len() > 1,

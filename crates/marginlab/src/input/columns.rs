@@ -41,7 +41,10 @@ impl<'a> Survey<'a> {
             let name = &grid.columns[column].name;
             let whole = |cell| !matches!(cell, Cell::Number(value) if value.fract() != 0.0);
             let unnamed = place == 0 && headed && name.is_empty() && grid.column(column).all(whole);
-            unnamed || name.starts_with("Unnamed: 0") || name.starts_with("__index_level_")
+            unnamed
+                || grid.columns[column].is_index
+                || name.starts_with("Unnamed: 0")
+                || name.starts_with("__index_level_")
         };
         let index = Vec::from_iter(
             real.iter()
@@ -121,7 +124,7 @@ impl<'a> Survey<'a> {
             "there is no column of features beside the labels\n  Separate columns with commas, semicolons, tabs, bars or spaces."
         );
         for &column in self.index.iter().filter(|&&column| column != label) {
-            notices.push(format!("left out {}, which is an unnamed index", grid.title(column)));
+            notices.push(format!("left out {}, which is an index", grid.title(column)));
         }
 
         let place = |column: usize| Place {
@@ -148,7 +151,12 @@ impl<'a> Survey<'a> {
             columns.push(Source { place: place(column), categories });
         }
         Ok((
-            Features::Columns { columns, label: place(label), width: self.real.len() },
+            Features::Columns {
+                columns,
+                label: place(label),
+                width: self.real.len(),
+                decimal: grid.decimal,
+            },
             label,
             used,
         ))
@@ -174,7 +182,7 @@ impl<'a> Survey<'a> {
         }
         ensure!(
             numeric || words > 0,
-            "{title} has no values\n  Leave it out with --ignore {argument}."
+            "{title} has no numbers or texts\n  Leave it out with --ignore {argument}."
         );
         let truths = values.keys().all(|&key| key == "true" || key == "false");
         if !forced && (truths || self.numbers[column] >= words) {

@@ -3,7 +3,8 @@
 use anyhow::{Result, bail};
 use csv_core::{ReadRecordResult, ReaderBuilder};
 
-use super::grid::{Builder, Grid};
+use super::builder::Builder;
+use super::grid::Grid;
 use super::layout::{self, Layout, Record};
 use super::number::{self, Decimal, Reading};
 use super::{Dialect, at_line};
@@ -28,7 +29,7 @@ pub(super) fn read(text: &str, dialect: &Dialect) -> Result<Grid> {
     // Files are separated by semicolons where the comma is the decimal mark, so there even 1.234
     // has to be settled by the other numbers.
     let presumed = (separator != b';').then_some(Decimal::Point);
-    let mut builder = Builder::new(Layout::find(&sample, dialect)?, dialect.decimal, presumed);
+    let mut builder = Builder::new(Layout::find(&sample, dialect)?, dialect, presumed);
     let mut records = Records::new(text, separator);
     while let Some((line, raw)) = records.lines.peek() {
         if builder.push_plain(line, raw, separator) {
@@ -46,7 +47,12 @@ fn sample(text: &str, separator: u8) -> Vec<Record> {
         && (sample.len() < MIN_SAMPLE || text.len() - records.lines.rest.len() < SAMPLE_BYTES)
     {
         let more = records.lines.peek().is_some()
-            && records.next(|line, fields| Ok(sample.extend(Record::new(line, fields)))).is_ok();
+            && records
+                .next(|line, fields| {
+                    sample.extend(Record::new(line, fields));
+                    Ok(())
+                })
+                .is_ok();
         if !more {
             break;
         }

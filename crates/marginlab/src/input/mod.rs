@@ -4,6 +4,7 @@
 //! with pairs. From there one path finds the classes and encodes the rows. A training file settles
 //! a [`Schema`], by which test files and files to predict are read.
 
+mod builder;
 mod classes;
 mod columnar;
 mod columns;
@@ -28,7 +29,7 @@ use marginlab_core::Label;
 pub use classes::{Classes, Others};
 pub use examples::Examples;
 pub use number::Decimal;
-pub use options::{Dialect, Missing, Options};
+pub use options::{Dialect, Hints, Missing, Options};
 pub use schema::{Features, Place, Schema, Source};
 
 use crate::text::{self, count, quoted};
@@ -70,10 +71,13 @@ pub struct Matched {
 /// ```
 pub fn read_training(path: &Path, options: &Options) -> Result<Training> {
     let mut dialect = options.dialect.clone();
-    dialect.label_name = options
-        .label
-        .clone()
-        .filter(|label| label.parse::<usize>().is_err() && label != "first" && label != "last");
+    dialect.hints.names.extend(
+        options
+            .label
+            .iter()
+            .filter(|label| *label != "first" && *label != "last")
+            .map(|label| number::key(label)),
+    );
     with_file(path, &dialect, |contents, notices| {
         let labelled = |grid: &Grid, column, notices: &mut Vec<String>| {
             let labels = Labels::new(grid, column);
@@ -132,11 +136,7 @@ pub fn read_matching(
     missing: Option<Missing>,
     labelled: bool,
 ) -> Result<Matched> {
-    let mut dialect = dialect.clone();
-    if let Features::Columns { label, .. } = &schema.features {
-        dialect.label_name = Some(label.name.clone())
-            .filter(|name| !name.is_empty() && number::plain(name).is_none());
-    }
+    let dialect = Dialect { hints: schema.hints(), ..dialect.clone() };
     with_file(path, &dialect, |contents, notices| {
         let wanted = |grid: &Grid, label: Option<usize>, notices: &mut Vec<String>| match label {
             _ if !labelled => Ok(vec![Some(Label::Negative); grid.rows()]),
@@ -228,7 +228,7 @@ fn with_file<T>(
 fn parse(path: &Path, dialect: &Dialect) -> Result<Contents> {
     let bytes = source::bytes(path)?;
     if bytes.starts_with(source::PARQUET) {
-        return columnar::read(&bytes).map(Contents::Table);
+        return columnar::read(&bytes, dialect).map(Contents::Table);
     }
     if bytes.starts_with(source::ZIP) {
         let grid =

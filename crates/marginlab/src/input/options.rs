@@ -1,5 +1,7 @@
 //! The flags of every command that reads a data file.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use serde::{Deserialize, Serialize};
@@ -22,10 +24,21 @@ pub struct Dialect {
     /// The sheet of an xlsx workbook [default: the first that holds a table]
     #[arg(long, value_name = "NAME")]
     pub sheet: Option<String>,
-    /// A name that the header is known to hold.
+    /// What is known of the file before it is read.
     #[arg(skip)]
     #[serde(skip)]
-    pub label_name: Option<String>,
+    pub hints: Hints,
+}
+
+/// What `--label` or a training file tells about a file, in the form in which texts are compared.
+#[derive(Clone, Debug, Default)]
+pub struct Hints {
+    /// Words that its header would hold.
+    pub(super) names: HashSet<String>,
+    /// Words that its rows would hold.
+    pub(super) values: HashSet<String>,
+    /// The decimal mark, if its own numbers do not settle it.
+    pub(super) decimal: Option<Decimal>,
 }
 
 /// What to do about missing values.

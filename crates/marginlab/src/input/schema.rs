@@ -1,9 +1,12 @@
 //! How a training file's columns became features, so that other files can be read the same way.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::classes::Classes;
+use super::{Decimal, Hints, number};
 
 /// Everything that a training file settled.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,6 +29,8 @@ pub enum Features {
         label: Place,
         /// The number of columns, used or not.
         width: usize,
+        /// The decimal mark, if the file or a flag settled it.
+        decimal: Option<Decimal>,
     },
     /// LIBSVM's `index:value` pairs.
     Indices {
@@ -54,6 +59,24 @@ pub struct Source {
     /// For a text column, its values: one feature for each, 1 where a row has it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub categories: Option<Vec<String>>,
+}
+
+impl Schema {
+    pub(super) fn hints(&self) -> Hints {
+        let Features::Columns { columns, label, decimal, .. } = &self.features else {
+            return Hints::default();
+        };
+        let names = columns.iter().map(|source| &source.place.name).chain([&label.name]);
+        let values = columns
+            .iter()
+            .flat_map(|source| source.categories.iter().flatten())
+            .chain([&self.classes.negative, &self.classes.positive]);
+        let names = HashSet::from_iter(names.map(|name| number::key(name)));
+        // A word that is both, such as y, says nothing.
+        let values =
+            values.map(|value| number::key(value)).filter(|value| !names.contains(value)).collect();
+        Hints { names, values, decimal: *decimal }
+    }
 }
 
 impl Place {
@@ -87,7 +110,9 @@ impl Features {
     /// LIBSVM features stand for unnamed columns with the label last.
     pub(super) fn as_columns(&self, found: usize) -> Result<(Vec<Source>, Place, usize)> {
         match self {
-            Self::Columns { columns, label, width } => Ok((columns.clone(), label.clone(), *width)),
+            Self::Columns { columns, label, width, .. } => {
+                Ok((columns.clone(), label.clone(), *width))
+            }
             &Self::Indices { count, .. } => {
                 ensure!(
                     count <= found,

@@ -5,7 +5,8 @@ use std::io::Cursor;
 use anyhow::{Context, Result, bail};
 use calamine::{DataRef, Reader, SheetVisible, Xlsx};
 
-use super::grid::{Builder, Grid};
+use super::builder::Builder;
+use super::grid::Grid;
 use super::layout::{self, Layout, Record};
 use super::number::{self, Decimal};
 use super::{Dialect, source};
@@ -51,10 +52,10 @@ pub(super) fn read(bytes: &[u8], dialect: &Dialect) -> Result<Grid> {
         sample.iter_mut().for_each(|record| record.written = width);
         let layout = Layout::find(&sample, dialect)?;
         let width = layout.width;
-        let mut builder = Builder::new(layout, dialect.decimal, Some(Decimal::Point));
+        let mut builder = Builder::new(layout, dialect, Some(Decimal::Point));
         for_each_row(&mut workbook, &sheet.name, |line, fields| {
             let mut fields = fields.to_vec();
-            fields.resize(width.max(fields.len()), "");
+            fields.resize(if fields.is_empty() { 0 } else { width.max(fields.len()) }, "");
             builder.push(line, &fields).map(|()| true)
         })?;
         let mut grid = builder.finish();

@@ -152,12 +152,9 @@ impl Finding {
                 text::list(pooled.iter().map(|axis| schema::label(axis)))
             );
         }
-        let capped = Some(measure.all.capped(table))
-            .filter(|&capped| capped > 0)
-            .map(|capped| format!(", with {} counted at the cap", count(capped, "capped run")));
+        let caveats = self.caveats(measure);
         let opening = if scope.is_empty() { String::new() } else { format!("{scope}: ") };
-        let sentence =
-            text::capitalised(&format!("{opening}{clause}{}.", capped.unwrap_or_default()));
+        let sentence = text::capitalised(&format!("{opening}{clause}{caveats}."));
 
         let header = vec![
             text::list(by.iter().map(|name| schema::label(name))),
@@ -175,6 +172,28 @@ impl Finding {
                 Vec::new()
             },
         })
+    }
+
+    /// The runs that were cut short, and those with no value although others of their setting
+    /// have one.
+    fn caveats(&self, measure: &Measure) -> String {
+        let settings = measure.all.split(measure.table, &["setting"]);
+        let with_values = settings.iter().filter(|setting| setting.values().next().is_some());
+        let missing: usize =
+            with_values.map(|setting| setting.0.len() - setting.values().count()).sum();
+        let capped = if schema::is_of_the_sample(&self.query.of) {
+            0
+        } else {
+            measure.all.capped(measure.table)
+        };
+        let unit = if measure.pair.is_some() { "pair" } else { "run" };
+        let caveats = [
+            (capped > 0).then(|| format!("{} counted at the cap", count(capped, "capped run"))),
+            (missing > 0).then(|| format!("{} left out for having no value", count(missing, unit))),
+        ];
+        Some(text::list(caveats.into_iter().flatten()))
+            .filter(|list| !list.is_empty())
+            .map_or(String::new(), |list| format!(", with {list}"))
     }
 
     /// The slope of the values' logarithms against `scale` of the other column.

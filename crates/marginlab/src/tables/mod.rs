@@ -4,6 +4,7 @@ mod estimate;
 mod query;
 pub mod schema;
 mod store;
+mod wording;
 
 use std::cmp::Ordering;
 

@@ -175,6 +175,11 @@ pub fn fields(table: Name) -> impl Iterator<Item = &'static Field> {
     IDENTITY.iter().chain(own.into_iter().flatten())
 }
 
+/// Whether a column describes the data set, whatever a learner made of it.
+pub fn is_of_the_sample(name: &str) -> bool {
+    IDENTITY.iter().any(|field| field.name == name)
+}
+
 /// A column's name on an axis or in a sentence.
 pub fn label(name: &str) -> &str {
     let mut all = Name::ALL.into_iter().flat_map(fields);

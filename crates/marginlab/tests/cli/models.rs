@@ -102,3 +102,37 @@ fn predict_ends_quietly_when_its_reader_does() {
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success() && output.stderr.is_empty());
 }
+
+#[test]
+fn every_row_of_a_small_file_gets_its_prediction() {
+    let lab = Lab::with("train.csv", "colour,x,y\nred,1,no\nblue,2,yes\nred,3,no\n");
+    lab.run("fit train.csv --missing mean --model model.json");
+    let files = [
+        ("colour,x\nred,\nblue,2\nred,3\n", 3),
+        ("colour,x\ngreen,NA\nblue,2\n", 2),
+        ("colour,x\nNA,NA\nblue,2\n", 2),
+        ("colour,x\nred,NA\n", 1),
+        ("red,\nblue,2\n", 2),
+        ("red,NA\n", 1),
+    ];
+    for (file, rows) in files {
+        lab.write("new.csv", file);
+        assert_eq!(
+            lab.run("predict new.csv --model model.json").out.lines().count(),
+            rows + 1,
+            "{file}"
+        );
+    }
+    lab.write("notes.txt", "mine");
+    lab.refuses("fit train.csv --model notes.txt", &["no model"]);
+}
+
+#[test]
+fn the_training_file_settles_a_decimal_mark_that_a_small_file_leaves_open() {
+    let lab = Lab::with("train.tsv", "x\ty\n0,5\t0\n2.500\t1\n");
+    lab.run("fit train.tsv --algorithm hard-svm --model model.json");
+    lab.write("new.tsv", "x\n2.400\n");
+    assert!(
+        lab.run("predict new.tsv --model model.json").out.starts_with("prediction,score\n1,0.9")
+    );
+}

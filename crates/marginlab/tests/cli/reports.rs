@@ -140,3 +140,13 @@ fn users_words_stay_text() {
         );
     }
 }
+
+#[test]
+fn a_finding_names_a_default_that_varies_and_counts_what_it_leaves_out() {
+    let data = "trials = 4\n[data]\ngenerator = 'ball'\nnoise = [0, 0.3]\n";
+    let text = format!("{data}[[algorithm]]\nkind = ['hard-svm', 'soft-svm']\nc = [0.01, 1]");
+    assert_contains(
+        &report(&text).1,
+        &["(soft SVM (c=0.01))", "(soft SVM (c=1))", "4 runs left out"],
+    );
+}

@@ -1,6 +1,5 @@
 //! The problem, a point on the way to its solution, and the duality gap that judges one.
 
-use crate::simd::vectorized;
 use crate::svm::Bias;
 use crate::vector::{self, dot, least_of, sum_of};
 use crate::{Dataset, Hyperplane};
@@ -69,16 +68,10 @@ impl<'a> Problem<'a> {
 
     /// Every row's.
     pub fn margins(&self, plane: &Hyperplane) -> Vec<f64> {
-        let mut margins = vec![0.0; self.data.rows()];
-        vectorized(
+        self.data.each_row(
             #[inline(always)]
-            || {
-                for (row, margin) in margins.iter_mut().enumerate() {
-                    *margin = self.margin(plane, row);
-                }
-            },
-        );
-        margins
+            |row| self.margin(plane, row),
+        )
     }
 
     /// The regulariser's own inner product.
@@ -99,7 +92,7 @@ impl<'a> Problem<'a> {
         let plain = half_norm + sum_of(columns, |[margin, _, cap]| hinge(margin, cap));
         let least =
             least_of(columns, |[margin, alpha, cap]| if alpha < cap { margin } else { 1.0 });
-        if least < 0.5 || least >= 1.0 {
+        if !(0.5..1.0).contains(&least) {
             return (plain, 1.0);
         }
         let stretch = (1.0 + 2.0 * f64::EPSILON) / least;

@@ -1,0 +1,77 @@
+//! Every row's w·x, kept up to date through the columns. On very sparse data an update changes it
+//! for few rows: those that share a feature with the row that was added.
+
+use super::is_error;
+use crate::{Dataset, Hyperplane, Label};
+
+pub(super) struct RunningScores {
+    /// Each row's w·x, nearly, and the sum of the magnitudes that were rounded on the way to it.
+    products: Vec<[f64; 2]>,
+    /// Turns that sum into a bound on the difference from the row's own dot product.
+    rounding: f64,
+    /// For each feature, where its entries start in `rows` and `values`.
+    starts: Vec<u32>,
+    rows: Vec<u32>,
+    values: Vec<f64>,
+}
+
+impl RunningScores {
+    /// None, unless a typical update touches a small share of the values.
+    pub fn new(data: &Dataset) -> Option<Self> {
+        if !data.is_sparse() || u32::try_from(data.rows()).is_err() {
+            return None;
+        }
+        let mut starts = vec![0u32; data.features() + 1];
+        data.iter().for_each(|(row, _)| row.for_each(|feature, _| starts[feature] += 1));
+        let touched: f64 = starts.iter().map(|&rows| f64::from(rows).powi(2)).sum();
+        if touched > data.rows() as f64 * data.stored_values() as f64 / 3.0 {
+            return None;
+        }
+        let mut end = 0;
+        for start in &mut starts {
+            end += *start;
+            *start = end;
+        }
+        let (mut rows, mut values) =
+            (vec![0; data.stored_values()], vec![0.0; data.stored_values()]);
+        for index in (0..data.rows()).rev() {
+            data.row(index).for_each(|feature, value| {
+                starts[feature] -= 1;
+                (rows[starts[feature] as usize], values[starts[feature] as usize]) =
+                    (index as u32, value);
+            });
+        }
+        // Each step here rounds a product, a sum and a weight; the dot product rounds each term
+        // at most once for each value in the row.
+        let longest = data.iter().map(|(row, _)| row.values().len()).max().unwrap_or(0);
+        let rounding = (longest + 8) as f64 * f64::EPSILON;
+        Some(Self { products: vec![[0.0; 2]; data.rows()], rounding, starts, rows, values })
+    }
+
+    /// The errors of `plane`, which has just been updated on the row `added`.
+    #[inline(always)]
+    pub fn count(&mut self, data: &Dataset, plane: &Hyperplane, added: usize) -> usize {
+        data.row(added).for_each(|feature, value| {
+            let step = data.sign(added) * value;
+            let size = step.abs() + plane.weights[feature].abs();
+            let range = self.starts[feature] as usize..self.starts[feature + 1] as usize;
+            for (&row, &x) in self.rows[range.clone()].iter().zip(&self.values[range]) {
+                let [product, magnitude] = &mut self.products[row as usize];
+                *product += step * x;
+                // The last term covers underflow.
+                *magnitude += product.abs() + size * x.abs() + 1e-290;
+            }
+        });
+        let in_doubt = |[product, magnitude]: [f64; 2]| {
+            (product + plane.bias).abs() < self.rounding * magnitude
+        };
+        let (mut errors, mut doubts) = (0, 0);
+        for (&entry, &label) in self.products.iter().zip(data.labels()) {
+            let is_wrong = (entry[0] + plane.bias > 0.0) != (label == Label::Positive);
+            errors += usize::from(is_wrong & !in_doubt(entry));
+            doubts += usize::from(in_doubt(entry));
+        }
+        let doubtful = (0..data.rows()).filter(|&row| in_doubt(self.products[row])).take(doubts);
+        errors + doubtful.filter(|&row| is_error(data, plane, row)).count()
+    }
+}
