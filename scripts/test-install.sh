@@ -20,8 +20,10 @@ cargo run --quiet --manifest-path user/Cargo.toml
 if grep -E '^name = "(polars|plotters)' user/Cargo.lock; then exit 1; fi
 
 cargo install --quiet --locked --root from-git --git "file://$root" marginlab
-# The core is not in a registry yet, so its package stands in for it there.
-cargo install --quiet --root from-crates --path marginlab-[0-9]* \
+# The core is not in a registry yet, so its package stands in for it there. A package has no
+# build profiles; borrowing the repository's spares a second, fully optimised build of polars.
+sed -n '/^\[profile/,$p' "$root/Cargo.toml" > profiles.toml
+cargo install --quiet --root from-crates --path marginlab-[0-9]* --config profiles.toml \
     --config "patch.crates-io.marginlab-core.path='$core'"
 
 for install in from-git from-crates; do

@@ -39,7 +39,7 @@ def main() -> None:
         "data", nargs="?", type=Path, help="a folder of real files, described by its reference.json"
     )
     parser.add_argument("--seed", type=int, default=2027, help="of the shapes and the rows")
-    parser.add_argument("--limit", type=float, default=5, help="the seconds that a peer gets for one attempt")
+    parser.add_argument("--limit", type=float, default=3, help="the seconds that a peer gets for one attempt")
     parser.add_argument("--only", nargs="+", choices=JOBS, default=JOBS, help="these jobs alone")
     parser.add_argument("--cases", default="", help="a regular expression for the names of the data sets")
     parser.add_argument("--publish", action="store_true", help="write into docs/ in place of target/peers/")

@@ -1,5 +1,6 @@
 //! Parquet files, as plain columns. All use of polars is here.
 
+use std::borrow::Cow;
 use std::io::{Cursor, Write};
 
 use anyhow::{Result, anyhow};
@@ -79,12 +80,16 @@ fn from_polars(series: &Series) -> PolarsResult<Column> {
             ));
         }
         dtype => {
-            let source = if dtype.is_duration() {
-                series.to_physical_repr().into_owned()
-            } else {
-                series.clone()
-            };
-            return Ok(Column::texts(source.cast(&DataType::String)?.str()?.iter()));
+            // polars cannot spell every kind of time, and none is a feature as it stands.
+            let as_ticks = matches!(dtype, DataType::Duration(_) | DataType::Datetime(_, Some(_)));
+            let source =
+                if as_ticks { series.to_physical_repr().into_owned() } else { series.clone() };
+            let texts = source.cast(&DataType::String)?;
+            return Ok(Column::texts(texts.str()?.iter().map(|text| {
+                text.map(|text| {
+                    if as_ticks { Cow::Owned(format!("{text} ticks")) } else { Cow::Borrowed(text) }
+                })
+            })));
         }
     };
     let mut values = Vec::with_capacity(series.len());

@@ -100,9 +100,8 @@ fn a_sweep_through_slurm_with_a_killed_task_equals_a_local_one() {
     cluster.run(&format!("scancel --signal=KILL --full {task}"));
     wait_until("the queue is empty", || cluster.run("squeue -h").is_empty());
 
-    let (_, merge) =
-        lab.snapshot(".").into_iter().find(|(name, _)| name.contains("marginlab-merge")).unwrap();
-    let merge = String::from_utf8(merge).unwrap();
+    // Outside an array, Slurm puts this number for %a.
+    let merge = lab.text("job-marginlab-merge-4294967294.out");
     println!("the merge job: {merge}");
     assert_contains(&lab.text("job-marginlab-1.out"), &["375 jobs, 0 cached, 375 computed"]);
     assert!(

@@ -254,7 +254,8 @@ fn locate(path: &Path, text: &str, fault: Fault) -> anyhow::Error {
     let line = source::line_number(&text.as_bytes()[..fault.span.start.min(text.len())]);
     let shown =
         text::shortened(&text::one_line(text.lines().nth(line - 1).unwrap_or("").trim()), 100);
-    anyhow!("line {line}: {}\n  {line} | {shown}", fault.message).context(display_name(path))
+    let shown = if shown.is_empty() { shown } else { format!("\n  {line} | {shown}") };
+    anyhow!("line {line}: {}{shown}", fault.message).context(display_name(path))
 }
 
 /// Adds the likeliest of the names that serde lists in "unknown field `x`, expected one of …".

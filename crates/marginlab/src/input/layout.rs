@@ -31,6 +31,12 @@ impl Record {
         is_comment(&self.fields[0], self.fields.len())
     }
 
+    /// Nothing but dashes, as under a heading.
+    fn is_rule(&self) -> bool {
+        self.fields.iter().all(|field| field.chars().all(|c| "-=_".contains(c)))
+            && self.filled() > 1
+    }
+
     fn filled(&self) -> usize {
         self.fields.iter().filter(|field| !field.is_empty()).count()
     }
@@ -255,6 +261,7 @@ impl<'a> Body<'a> {
             && names == 0
             && !names_by_number
             && (words == 0 || numbers + familiar > foreign)
+            && !record.is_rule()
             && !self.is_numbering(record)
     }
 
@@ -285,11 +292,7 @@ impl<'a> Body<'a> {
 
     fn is_decoration(&self, record: &Record) -> bool {
         let likeness = self.likeness(record);
-        let is_rule = record
-            .fields
-            .iter()
-            .all(|field| field.chars().all(|c| "-=_+:".contains(c)) && field.len() != 1);
-        is_rule || (likeness.foreign > 0 && likeness.numbers + likeness.familiar == 0)
+        record.is_rule() || (likeness.foreign > 0 && likeness.numbers + likeness.familiar == 0)
     }
 
     /// Numbers and labels just above the first whole row are a row to be refused, and no title.

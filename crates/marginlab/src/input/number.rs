@@ -97,6 +97,7 @@ fn without_separators(digits: &str, decimal: char, thousands: char) -> Option<St
             (1..=3).contains(&first.len())
                 && !first.starts_with('0')
                 && last.len() == 3
+                && !rest.contains(['e', 'E'])
                 && (middle.iter().all(|group| group.len() == 3)
                     || first.len() < 3 && middle.iter().all(|group| group.len() == 2))
         }
@@ -140,6 +141,7 @@ mod tests {
             ("12,34,5", NotANumber),
             ("1.2.2020", NotANumber),
             ("1-", Plain(-1.0)),
+            ("3.400E+03", Proves(Point, 3400.0)),
             ("--1", NotANumber),
             ("1e999", NotANumber),
         ];

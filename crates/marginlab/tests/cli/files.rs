@@ -41,6 +41,7 @@ fn a_table_gives_the_same_plane_however_it_was_saved() {
         CLEAN.replace('\n', "\r"),
         CLEAN.replace(',', " | "),
         CLEAN.replace("-1", "1-"),
+        CLEAN.replace("y\n", "y\n-,-,-\n"),
         format!("Price list,,\nExported,2024,\n\n{}", CLEAN.replace('\n', ",,\n,,\n")),
         format!("# {}", CLEAN.replace(',', "   ")),
         format!("```csv\n{CLEAN}```\n"),
