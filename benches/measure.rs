@@ -105,7 +105,8 @@ fn main() -> Result<()> {
         Job::Read { file } => {
             let (seconds, data) = fastest(|| read(&file));
             let data = data.context("reading")?;
-            json!({ "seconds": seconds, "rows": data.rows(), "sum": data.iter().flat_map(|(row, _)| row.values()).map(|x| x.abs()).sum::<f64>() })
+            let sum: f64 = data.iter().flat_map(|(row, _)| row.values()).map(|x| x.abs()).sum();
+            json!({ "seconds": seconds, "rows": data.rows(), "sum": sum })
         }
         Job::Scan { bytes } => scan(bytes)?,
     };

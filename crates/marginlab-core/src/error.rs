@@ -19,7 +19,8 @@ pub enum Error {
     )]
     Value { row: usize, feature: usize, value: f64 },
     #[error(
-        "the largest value is {0:e}; below {SMALLEST_SCALE:e} squares underflow, so rescale the data"
+        "the largest value is {0:e}; below {SMALLEST_SCALE:e} squares underflow, so rescale the \
+         data"
     )]
     TooSmall(f64),
     #[error("{name} must be {allowed}, not {value:?}")]

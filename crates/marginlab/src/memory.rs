@@ -15,8 +15,8 @@ fn checked(pointer: *mut u8, size: usize) -> *mut u8 {
         // Nothing here allocates.
         let _ = writeln!(
             io::stderr(),
-            "error: out of memory: {} MB more are needed\n  \
-             Use fewer rows, features or threads, or a machine with more memory.",
+            "error: out of memory: {} MB more are needed\n  Use fewer rows, features or threads, \
+             or a machine with more memory.",
             size.div_ceil(1 << 20)
         );
         std::process::exit(1);

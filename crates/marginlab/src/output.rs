@@ -16,7 +16,8 @@ const TEMPORARY_PREFIX: &str = ".marginlab-partial-";
 pub fn check_format(found: u64) -> Result<()> {
     ensure!(
         found <= FORMAT,
-        "it has format {found}, from a newer marginlab; this one reads up to format {FORMAT}\n  Upgrade marginlab to open it."
+        "it has format {found}, from a newer marginlab; this one reads up to format {FORMAT}\n  \
+         Upgrade marginlab to open it."
     );
     Ok(())
 }
@@ -112,7 +113,8 @@ impl Folder {
         let path = self.0.join(name);
         ensure!(
             self.is_free(name),
-            "{} was not written by marginlab, which will not replace it\n  Move it, or choose another --out.",
+            "{} was not written by marginlab, which will not replace it\n  Move it, or choose \
+             another --out.",
             path.display()
         );
         Ok(path)

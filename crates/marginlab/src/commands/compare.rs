@@ -46,7 +46,8 @@ impl Compare {
         ensure!(
             folds as usize <= data.rows()
                 && data.count(Label::Positive).min(data.count(Label::Negative)) >= 2,
-            "{}: {folds} folds need as many rows, and two of each class\n  Use `marginlab fit` for so small a file.",
+            "{}: {folds} folds need as many rows, and two of each class\n  Use `marginlab fit` \
+             for so small a file.",
             input::display_name(&self.file)
         );
         let description = describe(data, &training.schema);

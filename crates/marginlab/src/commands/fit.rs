@@ -197,14 +197,16 @@ impl Fit {
                             .unwrap_or_default();
                         let scale = if self.options.standardize { "" } else { " --standardize," };
                         format!(
-                            "The data is separable, so PLA would converge{within}. Try a higher --max-updates,{scale} or --algorithm hard-svm."
+                            "The data is separable, so PLA would converge{within}. Try a higher \
+                             --max-updates,{scale} or --algorithm hard-svm."
                         )
                     }
                     Some(false) => {
                         format!("The data is not separable, so PLA would never stop. {instead}")
                     }
                     None => format!(
-                        "Whether the data is separable could not be decided: any margin is tiny. {instead}"
+                        "Whether the data is separable could not be decided: any margin is tiny. \
+                         {instead}"
                     ),
                 };
                 (separable, Some(advice))
@@ -233,12 +235,14 @@ impl Fit {
             }
             (Status::NotSeparable, ceiling) => {
                 format!(
-                    "{name}: the data is not separable. The classes' convex hulls meet, and no margin exceeds {}.",
+                    "{name}: the data is not separable. The classes' convex hulls meet, and no \
+                     margin exceeds {}.",
                     number(ceiling.unwrap_or(0.0))
                 )
             }
             (Status::Inexact, Some(ceiling)) => format!(
-                "{name} is inexact: it found no separating plane, and proved only that no margin exceeds {}.",
+                "{name} is inexact: it found no separating plane, and proved only that no margin \
+                 exceeds {}.",
                 number(ceiling)
             ),
             (Status::Inexact, None) => format!(

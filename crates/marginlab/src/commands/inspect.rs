@@ -125,25 +125,31 @@ impl Inspect {
                         "PLA is sure to converge within its default cap."
                     }
                     _ if self.options.standardize => {
-                        "PLA may need more than its default cap; `fit --algorithm hard-svm` finds the widest plane at once."
+                        "PLA may need more than its default cap; `fit --algorithm hard-svm` finds \
+                         the widest plane at once."
                     }
                     _ => {
-                        "PLA may need more than its default cap. --standardize often lowers the bound, and\n`fit --algorithm hard-svm` finds the widest plane at once."
+                        "PLA may need more than its default cap. --standardize often lowers the \
+                         bound, and\n`fit --algorithm hard-svm` finds the widest plane at once."
                     }
                 };
                 ("The data is linearly separable.".to_owned(), advice)
             }
             (Some(false), _) => (
                 format!(
-                    "The data is not separable: the classes' convex hulls meet, so no margin exceeds {ceiling}."
+                    "The data is not separable: the classes' convex hulls meet, so no margin \
+                     exceeds {ceiling}."
                 ),
-                "PLA would never stop, and has no bound. Use `fit --algorithm soft-svm` or `pocket`, or `compare`.",
+                "PLA would never stop, and has no bound. Use `fit --algorithm soft-svm` or \
+                 `pocket`, or `compare`.",
             ),
             (None, _) => (
                 format!(
-                    "Whether the data is separable could not be decided. No margin exceeds {ceiling}."
+                    "Whether the data is separable could not be decided. No margin exceeds \
+                     {ceiling}."
                 ),
-                "Treat it as not separable: use `fit --algorithm soft-svm` or `pocket`, or `compare`.",
+                "Treat it as not separable: use `fit --algorithm soft-svm` or `pocket`, or \
+                 `compare`.",
             ),
         };
         let bracket = |bracket: Bracket| match (number(bracket.lower), number(bracket.upper)) {

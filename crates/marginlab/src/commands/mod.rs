@@ -21,9 +21,8 @@ use crate::text::{self, count, grouped, quoted, rounded};
 /// The lab for linear classifiers: the perceptron, Pocket and support vector machines.
 #[derive(Parser, Debug)]
 #[command(name = "marginlab", version)]
-#[command(
-    after_help = "Examples:\n  marginlab init && marginlab sweep\n  marginlab inspect data.csv\n  marginlab compare data.csv"
-)]
+#[command(after_help = "Examples:\n  marginlab init && marginlab sweep\n  marginlab inspect \
+                        data.csv\n  marginlab compare data.csv")]
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -49,22 +48,20 @@ enum Command {
         dir: PathBuf,
     },
     /// Write a synthetic training set
-    #[command(
-        after_help = "Example:\n  marginlab generate --generator slab --rows 500 --dimension 8 --margin 0.05 --out slab.csv"
-    )]
+    #[command(after_help = "Example:\n  marginlab generate --generator slab --rows 500 \
+                            --dimension 8 --margin 0.05 --out slab.csv")]
     Generate(generate::Generate),
     /// Train one algorithm on a data file
-    #[command(
-        after_help = "Example:\n  marginlab fit data.csv --algorithm soft-svm --c cv --standardize --model model.json"
-    )]
+    #[command(after_help = "Example:\n  marginlab fit data.csv --algorithm soft-svm --c cv \
+                            --standardize --model model.json")]
     Fit(fit::Fit),
     /// Tell whether a data file is separable, and by what margin
     #[command(after_help = "Example:\n  marginlab inspect data.csv --weights 1,1 --bias -3")]
     Inspect(inspect::Inspect),
     /// Print a model's prediction and score for each row of a file, as CSV
-    #[command(
-        after_help = "The model settles the columns, classes and scales; of those flags only --missing has an effect.\n\nExample:\n  marginlab predict new.csv --model model.json > predictions.csv"
-    )]
+    #[command(after_help = "The model settles the columns, classes and scales; of those flags \
+                            only --missing has an effect.\n\nExample:\n  marginlab predict \
+                            new.csv --model model.json > predictions.csv")]
     Predict(predict::Predict),
     /// Compare all four algorithms on a data file, by cross-validation
     #[command(after_help = "Example:\n  marginlab compare data.csv --standardize --out comparison")]

@@ -41,7 +41,8 @@ impl Sweep {
             self.files.sort();
             ensure!(
                 !self.files.is_empty(),
-                "there is no experiments/*.toml here\n  Name an experiment file, or write the standard ones with `marginlab init`."
+                "there is no experiments/*.toml here\n  Name an experiment file, or write the \
+                 standard ones with `marginlab init`."
             );
         }
         let experiments =

@@ -136,14 +136,16 @@ impl Experiment {
         {
             return fault(
                 block.span(),
-                "with several [[data]] blocks, each needs a name of its own, as in part = \"small\"",
+                "with several [[data]] blocks, each needs a name of its own, as in part = \
+                 \"small\"",
             );
         }
         let too_many = |span, runs: usize| {
             fault(
                 span,
                 format!(
-                    "{} runs are more than the limit of {} in one experiment\n  Split it, or use fewer trials.",
+                    "{} runs are more than the limit of {} in one experiment\n  Split it, or use \
+                     fewer trials.",
                     text::grouped(runs),
                     text::grouped(MAX_RUNS)
                 ),
@@ -160,7 +162,8 @@ impl Experiment {
                     return fault(
                         block.span(),
                         format!(
-                            "there is already an algorithm {}\n  Remove one, or give it another name.",
+                            "there is already an algorithm {}\n  Remove one, or give it another \
+                             name.",
                             quoted(&setting.name)
                         ),
                     );

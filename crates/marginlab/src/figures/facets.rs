@@ -117,9 +117,9 @@ impl<'a> Facets<'a> {
             notes.push(format!("Left out: all but the first {MAX_SERIES} series."));
         }
         let unplaceable = if figure.log.contains(&true) {
-            "that a log axis cannot show, or whose place is null"
+            "that a log axis cannot show"
         } else {
-            "whose place on an axis is null"
+            "with no place on an axis"
         };
         for (hidden, why) in
             hidden.into_iter().zip(["that are null", unplaceable]).filter(|(hidden, _)| *hidden > 0)

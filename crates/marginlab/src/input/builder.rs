@@ -177,7 +177,8 @@ impl Builder {
             let doubt = &mut self.grid.columns[column].doubt;
             match (evidence.proofs, self.grid.decimal) {
                 ([Some(point), Some(comma)], _) => {
-                    let problem = "the column has numbers with a decimal point and with a decimal comma\n  Write them all one way.";
+                    let problem = "the column has numbers with a decimal point and with a decimal \
+                                   comma\n  Write them all one way.";
                     *doubt = Some((point.max(comma), problem.to_owned()));
                 }
                 ([Some(_), None], _) | ([None, None], Some(Decimal::Point)) => {}
@@ -189,7 +190,8 @@ impl Builder {
                 _ => {
                     let problem = |field: &str| {
                         format!(
-                            "{} could have a decimal mark or a thousands separator, and nothing else in the file settles it\n  {flag}",
+                            "{} could have a decimal mark or a thousands separator, and nothing \
+                             else in the file settles it\n  {flag}",
                             quoted(field)
                         )
                     };

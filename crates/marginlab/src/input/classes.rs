@@ -149,8 +149,9 @@ impl<'a> Labels<'a> {
                 let mut first_rows = Vec::from_iter(values.iter().map(|value| value.2));
                 first_rows.sort_unstable();
                 bail!(
-                    "{}: a third class; the column has {} ({all}), and two are needed\n  Pick one against the rest with \
-                     --positive VALUE, and add --negative VALUE to leave the others out. {other_column}",
+                    "{}: a third class; the column has {} ({all}), and two are needed\n  Pick one \
+                     against the rest with --positive VALUE, and add --negative VALUE to leave \
+                     the others out. {other_column}",
                     self.grid.place(first_rows[2], self.column),
                     count(values.len(), "value"),
                 )
@@ -169,7 +170,8 @@ impl<'a> Labels<'a> {
                 _ if *value == negative => Some(Label::Negative),
                 _ if value.is_missing() && drop_missing => None,
                 _ if value.is_missing() => bail!(
-                    "{}: the label is missing\n  Fill it in, or leave such rows out with --missing drop.",
+                    "{}: the label is missing\n  Fill it in, or leave such rows out with \
+                     --missing drop.",
                     place()
                 ),
                 Others::LeftOut => None,

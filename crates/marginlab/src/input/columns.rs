@@ -121,7 +121,8 @@ impl<'a> Survey<'a> {
         used.retain(|&column| column != label);
         ensure!(
             !used.is_empty(),
-            "there is no column of features beside the labels\n  Separate columns with commas, semicolons, tabs, bars or spaces."
+            "there is no column of features beside the labels\n  Separate columns with commas, \
+             semicolons, tabs, bars or spaces."
         );
         for &column in self.index.iter().filter(|&&column| column != label) {
             notices.push(format!("left out {}, which is an index", grid.title(column)));
@@ -209,7 +210,8 @@ impl<'a> Survey<'a> {
                 .next()
         };
         let remedy = format!(
-            "Leave the column out with --ignore {argument}, or keep each value as a category with --text {argument}."
+            "Leave the column out with --ignore {argument}, or keep each value as a category with \
+             --text {argument}."
         );
         // Quantities in a notation that is not understood must not quietly become categories.
         let quantity = |key: &str| {
@@ -262,7 +264,8 @@ impl<'a> Survey<'a> {
             for Source { place, .. } in columns {
                 let lacking = || {
                     anyhow!(
-                        "there is no column {}, which the training file had\n  Add it, or train without it (--ignore).",
+                        "there is no column {}, which the training file had\n  Add it, or train \
+                         without it (--ignore).",
                         quoted(&place.name)
                     )
                 };
@@ -288,7 +291,8 @@ impl<'a> Survey<'a> {
             )),
             found if found == columns.len() => Ok((None, at(&|order, _| order))),
             found => bail!(
-                "there {} {}, but the training file had {width} with its labels\n  Without names, columns are matched by position.",
+                "there {} {}, but the training file had {width} with its labels\n  Without names, \
+                 columns are matched by position.",
                 if found == 1 { "is" } else { "are" },
                 count(found, "column")
             ),

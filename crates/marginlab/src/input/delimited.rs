@@ -168,7 +168,8 @@ impl<'a> Records<'a> {
         if read > raw.len() + 2 && start[..read].matches('"').count() % 2 == 1 {
             bail!(at_line(
                 line,
-                "a quotation mark is never closed\n  Close it, or write it twice if it is part of the text."
+                "a quotation mark is never closed\n  Close it, or write it twice if it is part of \
+                 the text."
             ));
         }
         // A quoted field may hold line ends.

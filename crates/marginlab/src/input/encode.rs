@@ -199,12 +199,16 @@ impl Encoder<'_> {
             Problem::Missing => {
                 let written = if value.is_empty() { String::new() } else { format!(" ({shown})") };
                 anyhow!(
-                    "{place}: the value is missing{written}\n  Leave such rows out with --missing drop, or fill in the column's mean with --missing mean."
+                    "{place}: the value is missing{written}\n  Leave such rows out with --missing \
+                     drop, or fill in the column's mean with --missing mean."
                 )
             }
-            Problem::TooLarge => anyhow!(
-                "{place}: {shown} is too large to square safely; the limit is {LARGEST_VALUE:e}\n  Rescale the column."
-            ),
+            Problem::TooLarge => {
+                anyhow!(
+                    "{place}: {shown} is too large to square safely; the limit is \
+                     {LARGEST_VALUE:e}\n  Rescale the column."
+                )
+            }
             Problem::NotANumber => {
                 let finite = if value.parse::<f64>().is_ok() { "finite " } else { "" };
                 let numbers = count(
@@ -212,8 +216,9 @@ impl Encoder<'_> {
                     "number",
                 );
                 anyhow!(
-                    "{place}: {shown} is not a {finite}number\n  The column has {numbers}. Correct the value, leave the column out with \
-                     --ignore {argument}, or read it as categories with --text {argument}."
+                    "{place}: {shown} is not a {finite}number\n  The column has {numbers}. \
+                     Correct the value, leave the column out with --ignore {argument}, or read it \
+                     as categories with --text {argument}."
                 )
             }
         }

@@ -130,7 +130,8 @@ fn what_is_wrong(word: &str) -> String {
     let whole = |index: &&str| !index.is_empty() && index.bytes().all(|byte| byte.is_ascii_digit());
     match word.split_once(':').filter(|(index, _)| whole(index)) {
         None => format!(
-            "{} is not of the form index:value\n  Correct it, or start the line with # if it is a comment.",
+            "{} is not of the form index:value\n  Correct it, or start the line with # if it is a \
+             comment.",
             quoted(word)
         ),
         Some((index, _)) if index.parse().map_or(true, |index: usize| index > MAX_FEATURES) => {

@@ -119,7 +119,8 @@ pub fn read_training(path: &Path, options: &Options) -> Result<Training> {
         if let Some(class) = examples.data.only_class() {
             let name = if class == Label::Positive { &classes.positive } else { &classes.negative };
             anyhow::bail!(
-                "only the class {} is left, and two classes are needed\n  --missing mean keeps the rows with missing values.",
+                "only the class {} is left, and two classes are needed\n  --missing mean keeps \
+                 the rows with missing values.",
                 quoted(name)
             );
         }
@@ -142,7 +143,8 @@ pub fn read_matching(
             _ if !labelled => Ok(vec![Some(Label::Negative); grid.rows()]),
             Some(column) => assign(&Labels::new(grid, column), &schema.classes, missing, notices),
             None => Err(anyhow!(
-                "the column of labels is missing\n  To score rows without labels, use `marginlab predict`."
+                "the column of labels is missing\n  To score rows without labels, use `marginlab \
+                 predict`."
             )),
         };
         let count = schema.features.count();

@@ -89,7 +89,8 @@ impl Options {
             self.label.as_deref().is_none_or(|label| matches!(label, "first" | "1" | "label"));
         ensure!(
             label_first && self.text.is_empty(),
-            "a LIBSVM file has its label first and only numbers after it\n  Leave out --label and --text."
+            "a LIBSVM file has its label first and only numbers after it\n  Leave out --label and \
+             --text."
         );
         let indices = self.ignore.iter().flat_map(|list| list.split(','));
         indices

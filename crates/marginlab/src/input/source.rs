@@ -105,7 +105,12 @@ pub fn line_number(before: &[u8]) -> usize {
 /// Decodes by the byte-order mark, else by the named encoding, else as UTF-8.
 pub fn text<'a>(bytes: &'a [u8], encoding: Option<&str>) -> Result<Cow<'a, str>> {
     let encoding = encoding.map_or(Ok(UTF_8), |name| {
-        let unknown = || anyhow!("--encoding {name:?} is not a known encoding, such as windows-1252, shift_jis or utf-16le");
+        let unknown = || {
+            anyhow!(
+                "--encoding {name:?} is not a known encoding, such as windows-1252, shift_jis or \
+                 utf-16le"
+            )
+        };
         Encoding::for_label(name.as_bytes()).ok_or_else(unknown)
     })?;
     let (text, used, malformed) = encoding.decode(bytes);

@@ -285,7 +285,8 @@ impl Finding {
             && !compared.iter().any(gross);
         let verdict = if agrees { "agrees with" } else { "does not agree with" };
         Some(format!(
-            "the {label} {verdict} {against}: the 95% interval holds it in {hits} of {cells}, and the largest difference is {}",
+            "the {label} {verdict} {against}: the 95% interval holds it in {hits} of {cells}, and \
+             the largest difference is {}",
             rounded(largest, 2)
         ))
     }
@@ -319,7 +320,8 @@ fn difference(measure: &Measure, results: &Results) -> Option<String> {
     let size = |estimate: Estimate| estimate.map(f64::abs).worded();
     if results.iter().all(|(_, estimate)| estimate.interval.is_none()) {
         return Some(format!(
-            "there are too few paired trials to show a difference in {label} between {first} and {second}"
+            "there are too few paired trials to show a difference in {label} between {first} and \
+             {second}"
         ));
     }
     let among = |count: usize| {

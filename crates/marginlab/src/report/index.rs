@@ -14,7 +14,8 @@ use crate::experiment::Experiment;
 use crate::output::Folder;
 
 const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
-const INTRODUCTION: &str = "Every number and verdict is computed from the stored tables. Square brackets hold 95% intervals.";
+const INTRODUCTION: &str = "Every number and verdict is computed from the stored tables. Square \
+                            brackets hold 95% intervals.";
 
 /// An experiment's stored report.
 struct Entry {

@@ -138,7 +138,8 @@ impl Report<'_> {
             format!(", pooled over {}", text::list(pooled.iter().map(|axis| schema::label(axis))))
         };
         let method = format!(
-            "Each entry is a {} over trials{pooled}. Square brackets hold 95% intervals, here and above.",
+            "Each entry is a {} over trials{pooled}. Square brackets hold 95% intervals, here and \
+             above.",
             self.summary.statistic.name()
         );
         ["## Table".to_owned(), method, table(&rows)]
@@ -162,7 +163,8 @@ impl Report<'_> {
             "## Repeating it".to_owned(),
             format!("    {}", text::one_line(command)),
             format!(
-                "{made} The folder holds {files}, and `experiment.toml` is the experiment as it was run."
+                "{made} The folder holds {files}, and `experiment.toml` is the experiment as it \
+                 was run."
             ),
         ]
     }

@@ -54,7 +54,8 @@ pub(crate) fn check_folder(folder: &Folder, experiment: &Experiment) -> Result<(
             .is_ok_and(|stored| stored == experiment.stored_copy(EXPERIMENT));
         ensure!(
             same_text || earlier == way(&folder.0, &experiment.path),
-            "{} holds the results of another file, {}\n  Rename {}, choose another --out, or delete that folder.",
+            "{} holds the results of another file, {}\n  Rename {}, choose another --out, or \
+             delete that folder.",
             folder.0.display(),
             way(Path::new("."), &folder.0.join(earlier)).display(),
             experiment.path.display()

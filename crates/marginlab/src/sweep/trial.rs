@@ -214,7 +214,8 @@ impl<'a> Trial<'a> {
 fn check_bound(updates: f64, bound: f64) -> Result<()> {
     ensure!(
         bound.is_nan() || updates.is_nan() || updates <= bound,
-        "{updates} updates exceed the bound R²/ρ² = {bound}\n  This is a bug in marginlab. Please report it with the experiment file."
+        "{updates} updates exceed the bound R²/ρ² = {bound}\n  This is a bug in marginlab. Please \
+         report it with the experiment file."
     );
     Ok(())
 }

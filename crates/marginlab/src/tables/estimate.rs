@@ -107,7 +107,9 @@ impl Estimate {
         else {
             return rounded(self.value, if self.value.fract() == 0.0 { 9 } else { 4 });
         };
-        let place = (high - low).log10().floor() - 1.0;
+        let width = (high - low).log10().floor();
+        // One digit of the width is enough where the value already has four.
+        let place = if self.value.abs().log10() >= width + 3.0 { width } else { width - 1.0 };
         let shown = |value: f64| match (value.abs().log10().floor() - place + 1.0).clamp(1.0, 6.0)
             as usize
         {

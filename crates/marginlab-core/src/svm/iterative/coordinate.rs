@@ -91,7 +91,16 @@ impl<'a> Descent<'a> {
             if !promising && visits < next_review && !self.active.is_empty() {
                 continue;
             }
-            let margins = problem.margins(&self.plane);
+            let mut margins = problem.margins(&self.plane);
+            if self.active.is_empty()
+                && !promising
+                && visits < next_review
+                && self.leap(&mut margins)
+            {
+                visits += rows;
+                self.reactivate(&margins);
+                continue;
+            }
             let mut found = problem.certify(&self.plane, &self.alpha, &margins, tolerance);
             visits += rows;
             let mut hopeless = visits as f64 > 1.5 * budget;
@@ -117,8 +126,36 @@ impl<'a> Descent<'a> {
             if promising {
                 certify_below = estimate * (0.9 * tolerance / found.gap).max(0.3);
             }
-            self.active = (0..rows).filter(|&row| !self.is_settled(row, margins[row])).collect();
+            self.reactivate(&margins);
         }
+    }
+
+    fn reactivate(&mut self, margins: &[f64]) {
+        self.active =
+            (0..margins.len()).filter(|&row| !self.is_settled(row, margins[row])).collect();
+    }
+
+    /// With every weight at a bound, only the bias can mend Σαy = 0, and its small steps would
+    /// take many passes. This moves it at once to where enough rows reach the margin.
+    fn leap(&mut self, margins: &mut [f64]) -> bool {
+        let Problem { data, caps, bias, .. } = *self.problem;
+        let towards = self.imbalance.signum();
+        let can_give = |&row: &usize| (data.sign(row) == towards) == (self.alpha[row] > 0.0);
+        let mut distances = Vec::from_iter(
+            (0..margins.len())
+                .filter(can_give)
+                .map(|row| towards * data.sign(row) * (1.0 - margins[row])),
+        );
+        let needed = (self.imbalance.abs() / caps[0]) as usize;
+        if bias != Bias::Free || needed == 0 || needed >= distances.len() {
+            return false;
+        }
+        let shift = towards * *distances.select_nth_unstable_by(needed, f64::total_cmp).1;
+        self.plane.bias += shift;
+        margins.iter_mut().enumerate().for_each(|(row, margin)| *margin += data.sign(row) * shift);
+        self.stiffness = self.stiffness.max(self.problem.size / needed as f64);
+        self.shrink_beyond = 0.1 * caps[0] * self.problem.size;
+        true
     }
 
     #[inline(always)]

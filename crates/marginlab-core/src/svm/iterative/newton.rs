@@ -16,7 +16,7 @@ const STEP_ALLOWANCE: [usize; 2] = [20, 300];
 /// The search ends after so many rounds at the limit of precision without a better gap.
 const MAX_STALLS: usize = 5;
 /// Up to this many values, a further round costs too little to notice.
-const CHEAP_TO_POLISH: usize = 20_000;
+const CHEAP_TO_POLISH: usize = 1000;
 
 pub(super) fn solve(problem: &Problem, start: Option<Iterate>, tolerance: f64) -> Iterate {
     vectorized(
@@ -50,8 +50,8 @@ impl<'a> Newton<'a> {
     #[inline(always)]
     fn new(problem: &'a Problem, start: Option<Iterate>, tolerance: f64) -> Self {
         let Iterate { plane, alpha, penalty, .. } = start.unwrap_or_else(|| problem.origin());
-        // So gentle that most rows start free, and the first round is nearly least squares.
-        let gentle = (0.5 * vector::least_of([problem.caps], |[cap]| cap)).min(10.0 / problem.size);
+        // So gentle that many rows are free, and the first round is close to least squares.
+        let gentle = (2.0 * vector::least_of([problem.caps], |[cap]| cap)).min(10.0 / problem.size);
         Self {
             problem,
             tolerance,

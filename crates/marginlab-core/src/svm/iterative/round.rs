@@ -65,16 +65,15 @@ impl<'a> Round<'a> {
         curvature: &Curvature,
         penalty: f64,
     ) -> Self {
-        let each = |entry: &dyn Fn(usize, f64) -> f64| {
-            Vec::from_iter(rows.iter().map(|&row| entry(row, curvature.scales[row])))
-        };
-        let alpha = each(&|row, scale| point.alpha[row] / scale);
+        let scaled = || rows.iter().map(|&row| (row, curvature.scales[row]));
+        let alpha = Vec::from_iter(scaled().map(|(row, scale)| point.alpha[row] / scale));
+        let unclipped = scaled()
+            .zip(&alpha)
+            .map(|((row, scale), alpha)| alpha + penalty * scale * (1.0 - margins[row]));
         Self {
-            unclipped: each(&|row, scale| {
-                point.alpha[row] / scale + penalty * scale * (1.0 - margins[row])
-            }),
-            signed_scales: each(&|row, scale| scale * problem.data.sign(row)),
-            caps: each(&|row, scale| problem.caps[row] / scale),
+            unclipped: unclipped.collect(),
+            signed_scales: scaled().map(|(row, scale)| scale * problem.data.sign(row)).collect(),
+            caps: scaled().map(|(row, scale)| problem.caps[row] / scale).collect(),
             centre: alpha.clone(),
             alpha,
             slopes: vec![0.0; rows.len()],
