@@ -73,18 +73,24 @@ fn fit(data: &Dataset, learner: Learner, once: bool) -> Value {
 }
 
 /// Two rows that contradict each other among many that are never wrong, so that each update
-/// costs a scan of half the rows. The difference between two caps leaves out the packing.
+/// costs a scan of half the rows. The clock starts once the screen is packed.
 fn scan(bytes: usize) -> Result<Value> {
     const FEATURES: usize = 31;
+    const WARM_UP: u64 = 200;
     let rows = bytes / (2 * (FEATURES + 1));
     let data = Dataset::from_rows((0..rows).map(|row| match row {
         1 => ([0.0; FEATURES], Label::Negative),
         _ if row == rows / 2 => ([0.0; FEATURES], Label::Positive),
         _ => ([1.0; FEATURES], Label::Positive),
     }))?;
-    let scans = (4_000_000_000 / bytes).max(20) as u64;
-    let time = |max_updates| fastest(|| Pla { max_updates, ..Pla::default() }.fit(&data)).0;
-    let scan = (scans * bytes as u64) as f64 / (time(200 + 2 * scans) - time(200));
+    let scans = (20_000_000_000 / bytes).max(20) as u64;
+    let mut packed = Instant::now();
+    Pla { max_updates: WARM_UP + 2 * scans, ..Pla::default() }.fit_observed(&data, |update| {
+        if update.number == WARM_UP {
+            packed = Instant::now();
+        }
+    });
+    let scan = (scans * bytes as u64) as f64 / packed.elapsed().as_secs_f64();
 
     let words = vec![1u64; bytes / 8];
     let sum = || {

@@ -44,6 +44,8 @@ def main() -> None:
     parser.add_argument("--cases", default="", help="a regular expression for the names of the data sets")
     parser.add_argument("--publish", action="store_true", help="write into docs/ in place of target/peers/")
     options = parser.parse_args()
+    if options.publish and (options.only != JOBS or options.cases):
+        parser.error("only a whole run can be published")
 
     results = []
     with tempfile.TemporaryDirectory() as name:

@@ -62,6 +62,10 @@ def _times(value: float, exact: bool = True) -> str:
     return f"{'' if exact else '≥ '}{float(f'{value:.2g}'):g}×"
 
 
+def _milliseconds(seconds: float) -> str:
+    return f"{float(f'{seconds * 1e3:.2g}'):,g} ms"
+
+
 def markdown(table: Table) -> str:
     """The first row is the header."""
     return "".join(f"| {' | '.join(row)} |\n" for row in [table[0], ["---"] * len(table[0]), *table[1:]])
@@ -92,10 +96,10 @@ def summary(results: list[Result]) -> str:
             ]
         )
         for ratio in (ratio for ratio in found if ratio.value < 2):
-            ours = ratio.result.ours * 1e3
-            theirs = f"{ratio.peer}, {ours * ratio.value:,.1f} ms"
+            ours = ratio.result.ours
+            theirs = f"{ratio.peer}, {_milliseconds(ours * ratio.value)}"
             close.append(
-                [target.title, ratio.result.case, f"{ours:,.1f} ms", theirs, _times(ratio.value, ratio.exact)]
+                [target.title, ratio.result.case, _milliseconds(ours), theirs, _times(ratio.value, ratio.exact)]
             )
     text = markdown(table) + "\n![The ratio in every case](peers.png)\n"
     if len(close) > 1:

@@ -41,8 +41,7 @@ impl Model {
         }
         let read = || {
             let invalid = "it is not a model that `marginlab fit --model` wrote, or is damaged";
-            let bytes = source::bytes(path)?;
-            let text = source::text(&bytes, None).context(invalid)?;
+            let text = source::read_text(path)?;
             check_format(serde_json::from_str::<Versioned>(&text).context(invalid)?.format)?;
             let model: Self = serde_json::from_str(&text).context(invalid)?;
             ensure!(

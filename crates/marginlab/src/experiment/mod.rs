@@ -95,8 +95,7 @@ pub struct Experiment {
 impl Experiment {
     /// Reads and checks a file.
     pub fn load(path: &Path) -> Result<Self> {
-        let read = || anyhow::Ok(source::text(&source::bytes(path)?, None)?.into_owned());
-        Self::parse(path, read().with_context(|| display_name(path))?)
+        Self::parse(path, source::read_text(path).with_context(|| display_name(path))?)
     }
 
     /// Checks `text`, as the file at `path`.

@@ -14,8 +14,8 @@ use crate::tables::{Column, Numeric};
 /// Rows are copied so many at a time, to stay within the cache.
 const STRIP: usize = 256;
 
-pub(super) fn read(bytes: &[u8], dialect: &Dialect) -> Result<Grid> {
-    let file = parquet::File::open(bytes)?;
+pub(super) fn read(bytes: Vec<u8>, dialect: &Dialect) -> Result<Grid> {
+    let file = parquet::File::open(&bytes)?;
     let (rows, width) = (file.rows, file.columns);
     ensure!(rows > 0 && width > 0, "there are no data rows");
     Dataset::check_size(width, rows.saturating_mul(width))?;
@@ -29,6 +29,7 @@ pub(super) fn read(bytes: &[u8], dialect: &Dialect) -> Result<Grid> {
     let index =
         pandas.and_then(|pandas| pandas["index_columns"].as_array().cloned()).unwrap_or_default();
     let table = file.read()?;
+    drop(bytes);
 
     let mut grid = Grid::default();
     let mut sources = Vec::new();

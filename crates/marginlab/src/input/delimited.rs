@@ -7,6 +7,7 @@ use super::builder::Builder;
 use super::grid::Grid;
 use super::layout::{self, Layout, Record};
 use super::number::{self, Decimal, Reading};
+use super::source::Text;
 use super::{Dialect, at_line};
 
 /// In order of preference. A space stands for any run of spaces and tabs.
@@ -15,7 +16,8 @@ const SEPARATORS: [u8; 5] = [b'\t', b';', b',', b'|', b' '];
 const MIN_SAMPLE: usize = 12;
 const SAMPLE_BYTES: usize = 1 << 16;
 
-pub(super) fn read(text: &str, dialect: &Dialect) -> Result<Grid> {
+pub(super) fn read(mut file: Text, dialect: &Dialect) -> Result<Grid> {
+    let text = file.block();
     let candidates = SEPARATORS.into_iter().filter(|&separator| {
         separator == b' ' || text.as_bytes().iter().take(4 * SAMPLE_BYTES).any(|&b| b == separator)
     });
@@ -30,19 +32,22 @@ pub(super) fn read(text: &str, dialect: &Dialect) -> Result<Grid> {
     // has to be settled by the other numbers.
     let presumed = (separator != b';').then_some(Decimal::Point);
     let mut builder = Builder::new(Layout::find(&sample, dialect)?, dialect, presumed);
-    let mut records = Records::new(text, separator);
-    while let Some((line, raw)) = records.lines.peek() {
-        if builder.push_plain(line, raw, separator) {
-            records.lines.next();
-        } else {
-            records.next(|line, fields| builder.push(line, fields))?;
+    file.for_each_block(|block, first_line| {
+        let mut records = Records::new(Lines::new(block, first_line), separator);
+        while let Some((line, raw)) = records.lines.peek() {
+            if builder.push_plain(line, raw, separator) {
+                records.lines.next();
+            } else {
+                records.next(|line, fields| builder.push(line, fields))?;
+            }
         }
-    }
+        Ok(())
+    })?;
     Ok(builder.finish())
 }
 
 fn sample(text: &str, separator: u8) -> Vec<Record> {
-    let (mut records, mut sample) = (Records::new(text, separator), Vec::new());
+    let (mut records, mut sample) = (Records::new(Lines::new(text, 1), separator), Vec::new());
     while sample.len() < layout::SAMPLE
         && (sample.len() < MIN_SAMPLE || text.len() - records.lines.rest.len() < SAMPLE_BYTES)
     {
@@ -94,9 +99,9 @@ pub(super) struct Lines<'a> {
 }
 
 impl<'a> Lines<'a> {
-    pub fn new(text: &'a str) -> Self {
+    pub fn new(text: &'a str, number: usize) -> Self {
         let end = memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len());
-        Self { rest: text, number: 1, end }
+        Self { rest: text, number, end }
     }
 
     fn peek(&self) -> Option<(usize, &'a str)> {
@@ -111,7 +116,7 @@ impl<'a> Iterator for Lines<'a> {
         let line = self.peek()?;
         let after = &self.rest[self.end..];
         let rest = after.strip_prefix("\r\n").or(after.get(1..)).unwrap_or("");
-        *self = Self { number: self.number + 1, ..Self::new(rest) };
+        *self = Self::new(rest, self.number + 1);
         Some(line)
     }
 }
@@ -120,18 +125,18 @@ struct Records<'a> {
     lines: Lines<'a>,
     separator: u8,
     /// For the records that have quotes, and their text and field ends once those are removed.
-    quoted: csv_core::Reader,
+    quoted: Option<csv_core::Reader>,
     unquoted: Vec<u8>,
     ends: Vec<usize>,
     fields: Vec<&'a str>,
 }
 
 impl<'a> Records<'a> {
-    fn new(text: &'a str, separator: u8) -> Self {
+    fn new(lines: Lines<'a>, separator: u8) -> Self {
         Self {
-            lines: Lines::new(text),
+            lines,
             separator,
-            quoted: ReaderBuilder::new().delimiter(separator).build(),
+            quoted: None,
             unquoted: vec![0; 256],
             ends: vec![0; 32],
             fields: Vec::new(),
@@ -151,12 +156,15 @@ impl<'a> Records<'a> {
             return visit(line, &self.fields);
         }
 
+        let quoted = self
+            .quoted
+            .get_or_insert_with(|| ReaderBuilder::new().delimiter(self.separator).build());
         let (mut read, mut written, mut count) = (0, 0, 0);
         loop {
             let (input, output, ends) =
                 (&start.as_bytes()[read..], &mut self.unquoted[written..], &mut self.ends[count..]);
             let (result, more_read, more_written, more_ends) =
-                self.quoted.read_record(input, output, ends);
+                quoted.read_record(input, output, ends);
             (read, written, count) = (read + more_read, written + more_written, count + more_ends);
             match result {
                 ReadRecordResult::OutputFull => self.unquoted.resize(2 * written, 0),

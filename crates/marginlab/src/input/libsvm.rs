@@ -5,6 +5,7 @@ use marginlab_core::{Dataset, LARGEST_VALUE, MAX_FEATURES};
 
 use super::delimited::Lines;
 use super::grid::{Column, Grid};
+use super::source::Text;
 use super::{at_line, number};
 use crate::text::{grouped, quoted};
 
@@ -18,8 +19,8 @@ pub(super) struct Pairs {
 }
 
 /// The lines that are more than a comment, without it.
-fn rows(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let uncommented = Lines::new(text).map(|(line, raw)| {
+fn rows(text: &str, first_line: usize) -> impl Iterator<Item = (usize, &str)> {
+    let uncommented = Lines::new(text, first_line).map(|(line, raw)| {
         (line, raw[..memchr::memchr(b'#', raw.as_bytes()).unwrap_or(raw.len())].trim_ascii())
     });
     uncommented.filter(|(_, raw)| !raw.is_empty() && !raw.starts_with("```"))
@@ -35,7 +36,7 @@ pub(super) fn is_libsvm(text: &str) -> bool {
         })
     };
     let (mut pairs, mut others) = (0, 0);
-    for (_, raw) in rows(text).take(100) {
+    for (_, raw) in rows(text, 1).take(100) {
         let mut words =
             raw.split_ascii_whitespace().take(20).filter(|word| !word.starts_with("qid:"));
         let Some(first) = words.next() else { continue };
@@ -49,21 +50,14 @@ pub(super) fn is_libsvm(text: &str) -> bool {
     pairs > 2 * others
 }
 
-pub(super) fn read(text: &str) -> Result<Pairs> {
+pub(super) fn read(mut file: Text) -> Result<Pairs> {
     let labels = Grid { columns: vec![Column::named("label".to_owned())], ..Grid::default() };
     let mut pairs = Pairs { labels, starts: vec![0], indices: Vec::new(), values: Vec::new() };
-    for (line, raw) in rows(text) {
-        let first = raw.split_ascii_whitespace().next().unwrap_or("");
-        let label = if first.contains(':') { "" } else { first };
-        let value =
-            number::plain(label).inspect(|&value| pairs.labels.columns[0].saw(value, label));
-        let cell = value.unwrap_or_else(|| pairs.labels.texts.cell(label));
-        pairs.labels.cells.push(cell);
-        pairs.labels.lines.push(line);
-        pairs
-            .push_row(&raw.as_bytes()[label.len()..])
-            .map_err(|error| anyhow!(at_line(line, error)))?;
-    }
+    file.for_each_block(|block, first_line| {
+        rows(block, first_line).try_for_each(|(line, raw)| {
+            pairs.push_line(line, raw).map_err(|error| anyhow!(at_line(line, error)))
+        })
+    })?;
     Ok(pairs)
 }
 
@@ -71,6 +65,16 @@ impl Pairs {
     /// 0 if any index is 0, otherwise 1.
     pub fn first_index(&self) -> u32 {
         u32::from(!self.indices.contains(&0))
+    }
+
+    fn push_line(&mut self, line: usize, raw: &str) -> Result<()> {
+        let first = raw.split_ascii_whitespace().next().unwrap_or("");
+        let label = if first.contains(':') { "" } else { first };
+        let value = number::plain(label).inspect(|&value| self.labels.columns[0].saw(value, label));
+        let cell = value.unwrap_or_else(|| self.labels.texts.cell(label));
+        self.labels.cells.push(cell);
+        self.labels.lines.push(line);
+        self.push_row(&raw.as_bytes()[label.len()..])
     }
 
     fn push_row(&mut self, mut rest: &[u8]) -> Result<()> {

@@ -226,23 +226,18 @@ fn with_file<T>(
     Ok(value)
 }
 
-/// The format is told by the contents, since names and extensions are unreliable.
 fn parse(path: &Path, dialect: &Dialect) -> Result<Contents> {
-    let bytes = source::bytes(path)?;
-    if bytes.starts_with(source::PARQUET) {
-        return columnar::read(&bytes, dialect).map(Contents::Table);
-    }
-    if bytes.starts_with(source::ZIP) {
-        let grid =
-            crate::failure::contained(|| xlsx::read(&bytes, dialect)).context(xlsx::DAMAGED)?;
-        return grid.map(Contents::Table);
-    }
-    let text = source::text(&bytes, dialect.encoding.as_deref())?;
-    if libsvm::is_libsvm(&text) {
-        libsvm::read(&text).map(Contents::Pairs)
-    } else {
-        delimited::read(&text, dialect).map(Contents::Table)
-    }
+    Ok(match source::open(path, dialect.encoding.as_deref())? {
+        source::Source::Parquet(bytes) => Contents::Table(columnar::read(bytes, dialect)?),
+        source::Source::Workbook(bytes) => {
+            let grid = crate::failure::contained(|| xlsx::read(&bytes, dialect));
+            Contents::Table(grid.context(xlsx::DAMAGED)??)
+        }
+        source::Source::Text(text) if libsvm::is_libsvm(text.block()) => {
+            Contents::Pairs(libsvm::read(text)?)
+        }
+        source::Source::Text(text) => Contents::Table(delimited::read(text, dialect)?),
+    })
 }
 
 /// A path as messages name it.

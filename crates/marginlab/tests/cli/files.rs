@@ -156,3 +156,18 @@ fn input_past_a_limit_is_refused_within_two_gigabytes() {
         &["out of memory"],
     );
 }
+
+#[test]
+fn a_file_of_many_blocks_keeps_its_quotes_its_characters_and_its_line_numbers() {
+    for line_end in ["\n", "\r\n", "\r"] {
+        let rows =
+            format!("1,\"Köln{line_end}am Rhein\",0{line_end}2.5,東京,1{line_end}").repeat(40_000);
+        let text = format!("\u{feff}x,city,y{line_end}{rows}");
+        let lab =
+            Lab::with("wide.txt", Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes)));
+        let found = lab.json("inspect wide.txt");
+        assert_eq!(json!([found["rows"], found["features"]]), json!([80_000, 3]));
+        lab.write("typo.csv", text + "3x,東京,1");
+        lab.refuses("inspect typo.csv", &["line 120002", "3x"]);
+    }
+}
