@@ -99,7 +99,13 @@ def summary(results: list[Result]) -> str:
             ours = ratio.result.ours
             theirs = f"{ratio.peer}, {_milliseconds(ours * ratio.value)}"
             close.append(
-                [target.title, ratio.result.case, _milliseconds(ours), theirs, _times(ratio.value, ratio.exact)]
+                [
+                    target.title,
+                    ratio.result.case,
+                    _milliseconds(ours),
+                    theirs,
+                    _times(ratio.value, ratio.exact),
+                ]
             )
     text = markdown(table) + "\n![The ratio in every case](peers.png)\n"
     if len(close) > 1:

@@ -119,9 +119,11 @@ fn in_place(
 ) -> Result<Option<Examples>> {
     let columns = Vec::from_iter(sources.iter().map(|&(_, column)| column));
     let width = grid.columns.len();
-    let good = |row: &[f64]| {
-        columns.iter().fold(true, |good, &column| good & (row[column].abs() <= LARGEST_VALUE))
-    };
+    let runs = Vec::from_iter(columns.chunk_by(|a, b| a + 1 == *b));
+    // With no early exit, the test vectorises.
+    let in_range =
+        |values: &[f64]| values.iter().fold(true, |good, x| good & (x.abs() <= LARGEST_VALUE));
+    let good = |row: &[f64]| runs.iter().all(|run| in_range(&row[run[0]..][..run.len()]));
     if !columns.is_sorted()
         || sources.iter().any(|(source, _)| source.categories.is_some())
         || !grid.cells.chunks(width).all(good)
@@ -129,7 +131,6 @@ fn in_place(
         return Ok(None);
     }
     let (mut cells, mut length) = (std::mem::take(&mut grid.cells), 0);
-    let runs = Vec::from_iter(columns.chunk_by(|a, b| a + 1 == *b));
     for row in (0..wanted.len()).filter(|&row| wanted[row].is_some()) {
         for run in &runs {
             let start = row * width + run[0];
