@@ -6,14 +6,14 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use marginlab::input::{self, Options};
-use marginlab::learner::{Kind, Learner, Settings};
+use marginlab::learn::{Kind, Learner, Settings};
 use marginlab_core::perceptron::Update;
 use marginlab_core::{Dataset, Label, Pla};
+use marginlab_io::input::{self, Options};
 use serde_json::{Value, json};
 
 #[global_allocator]
-static ALLOCATOR: marginlab::memory::Allocator = marginlab::memory::Allocator;
+static ALLOCATOR: marginlab::commands::memory::Allocator = marginlab::commands::memory::Allocator;
 
 #[derive(Parser)]
 enum Job {

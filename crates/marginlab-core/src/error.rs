@@ -23,6 +23,10 @@ pub enum Error {
          data"
     )]
     TooSmall(f64),
+    #[error("row {row}: a weight must be a finite number of at least 0, not {weight:?}")]
+    Weight { row: usize, weight: f64 },
+    #[error("every row has weight zero")]
+    NoWeight,
     #[error("{name} must be {allowed}, not {value:?}")]
     Parameter { name: &'static str, value: f64, allowed: &'static str },
 }

@@ -1,8 +1,12 @@
-use crate::{Dataset, Label, Row, vector};
+use crate::data::expect_length;
+use crate::{DatasetView, Error, Label, Matrix, Row, vector};
+
+const WRONG_LENGTH: &str = "a row needs one feature for each weight of the plane";
 
 /// The plane w·x + b = 0, as a classifier.
 ///
-/// Methods that take rows panic if a row has a feature that the plane has no weight for.
+/// Rows must have one feature for each weight. [`Self::try_score`] and [`Self::try_scores`] refuse
+/// others with an error, and the other methods panic on them.
 ///
 /// ```
 /// use marginlab_core::{Dataset, Hyperplane, Label::*};
@@ -39,7 +43,24 @@ impl Hyperplane {
     /// w·x + b
     #[inline(always)]
     pub fn score<'a>(&self, row: impl Into<Row<'a>>) -> f64 {
-        row.into().dot(&self.weights) + self.bias
+        self.try_score(row).expect(WRONG_LENGTH)
+    }
+
+    /// w·x + b, for a row of unknown length.
+    ///
+    /// # Errors
+    /// If a dense row has another length than w, or a sparse one has a feature past its end.
+    #[inline(always)]
+    pub fn try_score<'a>(&self, row: impl Into<Row<'a>>) -> Result<f64, Error> {
+        let (row, expected) = (row.into(), self.weights.len());
+        let found = match row {
+            Row::Dense(values) => values.len(),
+            Row::Sparse { indices, .. } => {
+                indices.last().map_or(expected, |&last| expected.max(last as usize + 1))
+            }
+        };
+        expect_length(expected, found)?;
+        Ok(row.dot(&self.weights) + self.bias)
     }
 
     /// Positive where the score is above zero, otherwise negative.
@@ -49,39 +70,48 @@ impl Hyperplane {
     }
 
     /// The score of every row.
-    pub fn scores(&self, data: &Dataset) -> Vec<f64> {
-        let mut scores = data.products(&self.weights);
+    pub fn scores(&self, rows: &Matrix) -> Vec<f64> {
+        self.try_scores(rows).expect(WRONG_LENGTH)
+    }
+
+    /// The score of every row, for rows of unknown length.
+    ///
+    /// # Errors
+    /// Unless the rows have one feature for each weight.
+    pub fn try_scores(&self, rows: &Matrix) -> Result<Vec<f64>, Error> {
+        expect_length(self.weights.len(), rows.features())?;
+        let mut scores = rows.products(&self.weights);
         scores.iter_mut().for_each(|score| *score += self.bias);
-        scores
+        Ok(scores)
     }
 
     /// y·score of every row: its functional margin.
-    pub fn margins(&self, data: &Dataset) -> Vec<f64> {
-        let mut margins = data.products(&self.weights);
+    pub fn margins(&self, data: &DatasetView) -> Vec<f64> {
+        let mut margins = self.scores(data);
         for (margin, label) in margins.iter_mut().zip(data.labels()) {
-            *margin = label.sign() * (*margin + self.bias);
+            *margin *= label.sign();
         }
         margins
     }
 
     /// The number of rows whose label is not the predicted one.
-    pub fn errors(&self, data: &Dataset) -> usize {
+    pub fn errors(&self, data: &DatasetView) -> usize {
         let predictions = self.scores(data).into_iter().map(Label::of);
         predictions.zip(data.labels()).filter(|(a, b)| a != *b).count()
     }
 
     /// The least y·score over the rows. It is positive if and only if the plane separates them.
-    pub fn functional_margin(&self, data: &Dataset) -> f64 {
+    pub fn functional_margin(&self, data: &DatasetView) -> f64 {
         self.margins(data).into_iter().fold(f64::INFINITY, f64::min)
     }
 
     /// The functional margin over ‖w‖: a signed distance. There is none where w = 0.
-    pub fn geometric_margin(&self, data: &Dataset) -> Option<f64> {
+    pub fn geometric_margin(&self, data: &DatasetView) -> Option<f64> {
         Some(self.functional_margin(data) / self.norm()).filter(|margin| margin.is_finite())
     }
 
     /// The same plane, scaled to a functional margin of 1. Only a separating plane has one.
-    pub fn canonical(&self, data: &Dataset) -> Option<Self> {
+    pub fn canonical(&self, data: &DatasetView) -> Option<Self> {
         let margin = self.functional_margin(data);
         let weights: Vec<f64> = self.weights.iter().map(|weight| weight / margin).collect();
         Some(Self::new(weights, self.bias / margin)).filter(|p| margin > 0.0 && p.is_finite())

@@ -27,13 +27,15 @@ mod hyperplane;
 pub mod perceptron;
 pub mod random;
 mod simd;
+mod solver;
 pub mod svm;
 pub mod synthetic;
 pub mod theory;
 mod vector;
 
-pub use data::{Dataset, LARGEST_VALUE, Label, MAX_FEATURES, MAX_VALUES, Row};
+pub use data::{Dataset, DatasetView, LARGEST_VALUE, Label, MAX_FEATURES, MAX_VALUES, Matrix, Row};
 pub use error::Error;
 pub use hyperplane::Hyperplane;
 pub use perceptron::{Order, Pla, Pocket};
+pub use solver::{Monitor, Progress, Solution, Solver, Status, Unwatched};
 pub use svm::SoftSvm;

@@ -1,6 +1,6 @@
 //! What theory says of a sample: R, ρ, Novikoff's bound and Cover's count.
 
-use crate::Dataset;
+use crate::DatasetView;
 use crate::svm::{self, Bracket, Separability};
 
 /// The ingredients of Novikoff's theorem for one sample: PLA makes at most R²/ρ² updates.
@@ -33,12 +33,12 @@ impl Novikoff {
 /// assert_eq!(theory::novikoff(&data).bound().map(f64::round), Some(54_290.0));
 /// # Ok::<(), marginlab_core::Error>(())
 /// ```
-pub fn novikoff(data: &Dataset) -> Novikoff {
+pub fn novikoff(data: &DatasetView) -> Novikoff {
     Novikoff { radius: radius(data), separability: svm::lifted_margin(data) }
 }
 
 /// R, the greatest norm of a lifted row (1, x).
-pub fn radius(data: &Dataset) -> f64 {
+pub fn radius(data: &DatasetView) -> f64 {
     (1.0 + data.squared_norms().into_iter().fold(0.0, f64::max)).sqrt()
 }
 

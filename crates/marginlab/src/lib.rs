@@ -2,7 +2,7 @@
 //! is in `marginlab-core`.
 //!
 //! Data flows one way: [`experiment`] file → [`sweep`] → [`tables`] → [`figures`] → [`report`].
-//! Every command reaches an algorithm through [`learner::Learner::learn`].
+//! Every command reaches an algorithm through [`learn::Learner::learn`].
 //!
 //! ```
 //! use clap::Parser;
@@ -17,16 +17,9 @@
 
 pub mod commands;
 pub mod experiment;
-pub mod failure;
 pub mod figures;
-pub mod input;
-pub mod learner;
-pub mod memory;
-pub mod model;
-mod output;
-mod parquet;
-mod prepare;
+pub mod keys;
+pub mod learn;
 pub mod report;
 pub mod sweep;
 pub mod tables;
-mod text;

@@ -3,13 +3,12 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use marginlab::commands::Cli;
-use marginlab::{failure, memory};
+use marginlab::commands::{Cli, failure, memory};
 
 #[global_allocator]
 static ALLOCATOR: memory::Allocator = memory::Allocator;
 
 fn main() -> ExitCode {
-    failure::hush_expected_panics();
+    marginlab_io::panics::hush_expected_panics();
     Cli::parse().run().map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
 }

@@ -1,7 +1,7 @@
 use crate::simd;
 use crate::vector::{self, Compensated, LANES};
 
-/// One row's features, borrowed from a [`Dataset`](crate::Dataset).
+/// One row's features, borrowed from a [`Matrix`](crate::Matrix).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Row<'a> {
     /// Every feature, in order.

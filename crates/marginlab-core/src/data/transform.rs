@@ -1,20 +1,21 @@
-//! New data sets made from old ones.
+//! New matrices made from old ones.
 
-use super::{Dataset, Label, Pattern, Row};
+use super::matrix::Pattern;
+use super::{Matrix, Row};
 use crate::Error;
 
-impl Dataset {
+impl Matrix<'_> {
     /// A copy of the given rows, in the given order.
     ///
     /// # Panics
     /// If `rows` is empty or names a row that does not exist.
-    pub fn select(&self, rows: &[usize]) -> Self {
-        assert!(!rows.is_empty(), "a data set has at least one row");
+    pub fn select(&self, rows: &[usize]) -> Matrix<'static> {
+        assert!(!rows.is_empty(), "a matrix has at least one row");
         let stored: usize = rows.iter().map(|&row| self.row(row).values().len()).sum();
         // Solvers add a summary row for each class.
-        let mut subset = Self::empty(self.features, self.is_sparse(), stored + 2 * self.features);
+        let mut subset = Matrix::empty(self.features, self.is_sparse(), stored + 2 * self.features);
         for &row in rows {
-            subset.push(self.row(row), self.labels[row]);
+            subset.push(self.row(row));
         }
         subset
     }
@@ -23,20 +24,25 @@ impl Dataset {
     ///
     /// # Errors
     /// If that passes the limit on stored values.
-    pub fn to_dense(&self) -> Result<Self, Error> {
+    pub fn to_dense(&self) -> Result<Matrix<'static>, Error> {
         let size = self.rows().saturating_mul(self.features);
         Self::check_size(self.features, size)?;
         let mut values = vec![0.0; size];
-        for (index, (row, _)) in self.iter().enumerate() {
-            row.add_to(&mut values[index * self.features..], 1.0);
+        for index in 0..self.rows {
+            self.row(index).add_to(&mut values[index * self.features..], 1.0);
         }
-        Ok(Self::unchecked(self.features, values, self.labels.clone()))
+        Ok(Matrix {
+            rows: self.rows,
+            features: self.features,
+            values: values.into(),
+            pattern: None,
+        })
     }
 
     /// The same rows with their zeros left out.
-    pub fn to_sparse(&self) -> Self {
-        let mut sparse = Self::empty(self.features, true, 0);
-        self.iter().for_each(|(row, label)| sparse.push(row, label));
+    pub fn to_sparse(&self) -> Matrix<'static> {
+        let mut sparse = Matrix::empty(self.features, true, 0);
+        (0..self.rows).for_each(|index| sparse.push(self.row(index)));
         sparse
     }
 
@@ -52,15 +58,15 @@ impl Dataset {
         mut self,
         mut change: impl FnMut(usize, usize, f64) -> f64,
     ) -> Self {
-        for row in 0..self.rows() {
+        let values = self.values.to_mut();
+        for row in 0..self.rows {
             if let Some(Pattern { starts, indices }) = &self.pattern {
                 let range = starts[row]..starts[row + 1];
-                for (value, &feature) in self.values[range.clone()].iter_mut().zip(&indices[range])
-                {
+                for (value, &feature) in values[range.clone()].iter_mut().zip(&indices[range]) {
                     *value = change(row, feature as usize, *value);
                 }
             } else {
-                let values = &mut self.values[row * self.features..][..self.features];
+                let values = &mut values[row * self.features..][..self.features];
                 for (feature, value) in values.iter_mut().enumerate() {
                     *value = change(row, feature, *value);
                 }
@@ -70,15 +76,15 @@ impl Dataset {
     }
 
     /// The rows less `origin`. Sparse rows gain an entry wherever `origin` is not zero.
-    pub(crate) fn translated(&self, origin: &[f64]) -> Self {
-        let mut moved = Self::empty(self.features, self.is_sparse(), self.values.len());
+    pub(crate) fn translated(&self, origin: &[f64]) -> Matrix<'static> {
+        let mut moved = Matrix::empty(self.features, self.is_sparse(), self.values.len());
         let offsets: Vec<_> = (0u32..).zip(origin).filter(|(_, x)| **x != 0.0).collect();
         let (mut entries, mut indices, mut values) = (Vec::new(), Vec::new(), Vec::new());
-        for (row, label) in self.iter() {
+        for row in (0..self.rows).map(|index| self.row(index)) {
             values.clear();
             if let Row::Dense(row) = row {
                 values.extend(row.iter().zip(origin).map(|(x, origin)| x - origin));
-                moved.push(Row::Dense(&values), label);
+                moved.push(Row::Dense(&values));
                 continue;
             }
             indices.clear();
@@ -91,17 +97,18 @@ impl Dataset {
                 values.push(feature.iter().map(|entry| entry.1).sum());
             }
             let (indices, values) = (&indices[..], &values[..]);
-            moved.push(Row::Sparse { indices, values }, label);
+            moved.push(Row::Sparse { indices, values });
         }
         moved
     }
 
     /// Sparse rows without the features that no row has, and the features that are left.
-    pub(crate) fn without_unused_features(&self) -> Option<(Self, Vec<u32>)> {
-        let mut pattern = self.pattern.clone()?;
+    pub(crate) fn without_unused_features(&self) -> Option<(Matrix<'_>, Vec<u32>)> {
+        let mut compact = self.view();
+        let pattern = compact.pattern.as_mut()?;
         let mut renumbered = vec![0u32; self.features];
         let mut used = Vec::new();
-        for &feature in &pattern.indices {
+        for &feature in pattern.indices.iter() {
             if std::mem::replace(&mut renumbered[feature as usize], 1) == 0 {
                 used.push(feature);
             }
@@ -110,42 +117,41 @@ impl Dataset {
         for (new, &old) in (0..).zip(&used) {
             renumbered[old as usize] = new;
         }
-        for feature in &mut pattern.indices {
+        for feature in pattern.indices.to_mut() {
             *feature = renumbered[*feature as usize];
         }
-        let compact = Self {
-            pattern: Some(pattern),
-            ..Self::unchecked(used.len(), self.values.clone(), self.labels.clone())
-        };
+        compact.features = used.len();
         Some((compact, used))
     }
 
     /// The values of dense rows, one row after another.
     pub(crate) fn dense_values(&self) -> Option<&[f64]> {
-        self.pattern.is_none().then_some(&self.values)
+        self.pattern.is_none().then_some(&self.values[..])
     }
 
     fn empty(features: usize, sparse: bool, capacity: usize) -> Self {
-        let pattern =
-            sparse.then(|| Pattern { starts: vec![0], indices: Vec::with_capacity(capacity) });
-        Self { pattern, ..Self::unchecked(features, Vec::with_capacity(capacity), Vec::new()) }
+        let pattern = sparse.then(|| Pattern {
+            starts: vec![0].into(),
+            indices: Vec::with_capacity(capacity).into(),
+        });
+        Self { rows: 0, features, values: Vec::with_capacity(capacity).into(), pattern }
     }
 
-    /// Adds a row, which must be dense if the data set is.
-    pub(crate) fn push(&mut self, row: Row, label: Label) {
-        self.labels.push(label);
+    /// Adds a row, which must be dense if the others are.
+    pub(crate) fn push(&mut self, row: Row) {
+        self.rows += 1;
         let Some(pattern) = &mut self.pattern else {
-            return self.values.extend_from_slice(row.values());
+            return self.values.to_mut().extend_from_slice(row.values());
         };
         if let Row::Sparse { indices, values } = row {
-            pattern.indices.extend_from_slice(indices);
-            self.values.extend_from_slice(values);
+            pattern.indices.to_mut().extend_from_slice(indices);
+            self.values.to_mut().extend_from_slice(values);
         } else {
             for (feature, &value) in (0..).zip(row.values()).filter(|(_, value)| **value != 0.0) {
-                pattern.indices.push(feature);
-                self.values.push(value);
+                pattern.indices.to_mut().push(feature);
+                self.values.to_mut().push(value);
             }
         }
-        pattern.starts.push(self.values.len());
+        pattern.starts.to_mut().push(self.values.len());
     }
 }

@@ -7,13 +7,13 @@ use super::is_error;
 use super::running::RunningScores;
 use super::screen::{Screen, bits};
 use crate::simd::{BLOCK, Kernel};
-use crate::{Dataset, Hyperplane};
+use crate::{DatasetView, Hyperplane};
 
 /// Rows are ranked after this many updates, and again whenever the count has grown eightfold.
 const FIRST_RANKING: u64 = 64;
 
 pub(super) struct ErrorCounter<'a> {
-    data: &'a Dataset,
+    data: &'a DatasetView<'a>,
     /// The rows, hardest first.
     ranking: Vec<usize>,
     method: Method,
@@ -30,7 +30,7 @@ enum Method {
 }
 
 impl<'a> ErrorCounter<'a> {
-    pub fn new(data: &'a Dataset) -> Self {
+    pub fn new(data: &'a DatasetView<'a>) -> Self {
         let method = if Screen::suits(data) {
             Method::Screened(Screen::new(data, None))
         } else {

@@ -6,7 +6,7 @@ use super::screen::{Screen, bits};
 use super::{Order, Pla, is_mistake};
 use crate::random::{Rng, Stream};
 use crate::simd::{BLOCK, Kernel};
-use crate::{Dataset, Hyperplane};
+use crate::{DatasetView, Hyperplane};
 
 /// Below this mean distance between mistakes, scoring rows one by one beats the screen.
 const SHORT_GAP: f32 = 5.0;
@@ -16,7 +16,7 @@ const PATIENCE: usize = 16;
 const PASSES_BEFORE_PACKING: usize = 4;
 
 pub(super) struct Mistakes<'a> {
-    data: &'a Dataset,
+    data: &'a DatasetView<'a>,
     order: Order,
     rng: Rng,
     permutation: Option<Vec<usize>>,
@@ -32,7 +32,7 @@ pub(super) struct Mistakes<'a> {
 }
 
 impl<'a> Mistakes<'a> {
-    pub fn new(data: &'a Dataset, pla: Pla) -> Self {
+    pub fn new(data: &'a DatasetView<'a>, pla: Pla) -> Self {
         let mut rng = Stream::Visits.of(pla.seed);
         let passes = if Screen::suits(data) { PASSES_BEFORE_PACKING } else { usize::MAX };
         Self {

@@ -15,7 +15,7 @@ use rand::seq::SliceRandom;
 
 use crate::random::Rng;
 use crate::simd::{Kernel, WithKernel, with_best_kernel};
-use crate::{Dataset, Hyperplane};
+use crate::{DatasetView, Hyperplane};
 use mistakes::Mistakes;
 use pocket::Keeper;
 
@@ -113,12 +113,12 @@ impl Default for Pla {
 
 impl Pla {
     /// Runs until no row is a mistake, or to the cap.
-    pub fn fit(self, data: &Dataset) -> Fit {
+    pub fn fit(self, data: &DatasetView) -> Fit {
         Run::new(self, data, false, None).start()
     }
 
     /// As [`Self::fit`], calling `observer` after each update.
-    pub fn fit_observed(self, data: &Dataset, mut observer: impl FnMut(Update)) -> Fit {
+    pub fn fit_observed(self, data: &DatasetView, mut observer: impl FnMut(Update)) -> Fit {
         Run::new(self, data, false, Some(&mut observer)).start()
     }
 }
@@ -159,12 +159,12 @@ impl Pocket {
     }
 
     /// Runs until no row is a mistake, or to the end of the budget.
-    pub fn fit(self, data: &Dataset) -> Fit {
+    pub fn fit(self, data: &DatasetView) -> Fit {
         Run::new(self.pla(), data, true, None).start()
     }
 
     /// As [`Self::fit`], calling `observer` after each update.
-    pub fn fit_observed(self, data: &Dataset, mut observer: impl FnMut(Update)) -> Fit {
+    pub fn fit_observed(self, data: &DatasetView, mut observer: impl FnMut(Update)) -> Fit {
         Run::new(self.pla(), data, true, Some(&mut observer)).start()
     }
 }
@@ -174,13 +174,18 @@ type Observer<'a> = &'a mut dyn FnMut(Update);
 /// The loop that both algorithms share.
 struct Run<'a> {
     pla: Pla,
-    data: &'a Dataset,
+    data: &'a DatasetView<'a>,
     pocket: Option<Keeper<'a>>,
     observer: Option<Observer<'a>>,
 }
 
 impl<'a> Run<'a> {
-    fn new(pla: Pla, data: &'a Dataset, pocket: bool, observer: Option<Observer<'a>>) -> Self {
+    fn new(
+        pla: Pla,
+        data: &'a DatasetView<'a>,
+        pocket: bool,
+        observer: Option<Observer<'a>>,
+    ) -> Self {
         Self { pla, data, pocket: pocket.then(|| Keeper::new(data)), observer }
     }
 
@@ -223,12 +228,12 @@ impl WithKernel for Run<'_> {
 }
 
 #[inline(always)]
-fn is_mistake(data: &Dataset, plane: &Hyperplane, row: usize) -> bool {
-    data.sign(row) * plane.score(data.row(row)) <= 0.0
+fn is_mistake(data: &DatasetView, plane: &Hyperplane, row: usize) -> bool {
+    data.sign(row) * (data.row(row).dot(&plane.weights) + plane.bias) <= 0.0
 }
 
 /// Not the same as a mistake: a negative row with a score of zero is predicted correctly.
 #[inline(always)]
-fn is_error(data: &Dataset, plane: &Hyperplane, row: usize) -> bool {
+fn is_error(data: &DatasetView, plane: &Hyperplane, row: usize) -> bool {
     plane.predict(data.row(row)) != data.labels()[row]
 }

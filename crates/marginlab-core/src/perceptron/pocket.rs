@@ -2,10 +2,10 @@
 
 use super::errors::ErrorCounter;
 use crate::simd::Kernel;
-use crate::{Dataset, Hyperplane};
+use crate::{DatasetView, Hyperplane};
 
 pub(super) struct Keeper<'a> {
-    data: &'a Dataset,
+    data: &'a DatasetView<'a>,
     counter: ErrorCounter<'a>,
     best: Hyperplane,
     fewest: usize,
@@ -15,7 +15,7 @@ pub(super) struct Keeper<'a> {
 }
 
 impl<'a> Keeper<'a> {
-    pub fn new(data: &'a Dataset) -> Self {
+    pub fn new(data: &'a DatasetView<'a>) -> Self {
         Self {
             data,
             counter: ErrorCounter::new(data),

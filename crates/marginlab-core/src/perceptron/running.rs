@@ -2,7 +2,7 @@
 //! for few rows: those that share a feature with the row that was added.
 
 use super::is_error;
-use crate::{Dataset, Hyperplane, Label};
+use crate::{DatasetView, Hyperplane, Label};
 
 pub(super) struct RunningScores {
     /// Each row's w·x, nearly, and the sum of the magnitudes that were rounded on the way to it.
@@ -17,7 +17,7 @@ pub(super) struct RunningScores {
 
 impl RunningScores {
     /// None, unless a typical update touches a small share of the values.
-    pub fn new(data: &Dataset) -> Option<Self> {
+    pub fn new(data: &DatasetView) -> Option<Self> {
         if !data.is_sparse() || u32::try_from(data.rows()).is_err() {
             return None;
         }
@@ -50,7 +50,7 @@ impl RunningScores {
 
     /// The errors of `plane`, which has just been updated on the row `added`.
     #[inline(always)]
-    pub fn count(&mut self, data: &Dataset, plane: &Hyperplane, added: usize) -> usize {
+    pub fn count(&mut self, data: &DatasetView, plane: &Hyperplane, added: usize) -> usize {
         data.row(added).for_each(|feature, value| {
             let step = data.sign(added) * value;
             let size = step.abs() + plane.weights[feature].abs();

@@ -6,7 +6,7 @@
 
 use crate::simd::{BLOCK, Kernel, Pairs, WithKernel, round, with_best_kernel};
 use crate::vector::{self, LANES};
-use crate::{Dataset, Hyperplane, Row};
+use crate::{DatasetView, Hyperplane, Row};
 
 /// Leaves room below `i16::MAX`, and keeps every partial sum within an `i32`.
 const SCALE: f64 = 32_000.0;
@@ -32,13 +32,13 @@ pub(super) struct Verdicts {
 
 impl Screen {
     /// Whether a screen can be faster than the rows, and no larger than twice their size.
-    pub fn suits(data: &Dataset) -> bool {
+    pub fn suits(data: &DatasetView) -> bool {
         data.rows() >= BLOCK / 2 && data.rows() * data.features() <= 12 * data.stored_values()
     }
 
     /// Packs the rows in the given order, or else as stored.
     #[inline(never)]
-    pub fn new(data: &Dataset, order: Option<&[usize]>) -> Self {
+    pub fn new(data: &DatasetView, order: Option<&[usize]>) -> Self {
         let lifted = data.features() + 1;
         let width = lifted.div_ceil(2);
         // Rounding moves each coordinate by at most 1/2, so a vector by at most √d/2. By
@@ -58,7 +58,7 @@ impl Screen {
     }
 
     #[inline(always)]
-    fn pack(&mut self, kernel: impl Kernel, data: &Dataset, order: Option<&[usize]>) {
+    fn pack(&mut self, kernel: impl Kernel, data: &DatasetView, order: Option<&[usize]>) {
         let row_at = |place: usize| order.map_or(place, |order| order[place]);
         let length = self.weights.len();
         let mut rounded = vec![0; BLOCK * length];
@@ -153,7 +153,7 @@ fn round_all(kernel: impl Kernel, target: &mut [i16], values: &[f64], factor: f6
 
 struct Packing<'a> {
     screen: &'a mut Screen,
-    data: &'a Dataset,
+    data: &'a DatasetView<'a>,
     order: Option<&'a [usize]>,
 }
 

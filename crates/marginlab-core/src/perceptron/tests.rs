@@ -3,6 +3,7 @@ use proptest::test_runner::RngSeed;
 use rand::RngExt;
 
 use super::*;
+use crate::Dataset;
 use crate::Label;
 use crate::random::Stream;
 use crate::simd::Portable;

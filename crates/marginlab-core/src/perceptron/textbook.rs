@@ -5,15 +5,15 @@ use rand::RngExt;
 use super::{Fit, Order, Pla, Pocket, Stop};
 use crate::random::Stream;
 use crate::vector::{LANES, add_lanes, sum_of};
-use crate::{Dataset, Hyperplane, Label, Row};
+use crate::{DatasetView, Hyperplane, Label, Row};
 
 /// PLA, one row at a time.
-pub fn pla(settings: Pla, data: &Dataset) -> Fit {
+pub fn pla(settings: Pla, data: &DatasetView) -> Fit {
     run(settings, data, |_| ())
 }
 
 /// Pocket, with a full pass over the rows after each update.
-pub fn pocket(settings: Pocket, data: &Dataset) -> Fit {
+pub fn pocket(settings: Pocket, data: &DatasetView) -> Fit {
     let (mut best, mut fewest) = (Hyperplane::zero(data.features()), usize::MAX);
     let mut fit = run(settings.pla(), data, |plane| {
         let errors = (0..data.rows())
@@ -29,7 +29,7 @@ pub fn pocket(settings: Pocket, data: &Dataset) -> Fit {
     fit
 }
 
-fn run(settings: Pla, data: &Dataset, mut updated: impl FnMut(&Hyperplane)) -> Fit {
+fn run(settings: Pla, data: &DatasetView, mut updated: impl FnMut(&Hyperplane)) -> Fit {
     let rows = data.rows();
     let mut rng = Stream::Visits.of(settings.seed);
     let cycle = settings.order.permutation(rows, &mut rng);
@@ -62,7 +62,7 @@ fn run(settings: Pla, data: &Dataset, mut updated: impl FnMut(&Hyperplane)) -> F
 }
 
 /// w·x + b in the crate's order of summation, with no hand-written vector code.
-fn score(data: &Dataset, plane: &Hyperplane, row: usize) -> f64 {
+fn score(data: &DatasetView, plane: &Hyperplane, row: usize) -> f64 {
     let product = match data.row(row) {
         Row::Dense(values) => sum_of([values, &plane.weights], |[x, w]| x * w),
         sparse => {

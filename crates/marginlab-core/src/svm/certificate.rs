@@ -6,10 +6,14 @@
 use super::{Bias, DualWeights};
 use crate::simd::vectorized;
 use crate::vector::{self, Compensated};
-use crate::{Dataset, Hyperplane, Label};
+use crate::{DatasetView, Hyperplane, Label};
 
 /// A separating plane in canonical form, and the margin that it achieves.
-pub(super) fn achieved(data: &Dataset, plane: Hyperplane, bias: Bias) -> Option<(Hyperplane, f64)> {
+pub(super) fn achieved(
+    data: &DatasetView,
+    plane: Hyperplane,
+    bias: Bias,
+) -> Option<(Hyperplane, f64)> {
     if !plane.is_finite() {
         return None;
     }
@@ -26,7 +30,7 @@ pub(super) fn achieved(data: &Dataset, plane: Hyperplane, bias: Bias) -> Option<
 }
 
 fn achieved_as_is(
-    data: &Dataset,
+    data: &DatasetView,
     plane: Hyperplane,
     margins: Option<Vec<f64>>,
     bias: Bias,
@@ -59,7 +63,7 @@ pub(super) struct Ceiling {
     pub hulls_meet: bool,
 }
 
-pub(super) fn ceiling(data: &Dataset, dual: &DualWeights, bias: Bias) -> Ceiling {
+pub(super) fn ceiling(data: &DatasetView, dual: &DualWeights, bias: Bias) -> Ceiling {
     let mut signed = vec![Compensated::default(); data.features()];
     let mut negative = vec![0.0; data.features()];
     let (mut imbalance, mut masses) = (Compensated::default(), [0.0; 2]);
@@ -98,7 +102,7 @@ pub(super) fn ceiling(data: &Dataset, dual: &DualWeights, bias: Bias) -> Ceiling
 
 /// Whether each feature of `gap` is negligible beside the witness rows' own spread in it. No fixed
 /// cut-off would do: features differ in scale.
-fn is_rounding(data: &Dataset, dual: &DualWeights, gap: &[f64]) -> bool {
+fn is_rounding(data: &DatasetView, dual: &DualWeights, gap: &[f64]) -> bool {
     let tolerance = 16.0 * f64::EPSILON;
     let entries = dual.entries();
     // A quick no, for the usual case of a real margin.
@@ -138,7 +142,7 @@ fn is_rounding(data: &Dataset, dual: &DualWeights, gap: &[f64]) -> bool {
 }
 
 /// Weights on the first row of each class: a first, weak ceiling.
-pub(super) fn any_pair(data: &Dataset) -> DualWeights {
+pub(super) fn any_pair(data: &DatasetView) -> DualWeights {
     let first = |class| data.labels().iter().position(|&label| label == class);
     let rows = [Label::Negative, Label::Positive].into_iter().filter_map(first);
     rows.map(|row| (row, 1.0)).collect()

@@ -16,11 +16,11 @@
 //! ```
 
 use super::{Bracket, DualWeights};
-use crate::{Dataset, Hyperplane, Label};
+use crate::{DatasetView, Hyperplane, Label};
 
 /// A point in the convex hull of the negative rows and one in that of the positive rows: each
 /// class's mean under the weights.
-pub fn hull_points(data: &Dataset, weights: &DualWeights) -> [Vec<f64>; 2] {
+pub fn hull_points(data: &DatasetView, weights: &DualWeights) -> [Vec<f64>; 2] {
     [Label::Negative, Label::Positive].map(|class| {
         let (sum, mass) = class_sum(data, weights, class);
         sum.iter().map(|x| x / mass).collect()
@@ -28,13 +28,13 @@ pub fn hull_points(data: &Dataset, weights: &DualWeights) -> [Vec<f64>; 2] {
 }
 
 /// Half the distance between the [`hull_points`], which no margin exceeds.
-pub fn margin_at_most(data: &Dataset, weights: &DualWeights) -> f64 {
+pub fn margin_at_most(data: &DatasetView, weights: &DualWeights) -> f64 {
     let [negative, positive] = hull_points(data, weights);
     squared_distance(&negative, &positive).sqrt() / 2.0
 }
 
 /// What a plane and weights prove about the SVM margin.
-pub fn hard_margin(data: &Dataset, plane: &Hyperplane, dual: &DualWeights) -> Bracket {
+pub fn hard_margin(data: &DatasetView, plane: &Hyperplane, dual: &DualWeights) -> Bracket {
     Bracket {
         lower: margins(data, plane).fold(f64::INFINITY, f64::min) / squared_norm(plane).sqrt(),
         upper: margin_at_most(data, dual),
@@ -42,7 +42,7 @@ pub fn hard_margin(data: &Dataset, plane: &Hyperplane, dual: &DualWeights) -> Br
 }
 
 /// What a plane and weights prove about ρ.
-pub fn rho(data: &Dataset, plane: &Hyperplane, dual: &DualWeights) -> Bracket {
+pub fn rho(data: &DatasetView, plane: &Hyperplane, dual: &DualWeights) -> Bracket {
     let (negative, negative_mass) = class_sum(data, dual, Label::Negative);
     let (positive, positive_mass) = class_sum(data, dual, Label::Positive);
     let pull = squared_distance(&negative, &positive) + (positive_mass - negative_mass).powi(2);
@@ -55,7 +55,12 @@ pub fn rho(data: &Dataset, plane: &Hyperplane, dual: &DualWeights) -> Bracket {
 
 /// The soft-margin objective of a plane, and the dual objective of weights, which is minus
 /// infinity unless 0 ≤ α ≤ C and Σαy = 0 hold to within rounding. The optimum lies between them.
-pub fn soft_margin(data: &Dataset, c: f64, plane: &Hyperplane, dual: &DualWeights) -> (f64, f64) {
+pub fn soft_margin(
+    data: &DatasetView,
+    c: f64,
+    plane: &Hyperplane,
+    dual: &DualWeights,
+) -> (f64, f64) {
     let hinges: f64 = margins(data, plane).map(|margin| (1.0 - margin).max(0.0)).sum();
     let (negative, negative_mass) = class_sum(data, dual, Label::Negative);
     let (positive, positive_mass) = class_sum(data, dual, Label::Positive);
@@ -65,7 +70,7 @@ pub fn soft_margin(data: &Dataset, c: f64, plane: &Hyperplane, dual: &DualWeight
     (squared_norm(plane) / 2.0 + c * hinges, if feasible { value } else { f64::NEG_INFINITY })
 }
 
-fn margins(data: &Dataset, plane: &Hyperplane) -> impl Iterator<Item = f64> {
+fn margins(data: &DatasetView, plane: &Hyperplane) -> impl Iterator<Item = f64> {
     data.iter().map(|(row, label)| {
         let mut score = 0.0;
         row.for_each(|feature, x| score += plane.weights[feature] * x);
@@ -74,7 +79,7 @@ fn margins(data: &Dataset, plane: &Hyperplane) -> impl Iterator<Item = f64> {
 }
 
 /// Σαx and Σα over one class.
-fn class_sum(data: &Dataset, weights: &DualWeights, class: Label) -> (Vec<f64>, f64) {
+fn class_sum(data: &DatasetView, weights: &DualWeights, class: Label) -> (Vec<f64>, f64) {
     let (mut sum, mut mass) = (vec![0.0; data.features()], 0.0);
     for &(row, alpha) in weights.entries().iter().filter(|(row, _)| data.labels()[*row] == class) {
         data.row(row).for_each(|feature, x| sum[feature] += alpha * x);

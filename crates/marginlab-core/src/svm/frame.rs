@@ -1,15 +1,13 @@
 //! Changes of coordinates that leave the problem the same and make it easier.
 
-use std::borrow::Cow;
-
-use crate::{Dataset, Hyperplane, Row, vector};
+use crate::{DatasetView, Hyperplane, Row, vector};
 
 /// The origin is taken from so many rows.
 const SAMPLE: usize = 31;
 
 /// The rows as a solver sees them.
 pub(super) struct Frame<'a> {
-    data: Cow<'a, Dataset>,
+    data: DatasetView<'a>,
     features: usize,
     /// The original number of each feature, if unused ones were left out.
     used: Option<Vec<u32>>,
@@ -18,28 +16,28 @@ pub(super) struct Frame<'a> {
 
 impl<'a> Frame<'a> {
     /// Only a free bias can absorb a move of the origin, so only then may `centre` be set.
-    pub fn new(original: &'a Dataset, centre: bool) -> Self {
-        let (mut data, mut used) = (Cow::Borrowed(original), None);
+    pub fn new(original: &'a DatasetView<'a>, centre: bool) -> Self {
+        let (mut data, mut used) = (original.view(), None);
         if 2 * data.features() > data.stored_values()
-            && let Some((compact, kept)) = data.without_unused_features()
+            && let Some((compact, kept)) = original.without_unused_features()
         {
-            (data, used) = (Cow::Owned(compact), Some(kept));
+            (data, used) = (original.with_matrix(compact), Some(kept));
         }
         let dense_size = data.rows() * data.features();
         if data.is_sparse()
             && dense_size <= (2 * data.stored_values()).max(1 << 14)
             && let Ok(dense) = data.to_dense()
         {
-            data = Cow::Owned(dense);
+            data = dense;
         }
         let origin = centre.then(|| distant_centre(&data)).flatten();
         if let Some(origin) = &origin {
-            data = Cow::Owned(data.translated(origin));
+            data = data.with_matrix(data.translated(origin));
         }
         Self { data, features: original.features(), used, origin }
     }
 
-    pub fn data(&self) -> &Dataset {
+    pub fn data(&self) -> &DatasetView<'a> {
         &self.data
     }
 
@@ -58,19 +56,20 @@ impl<'a> Frame<'a> {
     }
 
     /// The rows with each feature divided by a power of two near its size, and those divisors.
-    pub fn levelled(&self) -> (Dataset, Vec<f64>) {
+    pub fn levelled(&self) -> (DatasetView<'_>, Vec<f64>) {
         let mut units = vec![f64::MIN_POSITIVE; self.data.features()];
         for (row, _) in self.data.iter() {
             row.update(&mut units, |unit, x| *unit = unit.max(x.abs()));
         }
         units.iter_mut().for_each(|unit| *unit = unit.log2().ceil().exp2());
-        (self.data().clone().map_unchecked(|_, feature, x| x / units[feature]), units)
+        let matrix = self.data.matrix().view().map_unchecked(|_, feature, x| x / units[feature]);
+        (self.data.with_matrix(matrix), units)
     }
 }
 
 /// A centre of the rows, if it is far enough from the origin to be worth a copy of them. It is a
 /// median, since one outlier would ruin the mean.
-fn distant_centre(data: &Dataset) -> Option<Vec<f64>> {
+fn distant_centre(data: &DatasetView) -> Option<Vec<f64>> {
     let count = SAMPLE.min(data.rows());
     let sample = Vec::from_iter((0..count).map(|place| data.row(place * data.rows() / count)));
     let (mut centre, mut spread) = (vec![0.0; data.features()], 0.0);

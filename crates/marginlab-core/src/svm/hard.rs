@@ -3,7 +3,7 @@
 use super::frame::Frame;
 use super::iterative::{self, Problem};
 use super::{Bias, DualWeights, certificate, exact};
-use crate::{Dataset, Hyperplane, Label};
+use crate::{DatasetView, Hyperplane, Label};
 
 /// The iterative solvers stop when the two ends of the bracket agree this well.
 const AGREEMENT: f64 = 1e-9;
@@ -114,7 +114,7 @@ impl Separability {
 /// assert_eq!(dual.support_vectors().len(), 3);
 /// # Ok::<(), marginlab_core::Error>(())
 /// ```
-pub fn hard_margin(data: &Dataset) -> Separability {
+pub fn hard_margin(data: &DatasetView) -> Separability {
     match data.only_class() {
         Some(class) => Separability::OneClass { plane: constant(data, class) },
         None => Evidence::gather(data, Bias::Free).verdict(),
@@ -122,7 +122,7 @@ pub fn hard_margin(data: &Dataset) -> Separability {
 }
 
 /// The widest margin through the origin of the lifted rows: ρ.
-pub(crate) fn lifted_margin(data: &Dataset) -> Separability {
+pub(crate) fn lifted_margin(data: &DatasetView) -> Separability {
     let mut evidence = Evidence::gather(data, Bias::Lifted);
     if !evidence.is_conclusive() {
         // Far from the origin ρ is too small to find, but the SVM's plane still has a margin.
@@ -132,14 +132,14 @@ pub(crate) fn lifted_margin(data: &Dataset) -> Separability {
     evidence.verdict()
 }
 
-pub(super) fn constant(data: &Dataset, class: Label) -> Hyperplane {
+pub(super) fn constant(data: &DatasetView, class: Label) -> Hyperplane {
     Hyperplane::new(vec![0.0; data.features()], class.sign())
 }
 
 /// The best plane and the best dual weights that any solver has offered. The verdict rests on
 /// these alone.
 struct Evidence<'a> {
-    data: &'a Dataset,
+    data: &'a DatasetView<'a>,
     bias: Bias,
     plane: Option<(Hyperplane, f64)>,
     dual: DualWeights,
@@ -148,7 +148,7 @@ struct Evidence<'a> {
 }
 
 impl<'a> Evidence<'a> {
-    fn gather(data: &'a Dataset, bias: Bias) -> Self {
+    fn gather(data: &'a DatasetView<'a>, bias: Bias) -> Self {
         let mut evidence = Self {
             data,
             bias,
@@ -247,7 +247,7 @@ impl<'a> Evidence<'a> {
 }
 
 /// How many rows the exact solver can take. Its basis is dense, whatever the rows are.
-fn exact_capacity(data: &Dataset) -> usize {
+fn exact_capacity(data: &DatasetView) -> usize {
     let features = data.features().min(data.stored_values());
     if !data.is_sparse() || features * features.min(data.rows()) <= SPARSE_FACTOR_LIMIT {
         return data.rows();

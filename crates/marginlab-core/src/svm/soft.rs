@@ -5,7 +5,7 @@ use super::iterative::{self, Problem, relative_gap};
 use super::{Bias, DualWeights, hard};
 use crate::error::require;
 use crate::vector::sum_of;
-use crate::{Dataset, Error, Hyperplane, Label};
+use crate::{DatasetView, Error, Hyperplane, Label};
 
 /// min ½‖w‖² + C·Σ max(0, 1 − y·(w·x + b)), with a free bias, solved to a relative duality gap.
 ///
@@ -81,7 +81,7 @@ impl SoftSvm {
     }
 
     /// Finds the plane. If all rows share a label, it predicts that label.
-    pub fn fit(self, data: &Dataset) -> SoftFit {
+    pub fn fit(self, data: &DatasetView) -> SoftFit {
         if let Some(class) = data.only_class() {
             let (plane, dual) = (hard::constant(data, class), DualWeights::default());
             return SoftFit { plane, c: self.c, objective: 0.0, gap: 0.0, optimal: true, dual };
@@ -113,7 +113,7 @@ impl SoftSvm {
     }
 
     /// The best plane with these weights, and its objective.
-    fn with_middle_bias(self, data: &Dataset, weights: Vec<f64>) -> (Hyperplane, f64) {
+    fn with_middle_bias(self, data: &DatasetView, weights: Vec<f64>) -> (Hyperplane, f64) {
         // Each hinge bends where b = y − w·x, and the slope of their sum rises by one there, from
         // minus the number of positive rows. So it is flat just after that many bends.
         let mut products = data.products(&weights);

@@ -3,7 +3,7 @@
 use super::frame::Frame;
 use super::iterative::{self, Iterate, Problem};
 use super::{Bias, SoftSvm};
-use crate::{Dataset, Label, folds, vector};
+use crate::{DatasetView, Label, folds, vector};
 
 /// The values of C that cross-validation chooses from.
 pub const C_GRID: [f64; 8] = [1e-3, 1e-2, 1e-1, 1.0, 1e1, 1e2, 1e3, 1e4];
@@ -25,7 +25,7 @@ impl SoftSvm {
     /// assert!(SoftSvm::default().tuned(&data, 0).c() >= 10.0);
     /// # Ok::<(), marginlab_core::Error>(())
     /// ```
-    pub fn tuned(mut self, data: &Dataset, seed: u64) -> Self {
+    pub fn tuned(mut self, data: &DatasetView, seed: u64) -> Self {
         let rarer = data.count(Label::Positive).min(data.count(Label::Negative));
         if rarer < 2 {
             return self;

@@ -19,7 +19,7 @@ pub use noise::NoiseKind;
 
 use crate::error::require;
 use crate::random::{Rng, Stream};
-use crate::{Dataset, Error, Hyperplane, Label, vector};
+use crate::{Dataset, Error, Hyperplane, Label, Matrix, vector};
 
 /// A distribution of labelled rows.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -138,7 +138,7 @@ impl Recipe {
         let (rows, dimension) = self.generator.shape();
         require(rows > 0, "rows", rows as f64, "at least 1")?;
         require(dimension > 0, "dimension", dimension as f64, "at least 1")?;
-        Dataset::check_size(dimension, dimension.saturating_mul(rows.max(self.test_rows)))?;
+        Matrix::check_size(dimension, dimension.saturating_mul(rows.max(self.test_rows)))?;
         match self.generator {
             Generator::Ball { margin, .. } => {
                 require((0.0..1.0).contains(&margin), "margin", margin, "at least 0 and below 1")

@@ -7,11 +7,16 @@ use toml::{Table, Value, toml};
 
 use super::describe;
 use crate::experiment::Experiment;
-use crate::input::{self, Features, Options, Training};
-use crate::learner::{Kind, Learner, Price, Settings};
-use crate::output::Folder;
-use crate::report::{self, Provenance};
-use crate::{sweep, text};
+use crate::learn::{Kind, Learner, Price, Settings};
+use crate::report::Purpose;
+use crate::sweep::{
+    self,
+    folder::Folder,
+    provenance::{self, Provenance},
+    publish,
+};
+use marginlab_io::input::{self, Features, Training};
+use marginlab_io::text;
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Compare {
@@ -33,14 +38,14 @@ pub(super) struct Compare {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    options: Options,
+    options: super::reading::Options,
 }
 
 impl Compare {
     /// A comparison is an experiment on a file, so it is written as one and run as one.
     pub fn run(self, out: &mut dyn Write) -> Result<()> {
         Learner::new(Kind::SoftSvm, Settings { c: Some(self.c), ..Settings::default() })?;
-        let training = input::read_training(&self.file, &self.options)?;
+        let training = input::read_training(&self.file, &self.options.get())?;
         let data = &training.examples.data;
         let folds = self.folds.unwrap_or(5.min(data.rows() as u32));
         ensure!(
@@ -55,7 +60,7 @@ impl Compare {
             Experiment::parse(Path::new("compare"), self.experiment(&training, folds)?)?;
         experiment.path.clone_from(&self.file);
         let folder = self.out.as_deref().map(Folder::create).transpose()?;
-        folder.iter().try_for_each(|folder| report::check_folder(folder, &experiment))?;
+        folder.iter().try_for_each(|folder| publish::check_folder(folder, &experiment))?;
 
         let mut tables = sweep::compute(&experiment, &experiment.cells(Some(training))?)?;
         let path = folder.map(|folder| {
@@ -63,15 +68,16 @@ impl Compare {
                 std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()),
             );
             let mut provenance = Provenance::new(&experiment, &folder.0);
-            provenance.command = report::command_line(
+            provenance.command = provenance::command_line(
                 ["marginlab"].into_iter().chain(words.iter().map(String::as_str)),
             );
             let _lock = folder.lock()?;
-            report::publish(&folder, &experiment, tables.clone(), &provenance)
+            publish::publish(&folder, &experiment, tables.clone(), &provenance)
         });
         let path = path.transpose()?;
 
         tables.derive(|_| true);
+        let experiment = experiment.views(&tables, Purpose::Redraw)?;
         writeln!(
             out,
             "{description}\n\nMeans over {folds} stratified folds, with 95% intervals:\n"
@@ -129,14 +135,14 @@ impl Compare {
 
     /// The flags as keys, so that the stored experiment can be swept as it is.
     fn data_block(&self, folds: u32) -> Result<Table> {
-        let mut block = Table::try_from(&self.options)?;
+        let mut block = Table::try_from(&self.options.get())?;
         block.retain(|_, value| value.as_array().is_none_or(|list| !list.is_empty()));
         let piped = self.file == Path::new("-");
         let file = self
             .out
             .as_ref()
             .filter(|_| !piped)
-            .map_or(self.file.clone(), |out| report::way(out, &self.file));
+            .map_or(self.file.clone(), |out| provenance::way(out, &self.file));
         block.extend([
             ("file".to_owned(), file.to_string_lossy().into_owned().into()),
             ("folds".to_owned(), folds.into()),

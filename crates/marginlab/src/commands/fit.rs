@@ -7,12 +7,12 @@ use marginlab_core::{Dataset, theory};
 use serde::Serialize;
 
 use super::{describe, number, print_json, share, weight_table};
-use crate::input::{self, Features, Options, Training};
-use crate::learner::{Kind, Learner, Outcome, Price, Settings, Status};
-use crate::model::Model;
-use crate::output::{FORMAT, Pending};
-use crate::prepare::Prepared;
-use crate::text::{self, count, grouped, rounded};
+use crate::learn::Model;
+use crate::learn::Prepared;
+use crate::learn::{Kind, Learner, Outcome, Price, Settings, Status};
+use marginlab_io::input::{self, Features, Training};
+use marginlab_io::output::{FORMAT, Pending};
+use marginlab_io::text::{self, count, grouped, rounded};
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Fit {
@@ -36,7 +36,7 @@ pub(super) struct Fit {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    options: Options,
+    options: super::reading::Options,
 }
 
 #[derive(Serialize)]
@@ -66,7 +66,7 @@ impl Fit {
     pub fn run(self, out: &mut dyn Write) -> Result<()> {
         let learner = Learner::new(self.algorithm, self.settings)?;
         for (key, _) in self.settings.entries().filter(|(key, _)| !self.algorithm.takes(key)) {
-            text::notice(format_args!(
+            super::notice(format_args!(
                 "note: --{} does not apply to {}",
                 key.replace('_', "-"),
                 self.algorithm.name()
@@ -76,10 +76,18 @@ impl Fit {
             self.model.as_ref().map(|path| self.prepare_model_file(path)).transpose()?;
 
         let start = Instant::now();
-        let Training { examples, schema } = input::read_training(&self.file, &self.options)?;
+        let Training { examples, schema, notices } =
+            input::read_training(&self.file, &self.options.get())?;
+        notices.iter().for_each(|notice| super::notice(format_args!("note: {notice}")));
         let read_seconds = start.elapsed().as_secs_f64();
         let read_test = |path: &PathBuf| {
-            input::read_matching(path, &schema, &self.options.dialect, self.options.missing, true)
+            input::read_matching(
+                path,
+                &schema,
+                &self.options.get().dialect,
+                self.options.missing,
+                true,
+            )
         };
         let test = self.test.as_ref().map(read_test).transpose()?;
 
@@ -105,7 +113,7 @@ impl Fit {
                 .as_ref()
                 .zip(test.as_deref())
                 .map(|(plane, test)| plane.errors(test)),
-            test_rows: test.as_deref().map(Dataset::rows),
+            test_rows: test.as_deref().map(|test: &Dataset| test.rows()),
             updates: outcome.updates,
             margin,
             objective: outcome.objective,
@@ -140,12 +148,12 @@ impl Fit {
                 };
                 file.finish(|out| model.write(out))?;
             }
-            (Some(_), None) => text::notice("note: no model was saved, since there is no plane"),
+            (Some(_), None) => super::notice("note: no model was saved, since there is no plane"),
             _ => {}
         }
         let description = describe(&examples.data, &schema);
         if self.json {
-            advice.iter().for_each(|advice| text::notice(format_args!("note: {advice}")));
+            advice.iter().for_each(|advice| super::notice(format_args!("note: {advice}")));
             return print_json(out, &answer, &description);
         }
         writeln!(out, "{description}\n\n{}", self.headline(&answer, learner))?;

@@ -5,9 +5,9 @@ use anyhow::{Result, bail};
 use marginlab_core::{Dataset, Label};
 
 use crate::experiment::{GeneratorKind, Parameters};
-use crate::output::Pending;
-use crate::parquet;
-use crate::tables::{Column, Numeric, Table};
+use crate::tables::{Column, Numeric};
+use marginlab_io::output::Pending;
+use marginlab_io::parquet;
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Generate {
@@ -104,13 +104,16 @@ fn write_libsvm(data: &Dataset, out: &mut dyn Write) -> Result<()> {
 fn write_parquet(data: &Dataset, out: &mut dyn Write) -> Result<()> {
     let mut columns = Vec::from_iter((0..data.features()).map(|_| Vec::with_capacity(data.rows())));
     data.iter().for_each(|(row, _)| row.for_each(|feature, value| columns[feature].push(value)));
-    let mut table = Table::new(data.rows());
-    names(data)
-        .zip(columns)
-        .for_each(|(name, values)| table.insert(&name, Column::Numbers(Numeric::Float, values)));
-    table.insert(
-        "y",
-        Column::Numbers(Numeric::Integer, data.labels().iter().map(|label| label.sign()).collect()),
+    let names = Vec::from_iter(names(data).chain(["y".to_owned()]));
+    let labels =
+        Column::Numbers(Numeric::Integer, data.labels().iter().map(|label| label.sign()).collect());
+    let columns = Vec::from_iter(
+        columns.into_iter().map(|values| Column::Numbers(Numeric::Float, values)).chain([labels]),
     );
-    parquet::write(&table, Vec::new(), out)
+    parquet::write(
+        data.rows(),
+        &Vec::from_iter(names.iter().map(String::as_str).zip(&columns)),
+        Vec::new(),
+        out,
+    )
 }

@@ -3,7 +3,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::output::{self, Folder};
+use crate::sweep::folder::Folder;
+use marginlab_io::output;
 
 /// The crate's `experiments` is a link to the repository's, so each file exists once.
 macro_rules! standard {

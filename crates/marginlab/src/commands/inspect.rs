@@ -7,9 +7,9 @@ use marginlab_core::{Dataset, Hyperplane, LARGEST_VALUE, Label, Pla, theory};
 use serde::Serialize;
 
 use super::{describe, number, print_json, share, weight_table};
-use crate::input::{self, Features, Options, Training};
-use crate::prepare::Prepared;
-use crate::text::{self, count, rounded};
+use crate::learn::Prepared;
+use marginlab_io::input::{self, Features, Training};
+use marginlab_io::text::{self, count, rounded};
 
 /// The margins of so many rows are listed one by one.
 const LISTED_ROWS: usize = 20;
@@ -28,7 +28,7 @@ pub(super) struct Inspect {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    options: Options,
+    options: super::reading::Options,
 }
 
 #[derive(Serialize)]
@@ -53,7 +53,9 @@ struct Answer {
 
 impl Inspect {
     pub fn run(self, out: &mut dyn Write) -> Result<()> {
-        let Training { examples, schema } = input::read_training(&self.file, &self.options)?;
+        let Training { examples, schema, notices } =
+            input::read_training(&self.file, &self.options.get())?;
+        notices.iter().for_each(|notice| super::notice(format_args!("note: {notice}")));
         let prepared = Prepared::new(&examples, self.options.standardize)?;
         let (data, plane) = (prepared.data(), self.plane(examples.data.features())?);
 

@@ -1,11 +1,14 @@
 //! The command line: one file for each subcommand.
 
 mod compare;
+pub mod failure;
 mod fit;
 mod generate;
 mod init;
 mod inspect;
+pub mod memory;
 mod predict;
+mod reading;
 mod sweep;
 
 use std::io::{self, BufWriter, Write};
@@ -15,8 +18,8 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use marginlab_core::{Dataset, Hyperplane, Label};
 
-use crate::input::{Features, Schema};
-use crate::text::{self, count, grouped, quoted, rounded};
+use marginlab_io::input::{Features, Schema};
+use marginlab_io::text::{self, count, grouped, quoted, rounded};
 
 /// The lab for linear classifiers: the perceptron, Pocket and support vector machines.
 #[derive(Parser, Debug)]
@@ -80,7 +83,7 @@ impl Cli {
         let out = &mut BufWriter::with_capacity(1 << 16, io::stdout());
         match self.command {
             Command::Sweep(command) => command.run(out)?,
-            Command::Report { dir } => crate::report::redraw(&dir)?
+            Command::Report { dir } => crate::sweep::publish::redraw(&dir)?
                 .iter()
                 .try_for_each(|report| writeln!(out, "{}", report.display()))?,
             Command::Init { dir } => init::run(&dir, out)?,
@@ -98,6 +101,11 @@ impl Cli {
         }
         Ok(out.flush()?)
     }
+}
+
+/// Tells the user something on standard error. A closed standard error is no reason to stop.
+fn notice(message: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "{message}");
 }
 
 /// What was read, and which column and classes were used.
@@ -126,7 +134,7 @@ fn print_json(
     object: &impl serde::Serialize,
     description: &str,
 ) -> Result<()> {
-    text::notice(format_args!("note: {description}"));
+    notice(format_args!("note: {description}"));
     serde_json::to_writer(&mut *out, object).map_err(io::Error::from)?;
     Ok(writeln!(out)?)
 }

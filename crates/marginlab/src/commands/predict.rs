@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use marginlab_core::Label;
 
-use crate::input::{self, Options};
-use crate::model::Model;
+use crate::learn::Model;
+use marginlab_io::input;
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Predict {
@@ -15,15 +15,20 @@ pub(super) struct Predict {
     #[arg(long, value_name = "FILE")]
     model: PathBuf,
     #[command(flatten)]
-    options: Options,
+    options: super::reading::Options,
 }
 
 impl Predict {
     pub fn run(self, out: &mut dyn Write) -> Result<()> {
         let model = Model::load(&self.model)?;
         let missing = self.options.missing.or(model.missing);
-        let rows =
-            input::read_matching(&self.file, &model.schema, &self.options.dialect, missing, false)?;
+        let rows = input::read_matching(
+            &self.file,
+            &model.schema,
+            &self.options.get().dialect,
+            missing,
+            false,
+        )?;
         let means = || {
             if model.means.is_empty() {
                 vec![0.0; model.weights.len()]

@@ -7,9 +7,9 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::Cell;
-use super::values::{Checked, Count, List, combinations, fault};
-use crate::learner::{Kind, Learner, Order, Price, Settings};
-use crate::text::{self, quoted};
+use crate::keys::{Checked, Count, List, combinations, fault};
+use crate::learn::{Kind, Learner, Order, Price, Settings};
+use marginlab_io::text::{self, quoted};
 
 /// Which updates go into the trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

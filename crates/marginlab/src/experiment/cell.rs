@@ -6,7 +6,7 @@ use marginlab_core::synthetic::{Generator, NoiseKind, Recipe};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
 use super::GeneratorKind;
-use crate::input::Examples;
+use marginlab_io::input::Examples;
 
 /// The parameters of a data set.
 #[derive(Clone, Debug)]

@@ -10,9 +10,9 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::recipe::{NoiseKind, Parameters};
-use super::values::{Checked, Count, List, Word, combinations, fault};
 use super::{Cell, FileData, GeneratorKind, Holdout, Origin};
-use crate::input::{self, Decimal, Dialect, Missing, Options, Training};
+use crate::keys::{Checked, Count, List, Word, combinations, fault};
+use marginlab_io::input::{self, Decimal, Dialect, Missing, Options, Training};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
@@ -255,10 +255,10 @@ impl Data {
             } else {
                 ""
             };
-            super::values::Fault { span, message: format!("{error:#}{hint}") }
+            crate::keys::Fault { span, message: format!("{error:#}{hint}") }
         };
         let read = || input::read_training(&folder.join(file.get_ref()), &options);
-        let Training { examples, schema } =
+        let Training { examples, schema, .. } =
             preloaded.map_or_else(read, Ok).map_err(|error| unreadable(file.span(), error))?;
 
         let labels = examples.data.labels();

@@ -4,8 +4,6 @@ mod algorithm;
 mod cell;
 mod data;
 mod recipe;
-mod values;
-mod views;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -18,12 +16,13 @@ pub use algorithm::{Setting, Trace};
 pub use cell::{Cell, FileData, Holdout, Origin};
 pub use recipe::{GeneratorKind, Parameters};
 
-use crate::figures::Figure;
-use crate::input::{Training, display_name, source};
-use crate::output::{self, FORMAT};
-use crate::report::{Finding, Summary};
-use crate::text::{self, quoted};
-use values::{Checked, Count, Fault, List, fault};
+use crate::keys::{Checked, Count, Fault, List, fault};
+use crate::report::{Blocks, FigureBlock, FindingBlock, Purpose, SummaryBlock, Views};
+use crate::tables::{Legend, Look, Tables};
+use marginlab_io::input::{Training, display_name, source};
+use marginlab_io::output::{self, FORMAT};
+use marginlab_io::text::{self, quoted};
+use std::sync::Arc;
 
 /// The most runs in one experiment.
 const MAX_RUNS: usize = 10_000_000;
@@ -44,10 +43,10 @@ struct File {
     data: List<data::Data>,
     algorithm: List<algorithm::Algorithm>,
     #[serde(default)]
-    figure: List<views::FigureBlock>,
+    figure: List<FigureBlock>,
     #[serde(default)]
-    finding: List<views::FindingBlock>,
-    summary: Option<Spanned<views::SummaryBlock>>,
+    finding: List<FindingBlock>,
+    summary: Option<Spanned<SummaryBlock>>,
 }
 
 /// An experiment file, checked as far as is possible without reading any data.
@@ -80,12 +79,9 @@ pub struct Experiment {
     pub timed: bool,
     /// The learners.
     pub settings: Vec<Setting>,
-    /// The figures that it declares.
-    pub figures: Vec<Figure>,
-    /// The findings that it declares.
-    pub findings: Vec<Finding>,
-    /// The table that it declares.
-    pub summary: Option<Summary>,
+    figures: List<FigureBlock>,
+    findings: List<FindingBlock>,
+    summary: Option<Spanned<SummaryBlock>>,
     text: String,
     states_format: bool,
     /// Each block with its number of trials.
@@ -193,26 +189,6 @@ impl Experiment {
             trials.push(count.into_inner() as u32);
         }
 
-        let scope = views::Scope { settings: &settings, parts: &parts };
-        let mut figures = Vec::<Figure>::new();
-        for (number, block) in (1..).zip(file.figure.items()) {
-            let figure = block.get_ref().check(block.span(), number, scope)?;
-            if figures.iter().any(|other| other.name.eq_ignore_ascii_case(&figure.name)) {
-                return fault(
-                    block.span(),
-                    format!("there is already a figure named {}", figure.name),
-                );
-            }
-            figures.push(figure);
-        }
-        let findings = file
-            .finding
-            .items()
-            .iter()
-            .map(|block| block.get_ref().check(block.span(), scope))
-            .collect::<Checked<_>>()?;
-        let summary =
-            file.summary.map(|block| block.get_ref().check(block.span(), scope)).transpose()?;
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Self {
             title: file.title.unwrap_or_else(|| name.clone()),
@@ -224,9 +200,9 @@ impl Experiment {
             seed: file.seed,
             timed: file.timed,
             settings,
-            figures,
-            findings,
-            summary,
+            figures: file.figure,
+            findings: file.finding,
+            summary: file.summary,
             text: text.to_owned(),
             states_format: file.format.is_some(),
             data: trials.into_iter().zip(file.data.into_items()).collect(),
@@ -242,6 +218,46 @@ impl Experiment {
             cells.extend(more.map_err(|fault| locate(&self.path, &self.text, fault))?);
         }
         Ok(cells)
+    }
+
+    pub(crate) fn views(&self, tables: &Tables, purpose: Purpose) -> Result<Views> {
+        let blocks = Blocks {
+            figures: &self.figures,
+            findings: &self.findings,
+            summary: self.summary.as_ref(),
+        };
+        blocks.check(tables, purpose).map_err(|fault| locate(&self.path, &self.text, fault))
+    }
+
+    pub(crate) fn draws_points(&self) -> bool {
+        self.figures.values().any(FigureBlock::draws_points)
+    }
+
+    /// How its learners are shown.
+    pub fn legend(&self) -> Arc<Legend> {
+        let mut legend = Legend::default();
+        for setting in &self.settings {
+            let (kind, learner) = (setting.learner.kind, setting.learner);
+            let colour =
+                [[213, 94, 0], [0, 158, 115], [0, 114, 178], [170, 68, 153]][kind as usize];
+            legend
+                .algorithms
+                .insert(kind.name().to_owned(), Look { title: kind.title().to_owned(), colour });
+            let kin = || {
+                self.settings.iter().map(|other| other.learner).filter(|other| other.kind == kind)
+            };
+            let differing = learner.settings.entries().filter(|entry| {
+                kin().any(|other| other.settings.entries().all(|own| own != *entry))
+            });
+            let words = Vec::from_iter(differing.map(|(key, value)| format!("{key}={value}")));
+            let words = match &words[..] {
+                _ if setting.name != learner.name() => setting.name.clone(),
+                [] => kind.title().to_owned(),
+                _ => format!("{} ({})", kind.title(), words.join(", ")),
+            };
+            legend.settings.insert(setting.name.clone(), words);
+        }
+        Arc::new(legend)
     }
 
     /// The file as it is stored beside its results: signed, and with its format.

@@ -2,7 +2,7 @@
 
 use super::drawing::Type;
 use super::theme::TICK_SIZE;
-use crate::text;
+use marginlab_io::text;
 
 /// Beyond this, the width of a range could overflow.
 const LARGEST: f64 = 1e300;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use ab_glyph::{Font, FontRef, PxScaleFont, ScaleFont};
 
 use super::theme::{Colour, INK, Marker, Pen};
-use crate::text;
+use marginlab_io::text;
 
 pub(super) type Point = (f64, f64);
 

@@ -5,9 +5,8 @@ use foldhash::HashMap;
 use super::Figure;
 use super::page::{self, Key};
 use super::theme::{self, CATEGORIES, Colour, INK, Marker, Style};
-use crate::learner::Kind;
-use crate::tables::{Group, Measure, Table, Tables, schema};
-use crate::text::{self, count};
+use crate::tables::{Group, Measure, Table, Tables};
+use marginlab_io::text::{self, count};
 
 const MAX_PANELS: usize = 36;
 const MAX_SERIES: usize = 24;
@@ -28,7 +27,7 @@ pub(super) struct Facets<'a> {
     pub columns: usize,
     pub series: Vec<Series>,
     /// The axes of the grid that are in no panel, series or axis of the figure.
-    pub pooled: Vec<&'static str>,
+    pub pooled: Vec<&'a str>,
     pub notes: Vec<String>,
 }
 
@@ -170,7 +169,7 @@ impl<'a> Facets<'a> {
                 format!("{label}: {first} − {second}")
             }
             [Measure { label, pair: Some(_), .. }, ..] => format!("difference in {label}"),
-            _ => text::list(figure.queries.iter().map(|query| query.label())),
+            _ => text::list(figure.queries.iter().map(|query| query.label(self.table))),
         }
     }
 
@@ -179,7 +178,7 @@ impl<'a> Facets<'a> {
         (!self.pooled.is_empty()).then(|| {
             format!(
                 "Pooled over {}.",
-                text::list(self.pooled.iter().map(|axis| schema::label(axis)))
+                text::list(self.pooled.iter().map(|axis| self.table.label(axis)))
             )
         })
     }
@@ -198,7 +197,8 @@ pub(super) fn cut<T>(items: &mut Vec<T>, most: usize, noun: &str) -> Option<Stri
 }
 
 pub(super) fn algorithm_colour(table: &Table, row: usize) -> Colour {
-    table.column("algorithm").text(row).and_then(Kind::named).map_or(INK, theme::of_algorithm)
+    let name = table.column("algorithm").text(row);
+    name.and_then(|name| table.legend().algorithms.get(name)).map_or(INK, |look| look.colour)
 }
 
 /// An algorithm always has its own colour. Other series take a ramp if they are numbers.

@@ -6,8 +6,8 @@ use super::facets::Facets;
 use super::page::{Key, Page, Panel, Plot};
 use super::theme::{MUTED, Pen};
 use super::{Figure, Reference};
-use crate::tables::{Estimate, Group, schema};
-use crate::text;
+use crate::tables::{Estimate, Group};
+use marginlab_io::text;
 
 /// A panel's reference curves, in the data's units.
 pub(super) struct Guides(Vec<(Pen, Guide)>);
@@ -118,10 +118,10 @@ pub(super) fn page(
             shared.clone()
         },
     });
-    let labels = figure.axis_labels(schema::label(&figure.x), &facets.value_label(figure));
+    let labels = figure.axis_labels(facets.table.label(&figure.x), &facets.value_label(figure));
     legend.extend(figure.references.iter().enumerate().map(|(number, reference)| {
         let label = match reference {
-            Reference::Column(name) => schema::label(name).to_owned(),
+            Reference::Column(name) => facets.table.label(name).to_owned(),
             Reference::Level(level) => text::rounded(*level, 6),
             Reference::Equality => "equality".to_owned(),
         };

@@ -8,9 +8,8 @@ use super::facets::{self, Facets};
 use super::page::{Page, Panel};
 use super::theme::{self, Colour, FRAME, GRID, LABEL_SIZE, MUTED, Pen, TICK_SIZE, WHITE};
 use super::{Figure, Picture};
-use crate::learner::Kind;
-use crate::tables::{Estimate, Group, Tables, schema};
-use crate::text::{self, count};
+use crate::tables::{Estimate, Group, Tables};
+use marginlab_io::text::{self, count};
 
 const MAX_LEVELS: usize = 60;
 const MAX_MAPS: usize = 36;
@@ -37,11 +36,7 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
     let everything = Group(maps.iter().flat_map(|(_, group, _)| group.0.iter().copied()).collect());
     let [(x, xs), (y, ys)] = names.map(|name| {
         let mut levels = everything.split(table, &[name]);
-        notes.extend(facets::cut(
-            &mut levels,
-            MAX_LEVELS,
-            &format!("{} value", schema::label(name)),
-        ));
+        notes.extend(facets::cut(&mut levels, MAX_LEVELS, &format!("{} value", table.label(name))));
         let places = HashMap::from_iter(levels.iter().enumerate().map(|(place, level)| {
             (table.column(name).number(level.row()).to_bits(), place as f64)
         }));
@@ -88,7 +83,7 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
     });
     let label = facets.value_label(figure);
     let title = figure.title.clone().unwrap_or_else(|| text::capitalised(&label));
-    let labels = figure.axis_labels(schema::label(names[0]), schema::label(names[1]));
+    let labels = figure.axis_labels(table.label(names[0]), table.label(names[1]));
     let (mut drawing, plots) = Page {
         grid: false,
         reserved: 104.0,
@@ -131,8 +126,12 @@ impl Scale {
         let colour = |side: &String| {
             let row = (0..facets.table.rows())
                 .find(|&row| facets.table.column("setting").text(row) == Some(side));
-            Kind::named(side)
-                .map(theme::of_algorithm)
+            facets
+                .table
+                .legend()
+                .algorithms
+                .get(side)
+                .map(|look| look.colour)
                 .or(row.map(|row| facets::algorithm_colour(facets.table, row)))
         };
         let sides = match between.each_ref().map(colour) {

@@ -6,7 +6,7 @@ use super::page::{Key, Page, Panel};
 use super::theme::Pen;
 use super::{Figure, Picture};
 use crate::tables::{Group, Tables};
-use crate::text::count;
+use marginlab_io::text::count;
 
 pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
     let [log_x, log_y, _] = figure.log;

@@ -10,7 +10,7 @@ use super::page::Plot;
 use super::theme::{Marker, Pen, Style};
 use super::{Figure, Picture};
 use crate::tables::{Estimate, Group, Tables};
-use crate::text::count;
+use marginlab_io::text::count;
 
 /// With more points than this, markers would hide the line.
 const MOST_MARKERS: usize = 30;

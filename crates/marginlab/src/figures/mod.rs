@@ -17,9 +17,9 @@ mod updates;
 use anyhow::Result;
 use serde::Deserialize;
 
-use crate::output::signature;
 use crate::tables::{Query, Statistic, Tables};
 use drawing::Drawing;
+use marginlab_io::output::signature;
 
 /// A kind of chart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]

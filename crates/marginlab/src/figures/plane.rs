@@ -6,9 +6,8 @@ use super::facets;
 use super::page::{Key, Page, Panel, Plot};
 use super::theme::{Colour, INK, MUTED, Marker, Pen, Style};
 use super::{Figure, Picture};
-use crate::tables::schema::DATA_AXES;
 use crate::tables::{Group, Table, Tables};
-use crate::text::{self, rounded};
+use marginlab_io::text::{self, rounded};
 
 const MAX_PANELS: usize = 12;
 /// More marks than this are one blot.
@@ -37,7 +36,7 @@ impl<'a> Cloud<'a> {
         let runs = |data: &Group| {
             data.split(table, &["setting"]).into_iter().map(|rows| Self { table, rows }).collect()
         };
-        all.split(table, &[&named[..], &DATA_AXES].concat())
+        all.split(table, &[&named[..], &table.data_axes()].concat())
             .iter()
             .map(|data| (table.describe(&named, data.row()), runs(data)))
             .collect()

@@ -8,7 +8,7 @@ use super::guides::{self, Guides};
 use super::theme::{Marker, Pen};
 use super::{Figure, Picture};
 use crate::tables::{Group, Line, Tables};
-use crate::text::count;
+use marginlab_io::text::count;
 
 pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
     let [log_x, log_y, _] = figure.log;

@@ -1,7 +1,5 @@
 //! Colours, markers and type sizes. The palettes are safe for colour-blind readers.
 
-use crate::learner::Kind;
-
 pub(super) type Colour = [u8; 3];
 
 pub(super) const WHITE: Colour = [255; 3];
@@ -13,16 +11,6 @@ pub(super) const GRID: Colour = [232, 232, 232];
 pub(super) const TITLE_SIZE: f64 = 19.0;
 pub(super) const LABEL_SIZE: f64 = 15.0;
 pub(super) const TICK_SIZE: f64 = 13.0;
-
-/// Okabe and Ito's vermilion, green and blue, and Tol's purple.
-pub(super) fn of_algorithm(kind: Kind) -> Colour {
-    match kind {
-        Kind::Pla => [213, 94, 0],
-        Kind::Pocket => [0, 158, 115],
-        Kind::HardSvm => [0, 114, 178],
-        Kind::SoftSvm => [170, 68, 153],
-    }
-}
 
 /// For series that are not algorithms, from Tol's schemes.
 pub(super) const CATEGORIES: [Colour; 6] =

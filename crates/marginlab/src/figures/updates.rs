@@ -6,9 +6,8 @@ use super::page::{Key, Page, Panel, Plot};
 use super::plane::{self, Cloud, Weights};
 use super::theme::{Colour, INK, MUTED, Marker, Pen};
 use super::{Figure, Picture};
-use crate::tables::schema::DATA_AXES;
 use crate::tables::{Name, Tables};
-use crate::text::{count, rounded};
+use marginlab_io::text::{count, rounded};
 
 const GRID_FRAMES: usize = 12;
 const ANIMATED_FRAMES: usize = 40;
@@ -96,7 +95,8 @@ const BEFORE: Pen = Pen { colour: MUTED, width: 1.6, dash: Some((5.0, 3.0)) };
 fn frames(cloud: &Cloud, tables: &Tables) -> Vec<Frame> {
     let (trace, run) = (&tables[Name::Trace], cloud.rows.row());
     let keys = Vec::from_iter(
-        DATA_AXES
+        trace
+            .data_axes()
             .into_iter()
             .chain(["trial", "setting"])
             .map(|name| (trace.column(name), cloud.table.column(name))),

@@ -3,9 +3,9 @@
 use serde::Deserialize;
 
 use crate::tables::{
-    Estimate, Group, Line, Measure, Query, Statistic, Tables, chance_of_misses, schema,
+    Estimate, Group, Line, Measure, Query, Role, Statistic, Tables, chance_of_misses,
 };
-use crate::text::{self, count, grouped, rounded};
+use marginlab_io::text::{self, count, grouped, rounded};
 
 /// Up to this many groups are all named in the sentence. More go into a table.
 const SPELLED_OUT: usize = 3;
@@ -70,7 +70,7 @@ impl Finding {
         let nothing = || Statement {
             sentence: format!(
                 "The table has too few values to say anything of the {}.",
-                self.query.label()
+                self.query.label(&tables[self.query.table])
             ),
             table: Vec::new(),
         };
@@ -94,7 +94,7 @@ impl Finding {
                 }));
             Some(results).filter(|results| !results.is_empty())
         };
-        let (label, against) = (&measure.label, schema::label(&self.against));
+        let (label, against) = (&measure.label, measure.table.label(&self.against));
         let statistic = if self.statistic == Statistic::Mean && label.ends_with(" share") {
             ""
         } else {
@@ -149,7 +149,7 @@ impl Finding {
             scope += &format!(
                 "{}pooled over {}",
                 if scope.is_empty() { "" } else { ", " },
-                text::list(pooled.iter().map(|axis| schema::label(axis)))
+                text::list(pooled.iter().map(|axis| measure.table.label(axis)))
             );
         }
         let caveats = self.caveats(measure);
@@ -157,7 +157,7 @@ impl Finding {
         let sentence = text::capitalised(&format!("{opening}{clause}{caveats}."));
 
         let header = vec![
-            text::list(by.iter().map(|name| schema::label(name))),
+            text::list(by.iter().map(|name| measure.table.label(name))),
             "estimate [95% interval]".to_owned(),
             "n".to_owned(),
         ];
@@ -181,11 +181,13 @@ impl Finding {
         let with_values = settings.iter().filter(|setting| setting.values().next().is_some());
         let missing: usize =
             with_values.map(|setting| setting.0.len() - setting.values().count()).sum();
-        let capped = if schema::is_of_the_sample(&self.query.of) {
-            0
-        } else {
-            measure.all.capped(measure.table)
-        };
+        let capped =
+            if measure.table.field(&self.query.of).is_some_and(|field| field.role != Role::Outcome)
+            {
+                0
+            } else {
+                measure.all.capped(measure.table)
+            };
         let unit = if measure.pair.is_some() { "pair" } else { "run" };
         let caveats = [
             (capped > 0).then(|| format!("{} counted at the cap", count(capped, "capped run"))),
@@ -220,9 +222,10 @@ impl Finding {
             rounded(high, 3),
             rounded(median.value, 3)
         );
-        let (of, Some(over)) =
-            (schema::label(&self.query.of), self.query.over.as_deref().map(schema::label))
-        else {
+        let (of, Some(over)) = (
+            measure.table.label(&self.query.of),
+            self.query.over.as_deref().map(|over| measure.table.label(over)),
+        ) else {
             return Some(format!("over {cases}, the {} runs {span}", measure.label));
         };
         let of = if of.starts_with(|c: char| c.is_ascii_lowercase()) && !of.contains('_') {
@@ -252,7 +255,7 @@ impl Finding {
 
     /// Each cell of the grid is one comparison.
     fn agreement(&self, measure: &Measure, by: &[&str]) -> Option<String> {
-        let (table, against) = (measure.table, schema::label(&self.against));
+        let (table, against) = (measure.table, measure.table.label(&self.against));
         let reference = table.column(&self.against);
         let cells = measure.all.split(table, &[by, &measure.pooled(by)].concat());
         let compared = Vec::from_iter(cells.iter().filter_map(|cell| {

@@ -1,7 +1,7 @@
 //! The front pages of a results folder: every headline in Markdown, and all of it as one web page.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -9,71 +9,46 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 use super::markdown::bracketed;
-use super::{EXPERIMENT, README, experiment_folders, signed};
-use crate::experiment::Experiment;
-use crate::output::Folder;
 
 const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 const INTRODUCTION: &str = "Every number and verdict is computed from the stored tables. Square \
                             brackets hold 95% intervals.";
 
 /// An experiment's stored report.
-struct Entry {
-    folder: std::path::PathBuf,
-    name: String,
-    readme: String,
-    title: String,
-    position: i64,
-    markdown: String,
+pub struct Entry {
+    /// Where its files are.
+    pub folder: PathBuf,
+    /// That folder's name.
+    pub name: String,
+    /// The name of the page's file.
+    pub readme: String,
+    /// Its heading.
+    pub title: String,
+    /// The page.
+    pub markdown: String,
 }
 
-/// Writes the front pages from the reports in `root`.
-pub(crate) fn index(root: &Folder) -> Result<()> {
-    let mut entries =
-        Vec::from_iter(experiment_folders(&root.0)?.into_iter().filter_map(|folder| {
-            let experiment = Experiment::load(&folder.join(EXPERIMENT)).ok()?;
-            let readme = Folder(folder.clone()).free_name(README);
-            let markdown =
-                fs::read_to_string(folder.join(&readme)).ok()?.split_once("-->\n")?.1.to_owned();
-            let name = folder.file_name()?.to_string_lossy().into_owned();
-            let title =
-                if experiment.title == experiment.name { name.clone() } else { experiment.title };
-            Some(Entry {
-                folder,
-                name,
-                readme,
-                title,
-                position: experiment.position.unwrap_or(i64::MAX),
-                markdown,
-            })
-        }));
-    entries.sort_by_key(|entry| entry.position);
-
-    let name = root.free_name(README);
+/// The opening and the first figure of each report, in Markdown.
+pub fn front_page(entries: &[Entry]) -> String {
     let headlines = String::from_iter(entries.iter().map(Entry::headline));
-    root.write(
-        &name,
-        signed(&name, &format!("# Results\n\n{INTRODUCTION}\n{headlines}")).as_bytes(),
-    )?;
+    format!("# Results\n\n{INTRODUCTION}\n{headlines}")
+}
 
+/// The reports with their figures inside them, as a page of HTML without its doctype.
+pub fn web_page(entries: &[Entry]) -> Result<String> {
     let mut contents = String::new();
-    for (number, entry) in (1..).zip(&entries) {
+    for (number, entry) in (1..).zip(entries) {
         contents += &format!("<li><a href=\"#report-{number}\">");
         pulldown_cmark_escape::escape_html(&mut contents, &entry.title)?;
         contents += "</a></li>\n";
     }
-    let reports = String::from_iter((1..).zip(&entries).map(|(number, entry)| {
+    let reports = String::from_iter((1..).zip(entries).map(|(number, entry)| {
         format!("<section id=\"report-{number}\">\n{}</section>\n", entry.html())
     }));
-    let name = root.free_name("index.html");
     let body = format!(
         "<h1>Results</h1>\n<p>{INTRODUCTION}</p>\n<nav><ol>\n{contents}</ol></nav>\n{reports}"
     );
-    let page = format!(
-        "<!doctype html>\n{}",
-        signed(&name, &format!("{}{body}</main>\n</html>\n", include_str!("head.html")))
-    );
-    root.write(&name, page.as_bytes())
+    Ok(format!("{}{body}</main>\n</html>\n", include_str!("head.html")))
 }
 
 impl Entry {

@@ -1,11 +1,10 @@
 //! An experiment's report, in Markdown.
 
 use super::findings::Statement;
-use super::{Provenance, Summary};
-use crate::experiment::Experiment;
+use super::{About, Summary};
 use crate::figures::Rendered;
-use crate::tables::{Name, Tables, schema};
-use crate::text::{self, count, grouped};
+use crate::tables::{Name, Tables};
+use marginlab_io::text::{self, count, grouped};
 
 /// So many findings make the answer at the top. The rest follow the figures.
 const HEADLINES: usize = 3;
@@ -60,20 +59,19 @@ fn table(rows: &[Vec<String>]) -> String {
     )
 }
 
-pub(super) struct Report<'a> {
-    pub experiment: &'a Experiment,
+pub(super) struct Page<'a> {
+    pub about: &'a About,
     pub tables: &'a Tables,
-    pub provenance: &'a Provenance,
     pub statements: &'a [Statement],
     pub figures: &'a [Rendered],
     pub summary: &'a Summary,
 }
 
-impl Report<'_> {
+impl Page<'_> {
     pub fn markdown(&self) -> String {
-        let mut blocks = vec![format!("# {}", escaped(&self.experiment.title))];
+        let mut blocks = vec![format!("# {}", escaped(&self.about.title))];
         blocks.extend(
-            self.experiment.question.iter().map(|question| format!("**{}**", escaped(question))),
+            self.about.question.iter().map(|question| format!("**{}**", escaped(question))),
         );
         blocks.push(
             Vec::from_iter(
@@ -86,7 +84,7 @@ impl Report<'_> {
         );
         blocks.push("## Figures".to_owned());
         blocks.extend(
-            self.experiment
+            self.about
                 .description
                 .iter()
                 .flat_map(|description| description.split("\n\n"))
@@ -135,7 +133,10 @@ impl Report<'_> {
         let pooled = if pooled.is_empty() {
             String::new()
         } else {
-            format!(", pooled over {}", text::list(pooled.iter().map(|axis| schema::label(axis))))
+            format!(
+                ", pooled over {}",
+                text::list(pooled.iter().map(|axis| self.tables[Name::Runs].label(axis)))
+            )
         };
         let method = format!(
             "Each entry is a {} over trials{pooled}. Square brackets hold 95% intervals, here and \
@@ -146,7 +147,7 @@ impl Report<'_> {
     }
 
     fn repeating(&self) -> [String; 3] {
-        let Provenance { version, cpu, threads, command, .. } = self.provenance;
+        let About { version, cpu, threads, command, .. } = self.about;
         let stored = Name::ALL.into_iter().filter(|&name| self.tables[name].rows() > 0);
         let files =
             text::list(stored.map(|name| {
@@ -155,7 +156,7 @@ impl Report<'_> {
         let made = format!(
             "marginlab {} ran it from seed {} on {}, with {}.",
             escaped(version),
-            grouped(self.experiment.seed),
+            grouped(self.about.seed),
             escaped(cpu),
             count(threads, "thread")
         );

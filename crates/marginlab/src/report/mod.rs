@@ -1,150 +1,72 @@
-//! An experiment's folder of results: its tables, figures and report.
+//! Findings and pages, from an experiment's tables. Nothing here writes a file.
 
+mod blocks;
 mod defaults;
 mod findings;
 mod index;
 mod markdown;
-mod provenance;
 mod summary;
 
-use std::fs;
-use std::path::{Path, PathBuf};
-
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use rayon::prelude::*;
 
+pub(crate) use blocks::{Blocks, FigureBlock, FindingBlock, Purpose, SummaryBlock};
 pub use findings::{Claim, Finding, Statement};
-pub(crate) use index::index;
-pub use provenance::Provenance;
-pub(crate) use provenance::{command_line, way};
+pub use index::{Entry, front_page, web_page};
 pub use summary::Summary;
 
-use crate::experiment::Experiment;
-use crate::output::{Folder, signature};
-use crate::tables::{Name, Tables};
+use crate::figures::Figure;
+use crate::tables::Tables;
 
-const README: &str = "README.md";
-const EXPERIMENT: &str = "experiment.toml";
-
-/// Markdown or HTML with its signature in a comment.
-fn signed(name: &str, text: &str) -> String {
-    format!("<!-- {} -->\n{text}", signature(name))
+/// The figures, findings and table that an experiment declares.
+#[derive(Clone, Debug, Default)]
+pub struct Views {
+    /// Its figures.
+    pub figures: Vec<Figure>,
+    /// Its findings.
+    pub findings: Vec<Finding>,
+    /// Its table.
+    pub summary: Option<Summary>,
 }
 
-/// Refuses a folder in which publishing would replace a user's file or other results.
-pub(crate) fn check_folder(folder: &Folder, experiment: &Experiment) -> Result<()> {
-    ensure!(
-        !folder.0.exists() || folder.0.is_dir(),
-        "{} is in the way of a folder of results\n  Move it, or choose another --out.",
-        folder.0.display()
-    );
-    let figures = experiment.figures.iter().flat_map(|figure| figure.file_names());
-    for name in Name::ALL
-        .map(Name::file)
-        .into_iter()
-        .chain([EXPERIMENT, provenance::FILE])
-        .map(str::to_owned)
-        .chain(figures)
-    {
-        folder.claim(&name)?;
-    }
-    if folder.0.join(provenance::FILE).exists() {
-        let earlier = Provenance::load(&folder.0)?.source;
-        let same_text = fs::read_to_string(folder.0.join(EXPERIMENT))
-            .is_ok_and(|stored| stored == experiment.stored_copy(EXPERIMENT));
-        ensure!(
-            same_text || earlier == way(&folder.0, &experiment.path),
-            "{} holds the results of another file, {}\n  Rename {}, choose another --out, or \
-             delete that folder.",
-            folder.0.display(),
-            way(Path::new("."), &folder.0.join(earlier)).display(),
-            experiment.path.display()
-        );
-    }
-    Ok(())
+/// What a report says beside what it computes.
+#[derive(Clone, Debug)]
+pub struct About {
+    /// The heading.
+    pub title: String,
+    /// What the experiment asks.
+    pub question: Option<String>,
+    /// Background for the reader.
+    pub description: Option<String>,
+    /// What all its random streams came from.
+    pub seed: u64,
+    /// The version of marginlab that ran it.
+    pub version: String,
+    /// The processor's name.
+    pub cpu: String,
+    /// The threads that ran jobs.
+    pub threads: usize,
+    /// The command that repeats it.
+    pub command: String,
 }
 
-/// Stores an experiment's tables with what made them, and reports on them. Returns the report's path.
-pub(crate) fn publish(
-    folder: &Folder,
-    experiment: &Experiment,
-    tables: Tables,
-    provenance: &Provenance,
-) -> Result<PathBuf> {
-    check_folder(folder, experiment)?;
-    folder.write(
-        provenance::FILE,
-        format!("{}\n", serde_json::to_string_pretty(provenance)?).as_bytes(),
-    )?;
-    let saved = tables.save(folder)?;
-    folder.write(EXPERIMENT, experiment.stored_copy(EXPERIMENT).as_bytes())?;
-    folder.tidy(|name| !name.ends_with(".parquet") || saved.contains(&name))?;
-    draw(folder, experiment, tables, provenance)
+/// A report, ready to be written.
+pub struct Report {
+    /// The page.
+    pub markdown: String,
+    /// The names and contents of the files that go beside it.
+    pub files: Vec<(String, Vec<u8>)>,
+    /// Lines for the terminal, such as claims that were not confirmed.
+    pub warnings: Vec<String>,
 }
 
-/// Draws figures and reports again from what is stored in `path`, which is one experiment's folder
-/// or holds several. Returns the reports' paths.
-pub fn redraw(path: &Path) -> Result<Vec<PathBuf>> {
-    let redraw_one = |folder: &PathBuf| {
-        let (provenance, mut experiment) =
-            (Provenance::load(folder)?, Experiment::load(&folder.join(EXPERIMENT))?);
-        let tables = Tables::load(folder)?;
-        if experiment.title == experiment.name {
-            // The stored copy's name is not the one that stood in for a title.
-            experiment.title =
-                tables[Name::Runs].column("experiment").text(0).unwrap_or_default().to_owned();
-        }
-        draw(&Folder(folder.clone()), &experiment, tables, &provenance)
-    };
-    if is_experiment_folder(path) {
-        return Ok(vec![redraw_one(&path.to_owned())?]);
-    }
-    let folders = experiment_folders(path).with_context(|| {
-        format!(
-            "cannot read {}\n  Run `marginlab sweep` first, or name its --out folder",
-            path.display()
-        )
-    })?;
-    ensure!(
-        !folders.is_empty(),
-        "{} holds no results\n  Run `marginlab sweep` first, or name its --out folder.",
-        path.display()
-    );
-    let root = Folder(path.to_owned());
-    let _lock = root.lock()?;
-    let reports = folders.iter().map(redraw_one).collect::<Result<_>>()?;
-    index(&root)?;
-    Ok(reports)
-}
-
-fn is_experiment_folder(path: &Path) -> bool {
-    [Name::Runs.file(), EXPERIMENT].iter().all(|name| path.join(name).is_file())
-}
-
-/// By name.
-fn experiment_folders(root: &Path) -> Result<Vec<PathBuf>> {
-    let mut folders = Vec::from_iter(
-        fs::read_dir(root)?
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(|path| is_experiment_folder(path)),
-    );
-    folders.sort();
-    Ok(folders)
-}
-
-fn draw(
-    folder: &Folder,
-    experiment: &Experiment,
-    mut tables: Tables,
-    provenance: &Provenance,
-) -> Result<PathBuf> {
+/// Draws the figures, computes the findings and writes the page.
+pub fn report(about: &About, views: &Views, mut tables: Tables) -> Result<Report> {
     let defaults = defaults::defaults(&tables);
-    let figures =
-        if experiment.figures.is_empty() { &[defaults.figure][..] } else { &experiment.figures };
+    let figures = if views.figures.is_empty() { &[defaults.figure][..] } else { &views.figures };
     let findings =
-        if experiment.findings.is_empty() { &[defaults.finding][..] } else { &experiment.findings };
-    let summary = experiment.summary.as_ref().unwrap_or(&defaults.summary);
+        if views.findings.is_empty() { &[defaults.finding][..] } else { &views.findings };
+    let summary = views.summary.as_ref().unwrap_or(&defaults.summary);
     tables.derive(|column| {
         figures.iter().any(|figure| figure.uses(column))
             || findings.iter().any(|finding| finding.uses(column))
@@ -156,20 +78,14 @@ fn draw(
         || Vec::from_iter(findings.iter().flat_map(|finding| finding.state(&tables))),
     );
     let figures = figures?;
-    let files = || figures.iter().flat_map(|figure| &figure.files);
-    files().try_for_each(|(name, bytes)| folder.write(name, bytes))?;
-    let readme = folder.free_name(README);
-    let report = markdown::Report {
-        experiment,
+    let page = markdown::Page {
+        about,
         tables: &tables,
-        provenance,
         statements: &statements,
         figures: &figures,
         summary,
     };
-    folder.write(&readme, signed(&readme, &report.markdown()).as_bytes())?;
-    let is_figure =
-        |name: &str| [".png", ".svg", ".gif"].iter().any(|extension| name.ends_with(extension));
-    folder.tidy(|name| !is_figure(name) || files().any(|(current, _)| current == name))?;
-    Ok(folder.0.join(readme))
+    let markdown = page.markdown();
+    let files = figures.into_iter().flat_map(|figure| figure.files).collect();
+    Ok(Report { markdown, files, warnings: Vec::new() })
 }

@@ -1,7 +1,7 @@
 //! A report's compact table.
 
-use crate::tables::{Query, Statistic, Tables, schema};
-use crate::text::grouped;
+use crate::tables::{Query, Statistic, Tables};
+use marginlab_io::text::grouped;
 
 /// Which estimates the table has.
 #[derive(Clone, Debug)]
@@ -22,14 +22,14 @@ impl Summary {
     }
 
     /// The header and the rows, and the axes of the grid that each row is pooled over.
-    pub fn table(&self, tables: &Tables) -> (Vec<Vec<String>>, Vec<&'static str>) {
+    pub fn table<'a>(&self, tables: &'a Tables) -> (Vec<Vec<String>>, Vec<&'a str>) {
         let measures = Vec::from_iter(self.queries.iter().flat_map(|query| query.measures(tables)));
         let (first, table) = (&measures[0], measures[0].table);
         let by = first.apart(&Vec::from_iter(self.by.iter().map(String::as_str)), &[]);
         let groups = Vec::from_iter(measures.iter().map(|measure| measure.all.split(table, &by)));
         let names = by
             .iter()
-            .map(|name| schema::label(name))
+            .map(|name| table.label(name))
             .chain(measures.iter().map(|measure| &measure.label[..]));
         let mut rows = vec![Vec::from_iter(names.chain(["outcomes"]).map(str::to_owned))];
         for (place, group) in groups[0].iter().enumerate() {

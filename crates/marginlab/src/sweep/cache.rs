@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::Record;
-use crate::output::cannot_write;
+use marginlab_io::output::cannot_write;
 
 const MAGIC: &[u8; 4] = b"mlr1";
 const EXTENSION: &str = "marginlab-log";

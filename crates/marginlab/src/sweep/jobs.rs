@@ -8,11 +8,11 @@ use marginlab_core::theory::Novikoff;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::cache::Cache;
+use super::columns::{self, Run};
 use super::trial::{Drawn, Trial};
 use super::{Record, Shard};
 use crate::experiment::{Cell, Experiment};
 use crate::tables::Tables;
-use crate::tables::schema::Run;
 
 /// A cell with what its jobs share.
 struct Block<'a> {
@@ -70,7 +70,7 @@ impl<'a> Jobs<'a> {
             experiment,
             blocks,
             fingerprints: described.map(|text| xxh3_128(text.as_bytes())).collect(),
-            draws_points: experiment.figures.iter().any(|figure| figure.chart.draws_points()),
+            draws_points: experiment.draws_points(),
             records: (0..count).map(|_| OnceLock::new()).collect(),
         }
     }
@@ -192,6 +192,28 @@ impl<'a> Jobs<'a> {
         Ok(())
     }
 
+    /// A row for each cell and setting, before any has run.
+    pub fn plan(&self) -> Tables {
+        let jobs = Vec::from_iter(self.all().filter(|job| job.task.trial == 0));
+        let records = Vec::from_iter(jobs.iter().map(|job| {
+            Record::planned(
+                self.blocks[job.task.block as usize].cell,
+                &self.experiment.settings[job.setting],
+                self.draws(job.task),
+            )
+        }));
+        let runs = jobs.iter().zip(&records).map(|(job, record)| Run {
+            experiment: &self.experiment.name,
+            cell: self.blocks[job.task.block as usize].cell,
+            setting: &self.experiment.settings[job.setting],
+            trial: 0,
+            record,
+            step: None,
+            point: None,
+        });
+        columns::tables(&Vec::from_iter(runs), &self.experiment.legend())
+    }
+
     /// The tables of the jobs that have results.
     pub fn into_tables(self) -> Tables {
         let runs = self.all().filter_map(|job| {
@@ -205,6 +227,6 @@ impl<'a> Jobs<'a> {
                 point: None,
             })
         });
-        Tables::gather(&Vec::from_iter(runs))
+        columns::tables(&Vec::from_iter(runs), &self.experiment.legend())
     }
 }

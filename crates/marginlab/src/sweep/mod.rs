@@ -1,8 +1,13 @@
 //! Runs experiments: jobs on rayon, a cache of finished ones, and shards.
 
 mod cache;
+mod columns;
+pub(crate) mod folder;
 mod jobs;
+pub(crate) mod provenance;
+pub(crate) mod publish;
 mod record;
+mod store;
 mod trial;
 mod workers;
 
@@ -15,12 +20,13 @@ use anyhow::{Context, Result, ensure};
 pub use record::{Details, Facts, Point, Record, Step};
 
 use crate::experiment::{Cell, Experiment};
-use crate::output::Folder;
-use crate::report::{self, Provenance};
 use crate::tables::Tables;
-use crate::text::{self, count, grouped};
 use cache::Cache;
+use folder::Folder;
 use jobs::Jobs;
+use marginlab_io::text::{self, count, grouped};
+use provenance::Provenance;
+pub use {columns::fields, store::load};
 
 /// One of several equal shares of the jobs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,7 +88,11 @@ pub fn sweep(
             );
         }
         grids.push(experiment.cells(None)?);
-        report::check_folder(&Folder(out.join(name)), experiment)?;
+        experiment.views(
+            &Jobs::new(experiment, &grids[place], "").plan(),
+            crate::report::Purpose::Plan,
+        )?;
+        publish::check_folder(&Folder(out.join(name)), experiment)?;
     }
     let root = Folder(out.to_owned());
     if !mode.dry_run {
@@ -146,13 +156,13 @@ fn sweep_one(
 
     let tables = jobs.into_tables();
     let _lock = root.lock()?;
-    let page = report::publish(
+    let page = publish::publish(
         &Folder::create(&root.0.join(&experiment.name))?,
         experiment,
         tables,
         &provenance,
     )?;
-    report::index(root)?;
+    publish::index(root)?;
     earlier_logs
         .iter()
         .filter(|log| mode.fresh || !cache.is_current(log))

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::learner::Status;
+use crate::learn::Status;
 
 /// One algorithm setting on one data set.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -68,4 +68,58 @@ pub struct Point {
     pub x: [f64; 2],
     pub positive: bool,
     pub support: bool,
+}
+
+impl Record {
+    /// 1 for whatever the run may measure.
+    pub(super) fn planned(
+        cell: &crate::experiment::Cell,
+        setting: &crate::experiment::Setting,
+        draws: bool,
+    ) -> Self {
+        use crate::experiment::{Holdout, Origin};
+        let test_rows = match &cell.origin {
+            Origin::Synthetic(_, recipe) => recipe.test_rows as u32,
+            Origin::File(file) => u32::from(!matches!(file.holdout, Holdout::Nothing)),
+        };
+        let one = |possible: bool| if possible { 1.0 } else { f64::NAN };
+        let (tested, perceptron) = (one(test_rows > 0), setting.learner.kind.takes("order"));
+        let step = Step {
+            update: 1,
+            row: 0,
+            alignment: 1.0,
+            squared_norm: 1.0,
+            train_error: 1.0,
+            test_error: tested,
+            line: [1.0; 3],
+        };
+        let point = Point { row: 0, x: [1.0; 2], positive: true, support: true };
+        Self {
+            sample: Facts {
+                seed: 0,
+                rows: cell.shape().0 as u32,
+                test_rows,
+                separable: Some(true),
+                radius: 1.0,
+                rho: 1.0,
+                bound: 1.0,
+                planted_bound: one(cell.planted().is_some()),
+            },
+            status: Status::Converged,
+            updates: one(perceptron),
+            achieved_margin: 1.0,
+            support_vectors: one(!perceptron),
+            gap: one(!perceptron),
+            c_chosen: 1.0,
+            train_error: 1.0,
+            test_error: tested,
+            noisy_test_error: tested,
+            seconds: 1.0,
+            details: Some(Box::new(Details {
+                steps: Vec::from_iter(setting.trace.map(|_| step)),
+                points: Vec::from_iter(draws.then_some(point)),
+                line: [1.0; 3],
+            })),
+        }
+    }
 }

@@ -10,9 +10,9 @@ use marginlab_core::{Dataset, Hyperplane, Label, folds};
 
 use super::{Details, Facts, Point, Record, Step};
 use crate::experiment::{Cell, Holdout, Origin, Setting, Trace};
-use crate::input::Examples;
-use crate::learner::{Outcome, Price};
-use crate::prepare::Prepared;
+use crate::learn::Prepared;
+use crate::learn::{Outcome, Price};
+use marginlab_io::input::Examples;
 
 /// `trace = "every"` records so many updates of a run, and then thins out.
 const EVERY_UPDATE_UP_TO: u64 = 10_000;

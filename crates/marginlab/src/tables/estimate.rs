@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use statrs::distribution::{Beta, Binomial, ContinuousCDF, DiscreteCDF, StudentsT};
 
-use crate::text::rounded;
+use marginlab_io::text::rounded;
 
 const TAIL: f64 = 0.025;
 

@@ -4,8 +4,9 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::schema::{self, DATA_AXES};
-use super::{Column, Estimate, Name, Numeric, Statistic, Table, Tables};
+use serde::de::{self, Deserialize, Deserializer};
+
+use super::{Column, Estimate, Name, Numeric, Quantity, Statistic, Table, Tables};
 
 /// A value that a filter asks for.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +15,21 @@ pub enum Value {
     Number(f64),
     /// A text.
     Text(String),
+}
+
+impl<'de> Deserialize<'de> for Value {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match toml::Value::deserialize(deserializer)? {
+            toml::Value::Integer(number) => Ok(Self::Number(number as f64)),
+            toml::Value::Float(number) => Ok(Self::Number(number)),
+            toml::Value::Boolean(truth) => Ok(Self::Number(f64::from(truth))),
+            toml::Value::String(text) => Ok(Self::Text(text)),
+            other => Err(de::Error::custom(format!(
+                "expected a number or a text, not a {}",
+                other.type_str()
+            ))),
+        }
+    }
 }
 
 /// Which values of which rows.
@@ -77,9 +93,9 @@ impl Query {
     }
 
     /// What the values are, in words.
-    pub fn label(&self) -> String {
-        let of = schema::label(&self.of);
-        match self.over.as_deref().map(schema::label) {
+    pub fn label(&self, table: &Table) -> String {
+        let of = table.label(&self.of);
+        match self.over.as_deref().map(|over| table.label(over)) {
             Some(over) if over.contains('/') => format!("{of} / ({over})"),
             Some(over) => format!("{of} / {over}"),
             None => of.to_owned(),
@@ -99,12 +115,12 @@ impl Query {
             self.rows(table).into_iter().map(|row| (row, value(row).unwrap_or(f64::NAN))).collect(),
         );
         let is_share = matches!(of, Column::Numbers(Numeric::Boolean, _)) && over.is_none();
-        let is_rate =
-            over.is_none() && (self.of.ends_with("_error") || self.of.ends_with("_accuracy"));
+        let is_rate = over.is_none()
+            && table.field(&self.of).is_some_and(|field| field.quantity == Quantity::Rate);
         let low = if all.values().all(|value| value >= 0.0) { 0.0 } else { f64::MIN };
         let whole = Measure {
             table,
-            label: self.label(),
+            label: self.label(table),
             pair: None,
             all,
             is_share,
@@ -162,7 +178,7 @@ impl Query {
     }
 }
 
-impl Measure<'_> {
+impl<'a> Measure<'a> {
     /// The statistic of a group's values that are not null.
     pub fn estimate(&self, group: &Group, statistic: Statistic) -> Option<Estimate> {
         // Rows of one random sample (its shifts, its settings, its updates) are not independent,
@@ -202,12 +218,16 @@ impl Measure<'_> {
     }
 
     /// The axes of the grid that vary within some group of `by`, and so are averaged over.
-    pub fn pooled(&self, by: &[&str]) -> Vec<&'static str> {
+    pub fn pooled(&self, by: &[&str]) -> Vec<&'a str> {
         let groups = self.all.split(self.table, by);
         let file = self.table.column("file");
         let from_file = self.all.0.iter().all(|&(row, _)| file.text(row).is_some());
         // Folds differ by a row, which is no axis.
-        let axes = DATA_AXES.into_iter().filter(|axis| !(from_file && axis.ends_with("rows")));
+        let axes = self
+            .table
+            .data_axes()
+            .into_iter()
+            .filter(|axis| !(from_file && axis.ends_with("rows")));
         axes.filter(|axis| groups.iter().any(|group| group.varies(self.table, axis))).collect()
     }
 }

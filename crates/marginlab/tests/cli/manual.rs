@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use marginlab::tables::{Name, schema};
+use marginlab::tables::Name;
 
 use crate::common::{Lab, assert_contains, repository};
 
@@ -51,7 +51,7 @@ fn the_references_example_runs() {
 #[test]
 fn every_column_is_documented() {
     let reference = page("docs/tables.md");
-    for field in Name::ALL.into_iter().flat_map(schema::fields) {
+    for field in Name::ALL.into_iter().flat_map(marginlab::sweep::fields) {
         assert_contains(&reference, &[&format!("`{}`", field.name)]);
     }
 }

@@ -1,7 +1,7 @@
 use std::io::Read;
 use std::process::Stdio;
 
-use marginlab::model::Model;
+use marginlab::learn::Model;
 use marginlab_core::Hyperplane;
 use serde_json::json;
 
@@ -66,7 +66,7 @@ fn a_saved_model_has_the_bits_of_the_fit() {
         fit["bias"].as_f64().unwrap(),
     );
     assert_eq!(Model::load(&lab.path("model.json")).unwrap().plane(), plane);
-    let data = marginlab::input::read_training(&lab.path("rows.csv"), &Default::default())
+    let data = marginlab_io::input::read_training(&lab.path("rows.csv"), &Default::default())
         .unwrap()
         .examples
         .data;

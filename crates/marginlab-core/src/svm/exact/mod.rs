@@ -9,14 +9,14 @@ mod support;
 
 use super::Bias;
 use crate::simd::vectorized;
-use crate::{Dataset, Hyperplane};
+use crate::{DatasetView, Hyperplane};
 use support::{Entry, Support};
 
 /// The search begins on about this many rows, and widens eightfold whenever they are satisfied.
 const FIRST_SAMPLE: usize = 1000;
 
 /// The last plane and dual weights. They prove what they prove: the caller checks.
-pub(super) fn solve(data: &Dataset, bias: Bias) -> (Hyperplane, Vec<(usize, f64)>) {
+pub(super) fn solve(data: &DatasetView, bias: Bias) -> (Hyperplane, Vec<(usize, f64)>) {
     let mut search = Search {
         data,
         support: Support::new(data, bias),
@@ -40,7 +40,7 @@ pub(super) fn solve(data: &Dataset, bias: Bias) -> (Hyperplane, Vec<(usize, f64)
 }
 
 struct Search<'a> {
-    data: &'a Dataset,
+    data: &'a DatasetView<'a>,
     support: Support<'a>,
     /// The rows that were nearest to violating at the last scan, less the support rows.
     pool: Vec<usize>,

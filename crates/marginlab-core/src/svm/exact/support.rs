@@ -9,10 +9,10 @@ use super::qr::Qr;
 use crate::simd::vectorized;
 use crate::svm::Bias;
 use crate::vector::{add_scaled, dot, sum_of};
-use crate::{Dataset, Hyperplane, Row};
+use crate::{DatasetView, Hyperplane, Row};
 
 pub(super) struct Support<'a> {
-    data: &'a Dataset,
+    data: &'a DatasetView<'a>,
     bias: Bias,
     /// The anchor, then one row for each column of `qr`.
     pub rows: Vec<usize>,
@@ -46,7 +46,7 @@ struct Solution {
 }
 
 impl<'a> Support<'a> {
-    pub fn new(data: &'a Dataset, bias: Bias) -> Self {
+    pub fn new(data: &'a DatasetView<'a>, bias: Bias) -> Self {
         let mut support = Self {
             data,
             bias,

@@ -5,7 +5,7 @@ use super::Problem;
 use super::gram::Gram;
 use crate::simd::vectorized;
 use crate::vector::{add_scaled, dot, sum_of};
-use crate::{Dataset, Hyperplane};
+use crate::{DatasetView, Hyperplane};
 
 /// Sparse rows with more features than this are never factorised.
 const SPARSE_LIMIT: usize = 1500;
@@ -21,7 +21,7 @@ pub(super) struct Curvature {
 
 /// The system, divided through by σ.
 pub(super) struct System<'a> {
-    pub data: &'a Dataset,
+    pub data: &'a DatasetView<'a>,
     pub scales: &'a [f64],
     pub free: &'a [usize],
     pub is_hard: bool,
@@ -38,7 +38,7 @@ impl System<'_> {
 
 impl Curvature {
     /// Whether a dense matrix of features × features is affordable.
-    pub fn fits(data: &Dataset) -> bool {
+    pub fn fits(data: &DatasetView) -> bool {
         !data.is_sparse() || data.features() <= SPARSE_LIMIT.min(2 * data.rows()).max(100)
     }
 

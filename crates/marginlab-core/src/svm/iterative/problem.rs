@@ -2,10 +2,10 @@
 
 use crate::svm::Bias;
 use crate::vector::{self, dot, least_of, sum_of};
-use crate::{Dataset, Hyperplane};
+use crate::{DatasetView, Hyperplane};
 
 pub(in crate::svm) struct Problem<'a> {
-    pub data: &'a Dataset,
+    pub data: &'a DatasetView<'a>,
     /// Each row's C: the price of its hinge, and so the cap on its dual weight.
     pub caps: &'a [f64],
     pub bias: Bias,
@@ -34,7 +34,7 @@ pub(in crate::svm) enum Outcome {
 }
 
 impl<'a> Problem<'a> {
-    pub fn new(data: &'a Dataset, caps: &'a [f64], bias: Bias) -> Self {
+    pub fn new(data: &'a DatasetView<'a>, caps: &'a [f64], bias: Bias) -> Self {
         let sample = (0..data.rows()).step_by(data.rows().div_ceil(15));
         let mut sizes =
             Vec::from_iter(sample.map(|row| data.row(row).squared_norm() + bias.weight()));

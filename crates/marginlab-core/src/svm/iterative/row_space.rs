@@ -7,7 +7,7 @@ use faer::linalg::solvers::Qr;
 use faer::{Conj, MatMut, MatRef, Par};
 
 use super::{Iterate, Problem, newton};
-use crate::{Dataset, Hyperplane};
+use crate::{DatasetView, Hyperplane};
 
 pub(super) struct RowSpace {
     /// Of the matrix whose columns are the rows.
@@ -15,7 +15,7 @@ pub(super) struct RowSpace {
 }
 
 impl RowSpace {
-    pub fn of_wide(data: &Dataset) -> Option<Self> {
+    pub fn of_wide(data: &DatasetView) -> Option<Self> {
         let (rows, features) = (data.rows(), data.features());
         let values = data.dense_values().filter(|_| 2 * features > 3 * rows && features > 16)?;
         Some(Self { qr: MatRef::from_column_major_slice(values, features, rows).qr() })
@@ -24,7 +24,7 @@ impl RowSpace {
     pub fn solve(&self, problem: &Problem, start: Option<Iterate>, tolerance: f64) -> Iterate {
         let (rows, r) = (problem.data.rows(), self.qr.thin_R());
         let values = (0..rows).flat_map(|row| r.col(row).iter().copied()).collect();
-        let square = Dataset::unchecked(rows, values, problem.data.labels().to_vec());
+        let square = DatasetView::unchecked(rows, values, problem.data.labels().to_vec());
         let start = start.map(|start| {
             let plane = Hyperplane::new(square.signed_sum(&start.alpha), start.plane.bias);
             Iterate { plane, ..start }

@@ -10,17 +10,17 @@ use super::curvature::Curvature;
 use super::{Iterate, Outcome, Problem, newton, relative_gap};
 use crate::random::Stream;
 use crate::simd::vectorized;
-use crate::{Dataset, Hyperplane, Label, Row, vector};
+use crate::{DatasetView, Hyperplane, Label, Row, vector};
 
 /// A subsample holds one row in so many.
 const THINNING: usize = 8;
 
 /// How many rows a subsample's plane may leave on the wrong side of the margin.
-fn band_size(data: &Dataset) -> usize {
+fn band_size(data: &DatasetView) -> usize {
     (7.0 * ((data.rows() * (data.features() + 1)) as f64).sqrt()) as usize
 }
 
-pub(super) fn pays(data: &Dataset) -> bool {
+pub(super) fn pays(data: &DatasetView) -> bool {
     Curvature::fits(data) && data.rows() > 500 && 2 * band_size(data) < data.rows()
 }
 

@@ -1,0 +1,206 @@
+use std::borrow::Cow;
+
+use super::{LARGEST_VALUE, MAX_FEATURES, MAX_VALUES, Row, SMALLEST_SCALE, expect_length};
+use crate::simd::vectorized;
+use crate::{Error, vector};
+
+/// At least one row of finite features, dense or sparse, borrowed or owned.
+///
+/// ```
+/// use marginlab_core::{Hyperplane, Matrix};
+///
+/// let values = [1.0, 0.0, 0.0, 2.0];
+/// let borrowed = Matrix::dense(2, 2, &values[..])?;
+/// assert_eq!(Hyperplane::new([1.0, 1.0], -1.5).scores(&borrowed), [-0.5, 0.5]);
+/// # Ok::<(), marginlab_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Matrix<'a> {
+    pub(super) rows: usize,
+    pub(super) features: usize,
+    pub(super) values: Cow<'a, [f64]>,
+    pub(super) pattern: Option<Pattern<'a>>,
+}
+
+/// Where the values of sparse rows stand.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Pattern<'a> {
+    pub starts: Cow<'a, [usize]>,
+    pub indices: Cow<'a, [u32]>,
+}
+
+impl<'a> Matrix<'a> {
+    /// Dense rows, one after another in `values`.
+    ///
+    /// # Errors
+    /// If there are no rows, the lengths disagree, a limit is passed, or a value is not finite or
+    /// is too large to square safely.
+    pub fn dense(
+        rows: usize,
+        features: usize,
+        values: impl Into<Cow<'a, [f64]>>,
+    ) -> Result<Self, Error> {
+        let values = values.into();
+        expect_length(features.saturating_mul(rows), values.len())?;
+        Self { rows, features, values, pattern: None }.checked()
+    }
+
+    /// Sparse rows in compressed form: row `i` holds the entries `starts[i]..starts[i + 1]` of
+    /// `indices` and `values`.
+    ///
+    /// # Errors
+    /// As [`Self::dense`], and if a row's indices do not rise or reach `features`.
+    pub fn sparse(
+        features: usize,
+        starts: impl Into<Cow<'a, [usize]>>,
+        indices: impl Into<Cow<'a, [u32]>>,
+        values: impl Into<Cow<'a, [f64]>>,
+    ) -> Result<Self, Error> {
+        let (starts, indices, values) = (starts.into(), indices.into(), values.into());
+        let rows = starts.len().checked_sub(1).ok_or(Error::NoRows)?;
+        expect_length(indices.len(), values.len())?;
+        expect_length(starts[rows].saturating_sub(starts[0]), values.len())?;
+        for (row, range) in starts.windows(2).enumerate() {
+            let valid = indices.get(range[0]..range[1]).is_some_and(|indices| {
+                indices.is_sorted_by(|a, b| a < b)
+                    && indices.last().is_none_or(|&last| (last as usize) < features)
+            });
+            if !valid {
+                return Err(Error::Indices { row, features });
+            }
+        }
+        Self { rows, features, values, pattern: Some(Pattern { starts, indices }) }.checked()
+    }
+
+    /// Refuses a size past the limits, so that callers can ask before they allocate.
+    ///
+    /// # Errors
+    /// Past [`MAX_FEATURES`] or [`MAX_VALUES`].
+    pub fn check_size(features: usize, values: usize) -> Result<(), Error> {
+        if features > MAX_FEATURES {
+            Err(Error::TooManyFeatures(features))
+        } else if values > MAX_VALUES {
+            Err(Error::TooManyValues(values))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn checked(self) -> Result<Self, Error> {
+        if self.rows == 0 {
+            return Err(Error::NoRows);
+        }
+        Self::check_size(self.features, self.values.len())?;
+        let largest = vectorized(
+            #[inline(always)]
+            || vector::largest_magnitude(&self.values),
+        );
+        if 0.0 < largest && largest < SMALLEST_SCALE {
+            return Err(Error::TooSmall(largest));
+        }
+        let mut fault = None;
+        if largest.is_nan() || largest > LARGEST_VALUE {
+            for row in 0..self.rows() {
+                self.row(row).for_each(|feature, value| {
+                    if value.is_nan() || value.abs() > LARGEST_VALUE {
+                        fault.get_or_insert(Error::Value { row, feature, value });
+                    }
+                });
+            }
+        }
+        fault.map_or(Ok(self), Err)
+    }
+
+    /// The number of rows.
+    #[inline(always)]
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of features, without the lifted coordinate.
+    #[inline(always)]
+    pub fn features(&self) -> usize {
+        self.features
+    }
+
+    /// The number of values in memory.
+    pub fn stored_values(&self) -> usize {
+        self.values.len()
+    }
+
+    /// Whether zeros are left out of storage.
+    #[inline(always)]
+    pub fn is_sparse(&self) -> bool {
+        self.pattern.is_some()
+    }
+
+    /// The features of row `index`.
+    #[inline(always)]
+    pub fn row(&self, index: usize) -> Row<'_> {
+        match &self.pattern {
+            None => Row::Dense(&self.values[index * self.features..][..self.features]),
+            Some(Pattern { starts, indices }) => {
+                let range = starts[index]..starts[index + 1];
+                Row::Sparse { indices: &indices[range.clone()], values: &self.values[range] }
+            }
+        }
+    }
+
+    /// The same rows, borrowed.
+    pub fn view(&self) -> Matrix<'_> {
+        let pattern = self.pattern.as_ref().map(|pattern| Pattern {
+            starts: Cow::Borrowed(&pattern.starts),
+            indices: Cow::Borrowed(&pattern.indices),
+        });
+        Matrix {
+            rows: self.rows,
+            features: self.features,
+            values: Cow::Borrowed(&self.values),
+            pattern,
+        }
+    }
+
+    /// The same rows, copied if they were borrowed.
+    pub fn into_owned(self) -> Matrix<'static> {
+        let pattern = self.pattern.map(|pattern| Pattern {
+            starts: pattern.starts.into_owned().into(),
+            indices: pattern.indices.into_owned().into(),
+        });
+        Matrix {
+            rows: self.rows,
+            features: self.features,
+            values: self.values.into_owned().into(),
+            pattern,
+        }
+    }
+
+    /// `measure` of each row's number, with the wide instructions.
+    pub(crate) fn each_row(&self, measure: impl Fn(usize) -> f64) -> Vec<f64> {
+        let mut results = vec![0.0; self.rows()];
+        vectorized(
+            #[inline(always)]
+            || {
+                for (index, result) in results.iter_mut().enumerate() {
+                    *result = measure(index);
+                }
+            },
+        );
+        results
+    }
+
+    /// Each row's dot product with `weights`.
+    pub(crate) fn products(&self, weights: &[f64]) -> Vec<f64> {
+        self.each_row(
+            #[inline(always)]
+            |index| self.row(index).dot(weights),
+        )
+    }
+
+    /// Each row's squared norm.
+    pub(crate) fn squared_norms(&self) -> Vec<f64> {
+        self.each_row(
+            #[inline(always)]
+            |index| self.row(index).squared_norm(),
+        )
+    }
+}

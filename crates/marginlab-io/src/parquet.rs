@@ -1,0 +1,151 @@
+//! Parquet files, as plain columns. All use of polars is here.
+
+use std::borrow::Cow;
+use std::io::{Cursor, Write};
+
+use anyhow::{Result, anyhow};
+use polars::io::parquet::write::KeyValueMetadata;
+use polars::prelude::*;
+use rayon::prelude::*;
+
+use crate::{Column, Numeric, panics, text};
+
+const DAMAGED: &str = "the Parquet file is truncated or damaged";
+/// Rows are converted and written so many at a time, which bounds the memory for it.
+const VALUES_IN_A_ROW_GROUP: usize = 1 << 22;
+
+/// A file whose footer has been read.
+pub struct File<'a> {
+    reader: ParquetReader<Cursor<&'a [u8]>>,
+    /// Its number of rows.
+    pub rows: usize,
+    /// Its number of columns.
+    pub columns: usize,
+    /// What its writer noted in the footer.
+    pub notes: Vec<(String, String)>,
+}
+
+impl<'a> File<'a> {
+    /// Reads the footer only, so that a caller can refuse the size.
+    pub fn open(bytes: &'a [u8]) -> Result<Self> {
+        guarded(|| {
+            let mut reader =
+                ParquetReader::new(Cursor::new(bytes)).read_parallel(ParallelStrategy::None);
+            let notes = reader.get_metadata()?.key_value_metadata.iter().flatten();
+            let notes = notes
+                .map(|note| (note.key.clone(), note.value.clone().unwrap_or_default()))
+                .collect();
+            Ok(Self { rows: reader.num_rows()?, columns: reader.schema()?.len(), notes, reader })
+        })
+    }
+
+    /// Numbers and booleans become numeric columns, and whatever else has a text becomes that.
+    pub fn read(self) -> Result<Vec<(String, Column)>> {
+        guarded(|| {
+            let frame = self.reader.finish()?;
+            let columns = frame.into_columns().into_iter().map(|column| {
+                Ok((column.name().to_string(), from_polars(column.as_materialized_series())?))
+            });
+            columns.collect()
+        })
+    }
+}
+
+/// polars panics on some damaged files, and the user is owed a message.
+fn guarded<T>(read: impl FnOnce() -> PolarsResult<T>) -> Result<T> {
+    match panics::contained(read) {
+        Some(Ok(value)) => Ok(value),
+        Some(Err(error)) => Err(anyhow!(
+            "{DAMAGED} ({})",
+            text::shortened(&text::one_line(&error.to_string()), 120)
+        )),
+        None => Err(anyhow!(DAMAGED)),
+    }
+}
+
+fn from_polars(series: &Series) -> PolarsResult<Column> {
+    let kind = match series.dtype() {
+        DataType::Boolean => Numeric::Boolean,
+        dtype if dtype.is_integer() => Numeric::Integer,
+        dtype if dtype.is_numeric() || dtype.is_null() => Numeric::Float,
+        // Lists and records hold no one value, so such a column is refused unless it is ignored.
+        dtype if dtype.is_nested() => {
+            return Ok(Column::Numbers(Numeric::Float, vec![f64::NAN; series.len()]));
+        }
+        DataType::Binary => {
+            return Ok(Column::texts(
+                series.binary()?.iter().map(|bytes| bytes.map(String::from_utf8_lossy)),
+            ));
+        }
+        dtype => {
+            // polars cannot spell every kind of time, and none is a feature as it stands.
+            let as_ticks = matches!(dtype, DataType::Duration(_) | DataType::Datetime(_, Some(_)));
+            let source =
+                if as_ticks { series.to_physical_repr().into_owned() } else { series.clone() };
+            let texts = source.cast(&DataType::String)?;
+            return Ok(Column::texts(texts.str()?.iter().map(|text| {
+                text.map(|text| {
+                    if as_ticks { Cow::Owned(format!("{text} ticks")) } else { Cow::Borrowed(text) }
+                })
+            })));
+        }
+    };
+    let mut values = Vec::with_capacity(series.len());
+    for chunk in series.cast(&DataType::Float64)?.f64()?.downcast_iter() {
+        match chunk.validity() {
+            None => values.extend_from_slice(chunk.values()),
+            Some(_) => values.extend(chunk.iter().map(|value| value.copied().unwrap_or(f64::NAN))),
+        }
+    }
+    Ok(Column::Numbers(kind, values))
+}
+
+/// Writes named columns of `count` rows, with `notes` in its footer.
+pub fn write(
+    count: usize,
+    columns: &[(&str, &Column)],
+    notes: Vec<(String, String)>,
+    out: impl Write,
+) -> Result<()> {
+    let group = (VALUES_IN_A_ROW_GROUP / columns.len().max(1)).max(1024);
+    let frame = |start: usize| {
+        let rows = start..count.min(start + group);
+        let columns =
+            columns.par_iter().map(|(name, column)| to_polars(name, column, rows.clone()));
+        DataFrame::new(rows.len(), columns.collect())
+    };
+    let mut writer = ParquetWriter::new(out)
+        .with_statistics(StatisticsOptions::empty())
+        .with_key_value_metadata(Some(KeyValueMetadata::from_static(notes)))
+        .set_parallel(count > group)
+        .batched(frame(count)?.schema())?;
+    for start in (0..count).step_by(group) {
+        writer.write_batch(&frame(start)?)?;
+    }
+    writer.finish()?;
+    Ok(())
+}
+
+fn to_polars(name: &str, column: &Column, rows: std::ops::Range<usize>) -> polars::prelude::Column {
+    let name = PlSmallStr::from(name);
+    match column {
+        Column::Numbers(kind, values) => {
+            let values =
+                values[rows].iter().map(|&value| Some(value).filter(|value| !value.is_nan()));
+            match kind {
+                Numeric::Float => Float64Chunked::from_iter_options(name, values).into_column(),
+                Numeric::Integer => {
+                    Int64Chunked::from_iter_options(name, values.map(|value| Some(value? as i64)))
+                        .into_column()
+                }
+                Numeric::Boolean => {
+                    BooleanChunked::from_iter_options(name, values.map(|value| Some(value? != 0.0)))
+                        .into_column()
+                }
+            }
+        }
+        Column::Texts { .. } => {
+            StringChunked::from_iter_options(name, rows.map(|row| column.text(row))).into_column()
+        }
+    }
+}

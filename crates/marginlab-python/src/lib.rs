@@ -1,0 +1,1 @@
+//! marginlab's Python extension.
