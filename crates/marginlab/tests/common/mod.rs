@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use marginlab::tables::{Name, Table, Tables};
+use marginlab::tables::{Name, Table};
 use serde_json::Value;
 use tempfile::TempDir;
 
