@@ -52,7 +52,7 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
                 .into_iter()
                 .map(|(x, y)| (seen(x, log_x), seen(y, log_y))),
         );
-        let Some(Line { slope, through }) = Line::fit(&points) else { continue };
+        let Some(Line { slope, through, .. }) = Line::fit(&points) else { continue };
         let ends =
             [f64::min, f64::max].map(|end| points.iter().map(|point| point.0).fold(through.0, end));
         let colour = series.style.pen.colour;

@@ -2,9 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::tables::{
-    Estimate, Group, Line, Measure, Query, Role, Statistic, Tables, chance_of_misses,
-};
+use crate::tables::{Estimate, Group, Measure, Query, Role, Statistic, Tables};
 use marginlab_io::text::{self, count, grouped, rounded};
 
 /// Up to this many groups are all named in the sentence. More go into a table.
@@ -110,7 +108,7 @@ impl Finding {
                 )
             }
             Claim::Slope => {
-                let results = results(&|group| self.slope(measure, group, f64::ln))?;
+                let results = results(&|group| self.slope(measure, group, true))?;
                 (
                     format!("the log–log slope of {label} against {against} {}", spread(&results)),
                     results,
@@ -118,7 +116,7 @@ impl Finding {
             }
             Claim::Growth => {
                 let results =
-                    results(&|group| Some(self.slope(measure, group, |x| x)?.map(f64::exp)))?;
+                    results(&|group| Some(self.slope(measure, group, false)?.map(f64::exp)))?;
                 (
                     format!(
                         "the factor by which the {label} grows with each unit of {against} {}",
@@ -199,13 +197,8 @@ impl Finding {
     }
 
     /// The slope of the values' logarithms against `scale` of the other column.
-    fn slope(&self, measure: &Measure, group: &Group, scale: fn(f64) -> f64) -> Option<Estimate> {
-        let against = measure.table.column(&self.against);
-        let points = group.0.iter().map(|&(row, value)| (scale(against.number(row)), value.ln()));
-        Some(
-            Line::fit(&Vec::from_iter(points.filter(|(x, y)| x.is_finite() && y.is_finite())))?
-                .slope,
-        )
+    fn slope(&self, measure: &Measure, group: &Group, log_x: bool) -> Option<Estimate> {
+        Some(measure.fit(group, &self.against, [log_x, true]).line?.slope)
     }
 
     fn range(&self, measure: &Measure) -> Option<String> {
@@ -284,8 +277,7 @@ impl Finding {
                 > cell.0.interval.map_or(0.0, |(low, high)| 2.0 * (high - low))
                     + ROUNDING * cell.1.abs()
         };
-        let agrees = chance_of_misses(compared.len() - hits, compared.len()) > 0.01
-            && !compared.iter().any(gross);
+        let agrees = !compared.iter().any(gross);
         let verdict = if agrees { "agrees with" } else { "does not agree with" };
         Some(format!(
             "the {label} {verdict} {against}: the 95% interval holds it in {hits} of {cells}, and \
@@ -320,7 +312,9 @@ fn spread(results: &Results) -> String {
 /// A difference whose interval holds zero is reported as none.
 fn difference(measure: &Measure, results: &Results) -> Option<String> {
     let ([first, second], label) = (measure.pair.as_ref()?, &measure.label);
-    let size = |estimate: Estimate| estimate.map(f64::abs).worded();
+    let size = |estimate: Estimate| {
+        if estimate.value < 0.0 { estimate.negated() } else { estimate }.worded()
+    };
     if results.iter().all(|(_, estimate)| estimate.interval.is_none()) {
         return Some(format!(
             "there are too few paired trials to show a difference in {label} between {first} and \

@@ -39,10 +39,35 @@ pub enum Role {
 pub enum Quantity {
     /// Nothing special.
     Plain,
-    /// A rate, from 0 to 1.
+    /// A share of the test rows.
     Rate,
+    /// A measure from 0 to 1 on the test rows, in which every class weighs the same.
+    ClassRate,
+    /// A share of the training rows.
+    TrainingRate,
     /// Work until the end. Of a run that was cut short it is only a lower limit.
     Effort,
+    /// The time of a fit. It is only a lower limit where the run could have ended by itself: on
+    /// rows that are not separable, it is the time that the budget takes.
+    Time,
+}
+
+impl Quantity {
+    /// Whether it lies between 0 and 1.
+    pub fn is_rate(self) -> bool {
+        match self {
+            Self::Rate | Self::ClassRate | Self::TrainingRate => true,
+            Self::Plain | Self::Effort | Self::Time => false,
+        }
+    }
+
+    /// Whether it is measured on the test rows.
+    pub fn is_tested(self) -> bool {
+        match self {
+            Self::Rate | Self::ClassRate => true,
+            Self::Plain | Self::TrainingRate | Self::Effort | Self::Time => false,
+        }
+    }
 }
 
 /// How a column that is not stored is computed from two that are.

@@ -1,11 +1,8 @@
-//! Estimates with 95% intervals.
+//! A number with its uncertainty, and the verdicts that several of them support together.
 
-use serde::Deserialize;
-use statrs::distribution::{Beta, Binomial, ContinuousCDF, DiscreteCDF, StudentsT};
+use serde::{Deserialize, Serialize};
 
-use marginlab_io::text::rounded;
-
-const TAIL: f64 = 0.025;
+use marginlab_io::text::{grouped, rounded};
 
 /// How the values of a group become one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -21,7 +18,70 @@ pub enum Statistic {
 impl Statistic {
     /// Its name in a sentence.
     pub fn name(self) -> &'static str {
-        ["mean", "median"][self as usize]
+        match self {
+            Self::Mean => "mean",
+            Self::Median => "median",
+        }
+    }
+
+    /// The statistic of some values, with no interval. None if there are none.
+    pub fn of(self, values: impl IntoIterator<Item = f64>) -> Option<f64> {
+        let mut values = Vec::from_iter(values);
+        let (first, count) = (*values.first()?, values.len());
+        Some(match self {
+            // Summed from the first value, equal values give exactly that value.
+            Self::Mean => {
+                first + values.iter().map(|value| value - first).sum::<f64>() / count as f64
+            }
+            Self::Median => {
+                let mut ranked = |rank| *values.select_nth_unstable_by(rank, f64::total_cmp).1;
+                ranked((count - 1) / 2).midpoint(ranked(count / 2))
+            }
+        })
+    }
+}
+
+/// How the truth stands to a number that may rest on runs that were cut short.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Limit {
+    /// The number is a measurement.
+    Measured,
+    /// Without the cap it could only be larger.
+    AtLeast,
+    /// Without the cap it could only be smaller.
+    AtMost,
+    /// It could be either, so the number says nothing.
+    Unknown,
+}
+
+impl Limit {
+    /// That of a sum of two such numbers.
+    pub(super) fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Measured, limit) | (limit, Self::Measured) => limit,
+            _ if self == other => self,
+            _ => Self::Unknown,
+        }
+    }
+
+    /// That of the number's negative, or of its reciprocal.
+    pub(super) fn reversed(self) -> Self {
+        match self {
+            Self::AtLeast => Self::AtMost,
+            Self::AtMost => Self::AtLeast,
+            Self::Measured | Self::Unknown => self,
+        }
+    }
+
+    /// The range, with the side that the cap hides left open.
+    pub fn open(self, (low, high): (f64, f64)) -> (f64, f64) {
+        match self {
+            Self::Measured => (low, high),
+            Self::AtLeast => (low, f64::INFINITY),
+            Self::AtMost => (f64::NEG_INFINITY, high),
+            Self::Unknown => (f64::NEG_INFINITY, f64::INFINITY),
+        }
     }
 }
 
@@ -30,164 +90,189 @@ impl Statistic {
 pub struct Estimate {
     /// The number.
     pub value: f64,
-    /// Its 95% interval, unless there are too few values for one.
+    /// Its 95% interval, unless the observations are too few or all alike. An end that a cap
+    /// hides is infinite.
     pub interval: Option<(f64, f64)>,
-    /// How many values it rests on.
+    /// Whether the number is a measurement, or only a limit.
+    pub limit: Limit,
+    /// How many runs it rests on.
     pub count: usize,
+    /// How many observations those are. The runs of one sample are one, and so are identical runs.
+    pub observations: usize,
+    /// Whether enough independent observations to pass a sign test all gave this very number.
+    pub is_unanimous: bool,
+    /// The two-sided p-value of a true value of zero.
+    pub p_value: f64,
 }
 
 impl Estimate {
-    /// The statistic of the values. None if there are none.
-    pub fn of(statistic: Statistic, mut values: Vec<f64>) -> Option<Self> {
-        let count = values.len();
-        let first = *values.first()?;
-        let n = count as f64;
-        if statistic == Statistic::Median {
-            values.sort_by(f64::total_cmp);
-            let halves = Binomial::new(0.5, count as u64).ok()?;
-            let outside = Vec::from_iter(0..count as u64 / 2)
-                .partition_point(|&rank| halves.cdf(rank) <= TAIL);
-            let interval = (outside > 0).then(|| (values[outside - 1], values[count - outside]));
-            return Some(Self {
-                value: values[(count - 1) / 2].midpoint(values[count / 2]),
-                interval,
-                count,
-            });
-        }
-        // Summed from the first value, equal values give exactly that value and no spread.
-        let mean = first + values.iter().map(|value| value - first).sum::<f64>() / n;
-        let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (n - 1.0);
-        Some(Self::with_error(mean, (variance / n).sqrt(), count, 1))
-    }
-
-    /// The share of successes, with an interval that stays honest at 0 and 1.
-    pub fn share(successes: usize, count: usize) -> Self {
-        let low = |k: usize| {
-            Beta::new(k as f64, (count - k + 1) as f64).map_or(0.0, |beta| beta.inverse_cdf(TAIL))
-        };
-        Self {
-            value: successes as f64 / count as f64,
-            interval: Some((low(successes), 1.0 - low(count - successes))),
-            count,
-        }
-    }
-
-    fn with_error(value: f64, standard_error: f64, count: usize, parameters: usize) -> Self {
-        // The quantile has settled long before this, and its search gets slow.
-        let freedom = count.saturating_sub(parameters).min(100_000) as f64;
-        let reach = StudentsT::new(0.0, 1.0, freedom)
-            .ok()
-            .map(|t| t.inverse_cdf(1.0 - TAIL) * standard_error);
+    /// A number of which nothing more is known.
+    pub fn bare(value: f64, count: usize) -> Self {
         Self {
             value,
-            interval: reach
-                .filter(|reach| reach.is_finite())
-                .map(|reach| (value - reach, value + reach)),
+            interval: None,
+            limit: Limit::Measured,
             count,
+            observations: count,
+            is_unanimous: false,
+            p_value: 1.0,
         }
     }
 
-    /// Whether the interval lies wholly above zero (true) or below it (false).
+    /// The statistic of the values, with no interval.
+    pub fn of(statistic: Statistic, values: Vec<f64>) -> Option<Self> {
+        let count = values.len();
+        Some(Self::bare(statistic.of(values)?, count))
+    }
+
+    /// Where the runs show the truth to lie: in the interval, or at the number that all gave.
+    pub fn supported(self) -> Option<(f64, f64)> {
+        self.interval.or(self.is_unanimous.then(|| self.limit.open((self.value, self.value))))
+    }
+
+    /// Whether that is wholly above zero (true) or below it (false). Of several estimates, ask
+    /// [`verdicts`].
     pub fn sign(self) -> Option<bool> {
-        self.interval.filter(|&(low, high)| low > 0.0 || high < 0.0).map(|(low, _)| low > 0.0)
+        let (low, high) = self.supported()?;
+        (low > 0.0 || high < 0.0).then_some(low > 0.0)
     }
 
-    /// The value and its interval under a rising or falling function.
-    pub fn map(self, change: impl Fn(f64) -> f64) -> Self {
-        let interval = self
-            .interval
-            .map(|(low, high)| (change(low).min(change(high)), change(low).max(change(high))));
-        Self { value: change(self.value), interval, ..self }
+    /// The value and its interval under a rising function.
+    pub fn map(self, rising: impl Fn(f64) -> f64) -> Self {
+        let interval = self.interval.map(|(low, high)| (rising(low), rising(high)));
+        Self { value: rising(self.value), interval, ..self }
     }
 
-    /// `0.95 [0.93, 0.97]`, to the place of the second digit of the interval's width.
+    /// The estimate of its negative.
+    pub fn negated(self) -> Self {
+        let interval = self.interval.map(|(low, high)| (-high, -low));
+        Self { value: -self.value, interval, limit: self.limit.reversed(), ..self }
+    }
+
+    /// `0.95 [0.93, 0.97]`, or `at least 1,000`, with no more digits than the interval supports.
     pub fn worded(self) -> String {
-        let Some((low, high)) =
-            self.interval.filter(|(low, high)| high - low > 1e-9 * self.value.abs())
-        else {
-            return rounded(self.value, if self.value.fract() == 0.0 { 9 } else { 4 });
-        };
-        let width = (high - low).log10().floor();
-        // One digit of the width is enough where the value already has four.
-        let place = if self.value.abs().log10() >= width + 3.0 { width } else { width - 1.0 };
-        let shown = |value: f64| match (value.abs().log10().floor() - place + 1.0).clamp(1.0, 6.0)
-            as usize
-        {
-            _ if (-6.0..0.0).contains(&place) && value.abs() < 1e3 => {
-                format!("{value:.*}", -place as usize).replace('-', "−")
+        match (self.interval, self.place()) {
+            (Some((low, high)), Some(place)) if self.limit == Limit::Measured => {
+                let [low, high] = [low, high].map(|end| to_place(end, place));
+                format!("{} [{low}, {high}]", self.brief())
             }
-            digits => rounded(value, digits.max(2)),
+            _ => self.brief(),
+        }
+    }
+
+    /// The same without the interval.
+    pub fn brief(self) -> String {
+        let number = match self.place() {
+            Some(place) => to_place(self.value, place),
+            None => rounded(self.value, if self.value.fract() == 0.0 { 9 } else { 3 }),
         };
-        format!("{} [{}, {}]", shown(self.value), shown(low), shown(high))
+        match self.limit {
+            Limit::Measured => number,
+            Limit::AtLeast => format!("at least {number}"),
+            Limit::AtMost => format!("at most {number}"),
+            Limit::Unknown => "hidden by the cap".to_owned(),
+        }
+    }
+
+    /// The power of ten of the last digit worth showing: the first of the distance to the nearer
+    /// end of the interval, or the second if that begins with a 1.
+    fn place(self) -> Option<i32> {
+        let (low, high) = self.interval?;
+        let reaches = [self.value - low, high - self.value].into_iter();
+        let reach = reaches.filter(|reach| reach.is_normal()).reduce(f64::min)?;
+        let leading = |number: f64| number.abs().log10().floor() as i32;
+        let mut place = leading(reach / 2.0);
+        if low > 0.0 || high < 0.0 {
+            // A number that is clear of zero keeps two digits, and its interval stays clear of it.
+            let nearest = low.abs().min(high.abs());
+            place = place.min(leading(self.value) - 1).min(leading(nearest).max(place - 2));
+        }
+        let are_whole = [self.value, low, high].iter().all(|n| n.is_infinite() || n.fract() == 0.0);
+        Some(if are_whole { place.max(0) } else { place })
     }
 }
 
-/// A least-squares line.
-#[derive(Clone, Copy, Debug)]
-pub struct Line {
-    /// Its slope. The interval allows for unequal scatter along the line (HC1).
-    pub slope: Estimate,
-    /// The mean point, which it passes through.
-    pub through: (f64, f64),
-}
-
-impl Line {
-    /// None unless the points differ in x by more than rounding.
-    pub fn fit(points: &[(f64, f64)]) -> Option<Self> {
-        let n = points.len() as f64;
-        let sum =
-            |term: &dyn Fn(f64, f64) -> f64| points.iter().map(|&(x, y)| term(x, y)).sum::<f64>();
-        let (x0, y0) = (sum(&|x, _| x) / n, sum(&|_, y| y) / n);
-        let spread = Some(sum(&|x, _| (x - x0).powi(2)))
-            .filter(|&spread| spread > 1e-16 * n * (1.0 + x0 * x0))?;
-        let slope = sum(&|x, y| (x - x0) * (y - y0)) / spread;
-        let scatter = sum(&|x, y| ((x - x0) * (y - y0 - slope * (x - x0))).powi(2)) * n / (n - 2.0);
-        Some(Self {
-            slope: Estimate::with_error(slope, scatter.sqrt() / spread, points.len(), 2),
-            through: (x0, y0),
-        })
+/// The number rounded to a multiple of 10 to the `place`.
+fn to_place(number: f64, place: i32) -> String {
+    /// Beyond so many decimals, a power of ten reads better.
+    const MOST_DECIMALS: i32 = 6;
+    let unit = 10f64.powi(place);
+    let number = (number / unit).round() * unit;
+    let sign = if number < 0.0 { "−" } else { "" };
+    if number.is_infinite() {
+        return format!("{sign}∞");
     }
+    if !(-MOST_DECIMALS..0).contains(&place) {
+        let digits = (number.abs() / unit).max(1.0).log10() as usize + 1;
+        return rounded(number, digits.min(f64::DIGITS as usize));
+    }
+    let plain = format!("{:.*}", -place as usize, number.abs());
+    let (whole, decimals) = plain.split_once('.').unwrap_or((&plain, ""));
+    format!("{sign}{}.{decimals}", grouped(whole))
 }
 
-/// The chance that at least `misses` of `count` independent 95% intervals miss the truth.
-pub fn chance_of_misses(misses: usize, count: usize) -> f64 {
-    let misses_by_chance = Binomial::new(2.0 * TAIL, count as u64).ok();
-    misses_by_chance
-        .zip(misses.checked_sub(1))
-        .map_or(1.0, |(binomial, fewer)| binomial.sf(fewer as u64))
+/// On which side of zero the truth lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// Above.
+    Higher,
+    /// Below.
+    Lower,
+    /// It is too close to tell.
+    Undecided,
+}
+
+/// A verdict for each estimate, by Holm's method: the chance that any at all is wrong is at most
+/// `error_rate`, however they depend on one another.
+pub fn verdicts(estimates: &[Estimate], error_rate: f64) -> Vec<Verdict> {
+    let mut order = Vec::from_iter(0..estimates.len());
+    order.sort_by(|&a, &b| estimates[a].p_value.total_cmp(&estimates[b].p_value));
+    let mut verdicts = vec![Verdict::Undecided; estimates.len()];
+    for (rank, index) in order.into_iter().enumerate() {
+        if estimates[index].p_value * (estimates.len() - rank) as f64 > error_rate {
+            break;
+        }
+        verdicts[index] = match estimates[index].sign() {
+            Some(true) => Verdict::Higher,
+            Some(false) => Verdict::Lower,
+            None => Verdict::Undecided,
+        };
+    }
+    verdicts
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn assert_interval(estimate: Estimate, low: f64, high: f64) {
-        let found = estimate.interval.unwrap();
-        assert!((found.0 - low).abs() < 1e-4 && (found.1 - high).abs() < 1e-4, "{found:?}");
+    fn between(value: f64, low: f64, high: f64) -> Estimate {
+        Estimate { interval: Some((low, high)), ..Estimate::bare(value, 10) }
     }
 
     #[test]
-    fn intervals_match_printed_tables() {
-        // 3 ± 2.7764·√(2.5/5)
-        assert_interval(
-            Estimate::of(Statistic::Mean, vec![1.0, 2.0, 3.0, 4.0, 5.0]).unwrap(),
-            1.0368,
-            4.9632,
-        );
-        // The sign test's ranks for 20 values are 6 and 15.
-        assert_interval(
-            Estimate::of(Statistic::Median, (1..=20).map(f64::from).collect()).unwrap(),
-            6.0,
-            15.0,
-        );
-        assert_interval(Estimate::share(0, 10), 0.0, 0.3085);
-        assert_interval(Estimate::share(5, 10), 0.1871, 0.8129);
+    fn numbers_are_rounded_to_what_their_intervals_support() {
+        let cases = [
+            (between(0.9512, 0.9281, 0.9743), "0.95 [0.93, 0.97]"),
+            (between(-2.0831, -2.0972, -2.0690), "−2.083 [−2.097, −2.069]"),
+            (between(993.0, 212.0, 12_345.0), "990 [210, 12,350]"),
+            (between(22.0, 22.0, 26.0), "22 [22, 26]"),
+            (between(0.0004, -0.031, 0.032), "0.00 [−0.03, 0.03]"),
+            (between(0.31, 0.004, 0.62), "0.310 [0.004, 0.620]"),
+            (between(1.52e-7, 1.21e-7, 1.83e-7), "1.5×10⁻⁷ [1.2×10⁻⁷, 1.8×10⁻⁷]"),
+            (between(40.0, 35.0, f64::INFINITY), "40 [35, ∞]"),
+            (Estimate { limit: Limit::AtLeast, ..Estimate::bare(1e4, 3) }, "at least 10,000"),
+        ];
+        for (estimate, words) in cases {
+            assert_eq!(estimate.worded(), words);
+        }
     }
 
     #[test]
-    fn one_value_has_no_interval_and_one_x_no_slope() {
-        assert_eq!(Estimate::of(Statistic::Mean, vec![7.0]).unwrap().interval, None);
-        assert!(Line::fit(&[(1.0, 2.0), (1.0, 3.0)]).is_none());
-        assert_eq!(Line::fit(&[(0.0, 1.0), (1.0, -1.0), (2.0, -3.0)]).unwrap().slope.value, -2.0);
+    fn holm_steps_down_and_stops_at_the_first_failure() {
+        let estimates = [0.04, 0.012, 0.03, 0.016]
+            .map(|p_value| Estimate { p_value, ..between(2.0, 1.0, 3.0) });
+        let (yes, no) = (Verdict::Higher, Verdict::Undecided);
+        assert_eq!(verdicts(&estimates, 0.05), [no, yes, no, yes]);
     }
 }

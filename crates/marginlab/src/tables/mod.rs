@@ -1,13 +1,26 @@
 //! The stored tables, and the one summary step that figures and findings are made from.
+//!
+//! A [`Query`] picks a value from some rows, which gives a [`Measure`]. Its rows are split into
+//! [`Group`]s, and each group has an [`Estimate`] or a [`Line`]. `docs/reports.md` gives the methods.
 
 mod catalog;
+mod design;
 mod estimate;
+mod group;
+mod intervals;
+mod line;
+mod measure;
+mod plan;
 mod query;
 mod table;
 mod wording;
 
 pub use catalog::{Derivation, Field, Legend, Look, Quantity, Role, Storage};
-pub use estimate::{Estimate, Line, Statistic, chance_of_misses};
+pub use estimate::{Estimate, Limit, Statistic, Verdict, verdicts};
+pub use group::Group;
+pub use intervals::ERROR_RATE;
+pub use line::{Fit, Line};
 pub use marginlab_io::{Column, Numeric};
-pub use query::{Group, Measure, Query, Value};
+pub use measure::{Measure, Tally};
+pub use query::{Filter, OTHERS, Query, Value};
 pub use table::{Name, Table, Tables};

@@ -1,12 +1,13 @@
-//! The summary step: filter rows, take a value from each, pair them if asked, group, estimate.
+//! Choosing values: filter the rows, take a value from each, and pair them if asked.
 
-use foldhash::HashMap;
-use foldhash::fast::RandomState;
-use indexmap::IndexMap;
-
+use foldhash::{HashMap, HashSet};
 use serde::de::{self, Deserialize, Deserializer};
 
-use super::{Column, Estimate, Name, Numeric, Quantity, Statistic, Table, Tables};
+use super::intervals::ROUNDING;
+use super::{Column, Group, Measure, Name, Table, Tables};
+
+/// As the second of `between`, every setting but those of the first.
+pub const OTHERS: &str = "others";
 
 /// A value that a filter asks for.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,13 +33,16 @@ impl<'de> Deserialize<'de> for Value {
     }
 }
 
+/// Each of these columns must have one of its values.
+pub type Filter = Vec<(String, Vec<Value>)>;
+
 /// Which values of which rows.
 #[derive(Clone, Debug, Default)]
 pub struct Query {
     /// The table.
     pub table: Name,
-    /// Each of these columns must have one of its values.
-    pub filter: Vec<(String, Vec<Value>)>,
+    /// Its rows.
+    pub filter: Filter,
     /// The column to take.
     pub of: String,
     /// A column to divide it by.
@@ -47,42 +51,11 @@ pub struct Query {
     pub between: Option<[String; 2]>,
 }
 
-/// One value for each of some rows of a table.
-#[derive(Clone)]
-pub struct Measure<'a> {
-    /// The table.
-    pub table: &'a Table,
-    /// What the values are, in words.
-    pub label: String,
-    /// For a paired difference, the two settings, in words.
-    pub pair: Option<[String; 2]>,
-    /// All the rows.
-    pub all: Group,
-    is_share: bool,
-    /// What the values cannot pass, and so no interval should.
-    limits: (f64, f64),
-}
-
-/// Rows with their values. A value that is null is NaN.
-#[derive(Clone, Debug, Default)]
-pub struct Group(pub Vec<(usize, f64)>);
-
 impl Query {
     /// The rows that pass the filter.
     pub fn rows(&self, table: &Table) -> Vec<usize> {
-        let mut rows = Vec::from_iter(0..table.rows());
-        for (name, values) in &self.filter {
-            let column = table.column(name);
-            rows.retain(|&row| {
-                values.iter().any(|value| match value {
-                    Value::Number(number) => {
-                        column.text(row).is_none() && column.number(row) == *number
-                    }
-                    Value::Text(text) => column.text(row) == Some(text),
-                })
-            });
-        }
-        rows
+        let passes = table.passes(&self.filter);
+        (0..table.rows()).filter(|&row| passes(row)).collect()
     }
 
     /// Whether it reads this column.
@@ -107,179 +80,105 @@ impl Query {
         let table = &tables[self.table];
         let (of, over) =
             (table.column(&self.of), self.over.as_ref().map(|name| table.column(name)));
-        let value = |row: usize| {
-            Some(of.number(row) / over.map_or(1.0, |over| over.number(row)))
-                .filter(|value| value.is_finite())
+        let entry = |row: usize| {
+            let value = of.number(row) / over.map_or(1.0, |over| over.number(row));
+            (row, if value.is_finite() { value } else { f64::NAN })
         };
-        let all = Group(
-            self.rows(table).into_iter().map(|row| (row, value(row).unwrap_or(f64::NAN))).collect(),
-        );
-        let is_share = matches!(of, Column::Numbers(Numeric::Boolean, _)) && over.is_none();
-        let is_rate = over.is_none()
-            && table.field(&self.of).is_some_and(|field| field.quantity == Quantity::Rate);
-        let low = if all.values().all(|value| value >= 0.0) { 0.0 } else { f64::MIN };
-        let whole = Measure {
-            table,
-            label: self.label(table),
-            pair: None,
-            all,
-            is_share,
-            limits: (low, if is_rate { 1.0 } else { f64::MAX }),
-        };
-        let Some(between) = &self.between else { return vec![whole] };
+        let all = Group(self.rows(table).into_iter().map(entry).collect());
+        let Some(between) = &self.between else { return vec![Measure::new(table, self, all)] };
 
-        let settings = whole.all.split(table, &["setting"]);
-        let [firsts, seconds] = between.each_ref().map(|wanted| {
-            let named = |column: &str| {
-                Vec::from_iter(
-                    settings
-                        .iter()
-                        .filter(|group| table.column(column).text(group.row()) == Some(wanted)),
-                )
-            };
-            // The default setting of a kind has the kind's name, and must not hide the others.
-            Some(named("algorithm"))
-                .filter(|kinds| !kinds.is_empty())
-                .unwrap_or_else(|| named("setting"))
-        });
-        let mut keys = Vec::from_iter(
-            ["part", "seed", "trial", "shift", "test_rows"].map(|name| table.column(name)),
-        );
-        keys.extend((self.table == Name::Trace).then(|| table.column("update")));
-        let key = |row: usize| {
-            std::array::from_fn::<u64, 6, _>(|place| {
-                keys.get(place).map_or(0, |column| column.identity(row))
-            })
-        };
-        let pairs =
-            firsts.iter().flat_map(|first| seconds.iter().map(move |second| (first, second)));
-        let differences =
-            pairs.filter(|(first, second)| first.row() != second.row()).map(|(first, second)| {
-                let others =
-                    HashMap::from_iter(second.0.iter().map(|&(row, value)| (key(row), value)));
-                let all = Group(
-                    first
-                        .0
-                        .iter()
-                        .filter_map(|&(row, value)| Some((row, value - others.get(&key(row))?)))
-                        .collect(),
-                );
-                let pair = [first, second].map(|group| table.level("setting", group.row()));
-                Measure {
-                    table,
-                    label: whole.label.clone(),
-                    pair: Some(pair),
-                    all,
-                    is_share: false,
-                    limits: (f64::MIN, f64::MAX),
+        let settings = all.split(table, &["setting"]);
+        let (design, update) = (table.design(), table.column("update"));
+        let data_of = |row| (design.cell(row).row, design.sample(row), update.identity(row));
+        let difference = |(first, second): (&Group, &Group)| {
+            let others = HashMap::from_iter(second.0.iter().map(|entry| (data_of(entry.0), entry)));
+            let (mut differences, mut partners) = (Vec::new(), HashMap::default());
+            for &(row, value) in &first.0 {
+                if let Some(&&(partner, other)) = others.get(&data_of(row)) {
+                    let are_equal = (value - other).abs() <= ROUNDING * value.abs();
+                    differences.push((row, if are_equal { 0.0 } else { value - other }));
+                    partners.insert(row, partner);
                 }
-            });
-        differences.collect()
-    }
-}
-
-impl<'a> Measure<'a> {
-    /// The statistic of a group's values that are not null.
-    pub fn estimate(&self, group: &Group, statistic: Statistic) -> Option<Estimate> {
-        // Rows of one random sample (its shifts, its settings, its updates) are not independent,
-        // so they count as one value.
-        let (seed, trial) = (self.table.column("seed"), self.table.column("trial"));
-        let mut samples = IndexMap::<_, (f64, f64), _>::with_capacity_and_hasher(
-            group.0.len(),
-            RandomState::default(),
-        );
-        for &(row, value) in group.0.iter().filter(|(_, value)| !value.is_nan()) {
-            let (sum, count) =
-                samples.entry((seed.identity(row), trial.identity(row))).or_default();
-            (*sum, *count) = (*sum + value, *count + 1.0);
-        }
-        let values = Vec::from_iter(samples.values().map(|(sum, count)| sum / count));
-        if self.is_share && statistic == Statistic::Mean && !values.is_empty() {
-            return Some(Estimate::share(
-                values.iter().sum::<f64>().round() as usize,
-                values.len(),
-            ));
-        }
-        Some(
-            Estimate::of(statistic, values)?.map(|value| value.clamp(self.limits.0, self.limits.1)),
-        )
-    }
-
-    /// `by`, with `setting` added if a group would otherwise mix learners.
-    pub fn apart<'b>(&self, by: &[&'b str], within: &[&str]) -> Vec<&'b str> {
-        let groups = self.all.split(self.table, &[by, within].concat());
-        let mixed = groups.iter().any(|group| group.varies(self.table, "setting"));
-        let mut by = by.to_vec();
-        if mixed {
-            by.retain(|&name| name != "algorithm");
-            by.push("setting");
-        }
-        by
-    }
-
-    /// The axes of the grid that vary within some group of `by`, and so are averaged over.
-    pub fn pooled(&self, by: &[&str]) -> Vec<&'a str> {
-        let groups = self.all.split(self.table, by);
-        let file = self.table.column("file");
-        let from_file = self.all.0.iter().all(|&(row, _)| file.text(row).is_some());
-        // Folds differ by a row, which is no axis.
-        let axes = self
-            .table
-            .data_axes()
-            .into_iter()
-            .filter(|axis| !(from_file && axis.ends_with("rows")));
-        axes.filter(|axis| groups.iter().any(|group| group.varies(self.table, axis))).collect()
-    }
-}
-
-impl Group {
-    /// Its first row, which stands for what the rows have in common.
-    pub fn row(&self) -> usize {
-        self.0[0].0
-    }
-
-    /// Its values that are not null.
-    pub fn values(&self) -> impl Iterator<Item = f64> + Clone {
-        self.0.iter().map(|&(_, value)| value).filter(|value| !value.is_nan())
-    }
-
-    /// One group for each combination of values in the columns `by`, in order. None is empty.
-    pub fn split(&self, table: &Table, by: &[&str]) -> Vec<Self> {
-        let columns = Vec::from_iter(by.iter().map(|name| table.column(name)));
-        let (mut groups, mut key) =
-            (IndexMap::<Vec<u64>, Self, RandomState>::default(), Vec::new());
-        let same = |a: &(usize, f64), b: &(usize, f64)| {
-            columns.iter().all(|column| column.identity(a.0) == column.identity(b.0))
-        };
-        // Tables come sorted by their grid, so runs of equal keys are long.
-        for run in self.0.chunk_by(same) {
-            key.clear();
-            key.extend(columns.iter().map(|column| column.identity(run[0].0)));
-            match groups.get_mut(&key) {
-                Some(group) => group.0.extend_from_slice(run),
-                None => drop(groups.insert(key.clone(), Self(run.to_vec()))),
             }
-        }
-        let mut groups = Vec::from_iter(groups.into_values());
-        groups.sort_by(|a, b| {
-            columns
-                .iter()
-                .map(|column| column.compare(a.row(), b.row()))
-                .find(|order| order.is_ne())
-                .unwrap_or(std::cmp::Ordering::Equal)
-        });
-        groups
+            let pair = [first, second].map(|group| table.level("setting", group.row()));
+            (!differences.is_empty())
+                .then(|| Measure::new(table, self, Group(differences)).paired(pair, partners))
+        };
+        pairs(table, between, &settings).filter_map(difference).collect()
+    }
+}
+
+/// The settings that each side of `between` may mean.
+pub(super) fn sides<'a>(
+    table: &Table,
+    between: &[String; 2],
+    settings: &'a [Group],
+) -> [Vec<&'a Group>; 2] {
+    let [first, second] = between.each_ref().map(|name| table.learners_named(name));
+    let among = |test: &dyn Fn(usize) -> bool| {
+        Vec::from_iter(settings.iter().filter(|setting| test(setting.row())))
+    };
+    let is = |named: &Option<(&Column, u64)>, row| {
+        named.is_some_and(|(column, identity)| column.identity(row) == identity)
+    };
+    let seconds = if second.is_none() && between[1] == OTHERS {
+        among(&|row| !is(&first, row))
+    } else {
+        among(&|row| is(&second, row))
+    };
+    [among(&|row| is(&first, row)), seconds]
+}
+
+/// Each pair of different settings, once.
+pub(super) fn pairs<'a>(
+    table: &Table,
+    between: &[String; 2],
+    settings: &'a [Group],
+) -> impl Iterator<Item = (&'a Group, &'a Group)> + use<'a> {
+    let [firsts, seconds] = sides(table, between, settings);
+    let are_same =
+        firsts.iter().map(|group| group.row()).eq(seconds.iter().map(|group| group.row()));
+    firsts.into_iter().enumerate().flat_map(move |(place, first)| {
+        let seconds = seconds[if are_same { place } else { 0 }..].to_vec();
+        let others = seconds.into_iter().filter(move |second| second.row() != first.row());
+        others.map(move |second| (first, second))
+    })
+}
+
+impl Table {
+    /// Tells whether a row passes the filter.
+    pub fn passes(&self, filter: &[(String, Vec<Value>)]) -> impl Fn(usize) -> bool + use<'_> {
+        let tests = Vec::from_iter(filter.iter().map(|(name, values)| {
+            let identities = values.iter().filter_map(|value| self.identity(name, value));
+            (self.column(name), HashSet::from_iter(identities))
+        }));
+        move |row| tests.iter().all(|(column, wanted)| wanted.contains(&column.identity(row)))
     }
 
-    /// Whether its rows differ in a column.
-    pub fn varies(&self, table: &Table, name: &str) -> bool {
-        let column = table.column(name);
-        self.0.windows(2).any(|pair| column.identity(pair[0].0) != column.identity(pair[1].0))
+    /// The [`Column::identity`] of the rows that hold a value. An algorithm or a setting may also
+    /// be named as reports print it.
+    pub fn identity(&self, name: &str, value: &Value) -> Option<u64> {
+        let number = match (self.column(name), value) {
+            (Column::Numbers(..), Value::Number(number)) => number + 0.0,
+            (Column::Texts { levels, .. }, Value::Text(text)) => {
+                let printed = || levels.iter().position(|level| self.printed(name, level) == text);
+                levels.get_index_of(text).or_else(printed)? as f64
+            }
+            (Column::Numbers(..), Value::Text(_)) | (Column::Texts { .. }, Value::Number(_)) => {
+                return None;
+            }
+        };
+        Some(number.to_bits())
     }
 
-    /// How many of its runs were cut short.
-    pub fn capped(&self, table: &Table) -> usize {
-        let is_capped = table.capped();
-        self.0.iter().filter(|&&(row, _)| is_capped(row)).count()
+    /// The column, `algorithm` or `setting`, in which a side of `between` is found, and its identity.
+    pub(super) fn learners_named(&self, name: &str) -> Option<(&Column, u64)> {
+        // The default setting of a kind has the kind's name, and must not hide the others.
+        let is_kind = matches!(self.column("algorithm"), Column::Texts { levels, .. } if levels.contains(name));
+        let order = if is_kind { ["algorithm", "setting"] } else { ["setting", "algorithm"] };
+        let value = Value::Text(name.to_owned());
+        order
+            .into_iter()
+            .find_map(|column| Some((self.column(column), self.identity(column, &value)?)))
     }
 }

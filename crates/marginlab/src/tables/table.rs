@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use super::{Column, Field, Legend, Numeric, Role};
+use super::design::Design;
+use super::{Column, Field, Legend, Numeric, Quantity, Role};
 
 /// Which table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -42,6 +43,7 @@ pub struct Table {
     columns: IndexMap<String, Column>,
     legend: Arc<Legend>,
     nulls: OnceLock<Column>,
+    design: OnceLock<Design>,
 }
 
 impl Table {
@@ -54,6 +56,7 @@ impl Table {
     /// Adds a column, which must have an entry for each row.
     pub fn insert(&mut self, name: &str, column: Column) {
         self.columns.insert(name.to_owned(), column);
+        self.design.take();
     }
 
     /// The number of rows.
@@ -87,6 +90,11 @@ impl Table {
         self.field(name).map_or(name, |field| &field.label)
     }
 
+    /// What a column's numbers measure.
+    pub fn quantity(&self, name: &str) -> Quantity {
+        self.field(name).map_or(Quantity::Plain, |field| field.quantity)
+    }
+
     /// The columns that, with `trial`, tell data sets apart.
     pub fn data_axes(&self) -> Vec<&str> {
         let axes = self.fields().filter(|field| field.role == Role::DataAxis);
@@ -96,6 +104,10 @@ impl Table {
     /// How its learners are shown.
     pub fn legend(&self) -> &Legend {
         &self.legend
+    }
+
+    pub(super) fn design(&self) -> &Design {
+        self.design.get_or_init(|| Design::of(self))
     }
 
     fn derive(&mut self, wanted: impl Fn(&str) -> bool) {
@@ -117,7 +129,12 @@ impl std::ops::Index<Name> for Tables {
     type Output = Table;
 
     fn index(&self, name: Name) -> &Table {
-        &self.0[name as usize]
+        let [runs, trace, points] = &self.0;
+        match name {
+            Name::Runs => runs,
+            Name::Trace => trace,
+            Name::Points => points,
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a table's values mean, in words.
 
-use super::{Column, Numeric, Table};
-use marginlab_io::text;
+use super::{Column, Numeric, Table, Tally};
+use marginlab_io::text::{self, count, grouped};
 
 impl Table {
     /// Tells whether a row is a run that its cap cut short. On data that is not separable no run could
@@ -13,17 +13,20 @@ impl Table {
         move |row| has_runs && status.text(row) == Some("capped") && separable.number(row) != 0.0
     }
 
+    /// One of a column's texts, as reports print it.
+    pub fn printed<'a>(&'a self, name: &str, text: &'a str) -> &'a str {
+        match name {
+            "algorithm" => self.legend().algorithms.get(text).map_or(text, |look| &look.title),
+            "setting" => self.legend().settings.get(text).map_or(text, String::as_str),
+            _ => text,
+        }
+    }
+
     /// A row's value in a column, in words.
     pub fn level(&self, name: &str, row: usize) -> String {
         let column = self.column(name);
         match (column, column.text(row)) {
-            (_, Some(text)) if name == "algorithm" => {
-                self.legend().algorithms.get(text).map_or(text, |look| &look.title).to_owned()
-            }
-            (_, Some(text)) if name == "setting" => {
-                self.legend().settings.get(text).map_or(text, String::as_str).to_owned()
-            }
-            (_, Some(text)) => text.to_owned(),
+            (_, Some(text)) => self.printed(name, text).to_owned(),
             _ if column.number(row).is_nan() => "none".to_owned(),
             (Column::Numbers(Numeric::Boolean, values), _) => {
                 if values[row] == 0.0 { "no" } else { "yes" }.to_owned()
@@ -46,5 +49,33 @@ impl Table {
             (_, level) => format!("{} {level}", self.label(name).trim_end_matches(" share")),
         });
         Vec::from_iter(words).join(", ")
+    }
+}
+
+impl Tally {
+    /// As in `408 of 630 runs hit the cap` and `2 failed runs are left out`. `noun` is what is counted.
+    pub fn remarks(self, noun: &str) -> Vec<String> {
+        let are = |number: usize| if number == 1 { "is" } else { "are" };
+        let Self { runs, capped, failed, missing } = self;
+        let remarks = [
+            (capped, format!("{} of {} hit the cap", grouped(capped), count(runs, noun))),
+            (
+                failed,
+                format!("{} {} left out", count(failed, &format!("failed {noun}")), are(failed)),
+            ),
+            (missing, format!("{} with no value {} left out", count(missing, noun), are(missing))),
+        ];
+        remarks.into_iter().filter(|remark| remark.0 > 0).map(|remark| remark.1).collect()
+    }
+}
+
+impl std::iter::Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
+        tallies.fold(Self::default(), |a, b| Self {
+            runs: a.runs + b.runs,
+            capped: a.capped + b.capped,
+            failed: a.failed + b.failed,
+            missing: a.missing + b.missing,
+        })
     }
 }

@@ -4,7 +4,7 @@ mod figure;
 
 use std::ops::Range;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -13,7 +13,7 @@ pub(crate) use figure::FigureBlock;
 use super::{Claim, Finding, Summary, Views};
 use crate::figures::Figure;
 use crate::keys::{Checked, List, fault};
-use crate::tables::{Name, Query, Statistic, Tables, Value};
+use crate::tables::{self, Name, OTHERS, Query, Statistic, Tables, Value};
 use marginlab_io::text::{self, quoted};
 
 type Column = Spanned<String>;
@@ -141,26 +141,64 @@ impl Scope<'_> {
             .collect()
     }
 
-    /// The texts that a column can hold, where the experiment file alone tells.
-    fn texts(&self, column: &str) -> Option<Vec<&str>> {
-        match (column, self.tables[Name::Runs].column(column)) {
-            ("algorithm" | "setting" | "part", marginlab_io::Column::Texts { levels, .. }) => {
-                Some(levels.iter().map(String::as_str).collect())
+    /// Refuses a name that none of these columns holds, either as it is stored or as it is printed.
+    fn named(&self, columns: &[&str], name: &str, span: Range<usize>) -> Checked<()> {
+        let (table, value) = (&self.tables[Name::Runs], Value::Text(name.to_owned()));
+        if columns.iter().any(|column| table.identity(column, &value).is_some()) {
+            return Ok(());
+        }
+        let mut known = IndexSet::new();
+        for column in columns {
+            if let marginlab_io::Column::Texts { levels, .. } = table.column(column) {
+                known.extend(levels.iter().map(|level| table.printed(column, level)));
             }
-            _ => None,
+        }
+        let known = if known.is_empty() {
+            "none".to_owned()
+        } else {
+            text::list(known.into_iter().map(quoted))
+        };
+        fault(
+            span,
+            format!(
+                "the experiment has no {} {}\n  It has {known}.",
+                columns.join(" or "),
+                quoted(name)
+            ),
+        )
+    }
+
+    /// Before the work, refuses a query that would find no run with its values and with those of
+    /// the columns that are `also` needed. Returns the rows of the plan that it may find.
+    fn filled(&self, query: &Query, also: &[&str], block: Range<usize>) -> Checked<Vec<usize>> {
+        match self.purpose {
+            Purpose::Plan => {
+                query.planned_rows(self.tables, also).or_else(|cause| fault(block, cause))
+            }
+            Purpose::Redraw => Ok(query.rows(&self.tables[query.table])),
         }
     }
 
-    fn expect(known: &[&str], text: &str, what: &str, span: Range<usize>) -> Checked<()> {
-        if known.contains(&text) {
-            return Ok(());
+    fn filter(&self, table: Name, filter: &Filter) -> Checked<tables::Filter> {
+        let mut checked = Vec::new();
+        for (name, values) in filter {
+            let name = self.column(table, name.get_ref(), name.span(), false)?;
+            let numeric = self.tables[table].field(&name).is_some_and(|field| field.is_numeric());
+            for value in values.items() {
+                match value.get_ref() {
+                    wanted if matches!(wanted, Value::Number(_)) != numeric => {
+                        let held = if numeric { "numbers" } else { "text" };
+                        return fault(value.span(), format!("{name} holds {held}"));
+                    }
+                    Value::Text(text) if ["algorithm", "setting", "part"].contains(&&name[..]) => {
+                        self.named(&[&name], text, value.span())?;
+                    }
+                    Value::Number(_) | Value::Text(_) => {}
+                }
+            }
+            checked.push((name, values.values().cloned().collect()));
         }
-        let guess = text::nearest(text, known.iter().copied())
-            .map(|nearest| format!("\n  Did you mean {}?", quoted(nearest)));
-        fault(
-            span,
-            format!("the experiment has no {what} {}{}", quoted(text), guess.unwrap_or_default()),
-        )
+        Ok(checked)
     }
 
     /// A query for everything but its column.
@@ -178,32 +216,12 @@ impl Scope<'_> {
                 "no updates are recorded\n  Add trace = \"every\" or \"log\" to an [[algorithm]].",
             );
         }
-        let mut query =
-            Query { table, over: self.columns(table, over, true)?.pop(), ..Query::default() };
-        for (name, values) in filter {
-            let name = self.column(table, name.get_ref(), name.span(), false)?;
-            let numeric = self.tables[table].field(&name).is_some_and(|field| field.is_numeric());
-            for value in values.items() {
-                match (value.get_ref(), self.texts(&name)) {
-                    (wanted, _) if matches!(wanted, Value::Number(_)) != numeric => {
-                        return fault(
-                            value.span(),
-                            format!("{name} holds {}", if numeric { "numbers" } else { "text" }),
-                        );
-                    }
-                    (Value::Text(text), Some(known)) => {
-                        Self::expect(&known, text, &name, value.span())?
-                    }
-                    _ => {}
-                }
+        let (filter, over) = (self.filter(table, filter)?, self.columns(table, over, true)?.pop());
+        let mut query = Query { table, filter, over, ..Query::default() };
+        for (place, side) in between.items().iter().enumerate() {
+            if place == 0 || side.get_ref() != OTHERS {
+                self.named(&["algorithm", "setting"], side.get_ref(), side.span())?;
             }
-            query.filter.push((name, values.values().cloned().collect()));
-        }
-        let learners = Vec::from_iter(
-            ["algorithm", "setting"].iter().filter_map(|column| self.texts(column)).flatten(),
-        );
-        for side in between.items() {
-            Self::expect(&learners, side.get_ref(), "algorithm or setting", side.span())?;
         }
         if let Some(span) = between.span() {
             let Ok(pair) = Vec::from_iter(between.values().cloned()).try_into() else {
@@ -241,6 +259,7 @@ impl FindingBlock {
                 );
             }
         }
+        scope.filled(&query, against.as_deref().as_slice(), block)?;
         let by = scope.columns(self.table, self.by.items(), false)?;
         Ok(Finding {
             claim: self.kind,

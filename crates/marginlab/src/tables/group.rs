@@ -1,0 +1,64 @@
+//! Rows with their values, and splitting them by what they have in common.
+
+use std::cmp::Ordering;
+
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use super::Table;
+use super::design::agree;
+
+/// Rows with their values. A value that is null is NaN.
+#[derive(Clone, Debug, Default)]
+pub struct Group(pub Vec<(usize, f64)>);
+
+impl Group {
+    /// Its first row, which stands for what the rows have in common.
+    pub fn row(&self) -> usize {
+        self.0[0].0
+    }
+
+    /// Its values that are not null.
+    pub fn values(&self) -> impl Iterator<Item = f64> + Clone {
+        self.present().map(|(_, value)| value)
+    }
+
+    /// Its rows whose values are not null.
+    pub fn present(&self) -> impl Iterator<Item = (usize, f64)> + Clone {
+        self.0.iter().copied().filter(|(_, value)| !value.is_nan())
+    }
+
+    /// One group for each combination of values in the columns `by`, in order. None is empty.
+    pub fn split(&self, table: &Table, by: &[&str]) -> Vec<Self> {
+        let columns = Vec::from_iter(by.iter().map(|name| table.column(name)));
+        let (mut groups, mut key) =
+            (IndexMap::<Vec<u64>, Self, RandomState>::default(), Vec::new());
+        // Tables come sorted by their grid, so runs of equal keys are long.
+        for run in self.0.chunk_by(|a, b| agree(&columns, a.0, b.0)) {
+            key.clear();
+            key.extend(columns.iter().map(|column| column.identity(run[0].0)));
+            match groups.get_mut(&key) {
+                Some(group) => group.0.extend_from_slice(run),
+                None => drop(groups.insert(key.clone(), Self(run.to_vec()))),
+            }
+        }
+        let mut groups = Vec::from_iter(groups.into_values());
+        groups.sort_by(|a, b| {
+            let mut orders = columns.iter().map(|column| column.compare(a.row(), b.row()));
+            orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+        });
+        groups
+    }
+
+    /// Whether its rows differ in a column.
+    pub fn varies(&self, table: &Table, name: &str) -> bool {
+        let column = table.column(name);
+        self.0.windows(2).any(|pair| column.identity(pair[0].0) != column.identity(pair[1].0))
+    }
+
+    /// How many of its runs were cut short.
+    pub fn capped(&self, table: &Table) -> usize {
+        let is_capped = table.capped();
+        self.0.iter().filter(|&&(row, _)| is_capped(row)).count()
+    }
+}

@@ -1,0 +1,172 @@
+//! 95% intervals and p-values, from numbers alone. Every constant here decides answers.
+
+use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, StudentsT};
+use statrs::function::beta::beta_reg;
+
+/// How often an interval may miss the truth, or a finding name a winner where there is none.
+pub const ERROR_RATE: f64 = 0.05;
+const TAIL: f64 = ERROR_RATE / 2.0;
+/// Numbers that agree this well differ only by rounding.
+pub(super) const ROUNDING: f64 = 1e-12;
+/// Student's quantile has settled to five digits by here, and its search gets slow.
+const MOST_FREEDOM: f64 = 1e5;
+
+/// How an estimate would vary if the experiment were repeated.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Sampling {
+    pub variance: f64,
+    pub third_moment: f64,
+    pub freedom: f64,
+}
+
+impl Sampling {
+    /// The jackknife, from the estimate without each observation in turn, and their weights in it.
+    /// For the mean of equal observations, the variance is s²/n with n − 1 degrees of freedom.
+    pub fn jackknife(without: &[f64], weights: impl Iterator<Item = f64>) -> Self {
+        let count = without.len() as f64;
+        let centre = without.iter().sum::<f64>() / count;
+        let scale = ((count - 1.0) / count).sqrt();
+        let moment = |power| without.iter().map(|each| (scale * (centre - each)).powi(power)).sum();
+        Self {
+            variance: moment(2),
+            third_moment: moment(3),
+            freedom: (effective_count(weights) - 1.0).clamp(1.0, MOST_FREEDOM),
+        }
+    }
+
+    fn student(self) -> StudentsT {
+        StudentsT::new(0.0, 1.0, self.freedom).expect("there is at least one degree of freedom")
+    }
+
+    /// Student's factor for a 95% interval.
+    pub fn quantile(self) -> f64 {
+        self.student().inverse_cdf(1.0 - TAIL)
+    }
+
+    /// The skewness towards one side, ±1, or 0 if the longer tail is on the other.
+    fn lean(self, side: f64) -> f64 {
+        (side * self.third_moment / self.variance.powf(1.5)).max(0.0)
+    }
+
+    /// Student's interval. Alone it misses too often on the side of a long tail, so that side
+    /// also gets the first term of the Cornish–Fisher expansion: skewness·(2t² + 1)/6.
+    pub fn interval(self, value: f64) -> (f64, f64) {
+        let t = self.quantile();
+        let end = |side: f64| {
+            value + side * self.variance.sqrt() * (t + self.lean(side) * (2.0 * t * t + 1.0) / 6.0)
+        };
+        (end(-1.0), end(1.0))
+    }
+
+    /// The error rate at which that interval would just reach zero.
+    pub fn p_value(self, value: f64) -> f64 {
+        let lean = self.lean(-value.signum());
+        let reach = (value.abs() / self.variance.sqrt() - lean / 6.0).max(0.0);
+        // The root of t + lean·t²/3 = reach.
+        2.0 * self.student().sf(2.0 * reach / (1.0 + (1.0 + 4.0 * lean * reach / 3.0).sqrt()))
+    }
+}
+
+/// Kish's: so many equal observations would tell as much as these.
+pub(super) fn effective_count(weights: impl Iterator<Item = f64>) -> f64 {
+    let (sum, squares) = weights.fold((0.0, 0.0), |(sum, squares), w| (sum + w, squares + w * w));
+    sum * sum / squares
+}
+
+/// The sign test on so many independent observations.
+#[derive(Clone, Copy)]
+pub(super) struct SignTest(pub usize);
+
+impl SignTest {
+    /// The two-sided p-value when so few of them lie on the other side.
+    pub fn p_value(self, against: usize) -> f64 {
+        let tosses = Binomial::new(0.5, self.0 as u64).expect("a half is a probability");
+        (2.0 * tosses.cdf(against as u64)).min(1.0)
+    }
+
+    /// How many of them may lie beyond each end of the median's interval. None if they are too few.
+    pub fn outside(self) -> Option<usize> {
+        let ranks = Vec::from_iter(0..self.0 / 2);
+        ranks.partition_point(|&rank| self.p_value(rank) <= ERROR_RATE).checked_sub(1)
+    }
+}
+
+/// Successes among independent trials. Neither need be whole.
+#[derive(Clone, Copy)]
+pub(super) struct Share {
+    pub successes: f64,
+    pub failures: f64,
+}
+
+impl Share {
+    fn opposite(self) -> Self {
+        Self { successes: self.failures, failures: self.successes }
+    }
+
+    /// The chance of at least so many successes, if each trial has this chance.
+    fn tail(self, chance: f64) -> f64 {
+        if self.successes > 0.0 {
+            beta_reg(self.successes, self.failures + 1.0, chance)
+        } else {
+            1.0
+        }
+    }
+
+    /// By bisection, since statrs's `Beta::inverse_cdf` may never return for millions of trials.
+    fn least_chance(self) -> f64 {
+        let (mut low, mut high) = (0.0, self.successes / (self.successes + self.failures));
+        for _ in 0..f64::MANTISSA_DIGITS {
+            let middle = f64::midpoint(low, high);
+            if self.tail(middle) < TAIL { low = middle } else { high = middle }
+        }
+        low
+    }
+
+    /// Clopper and Pearson's interval.
+    pub fn interval(self) -> (f64, f64) {
+        (self.least_chance(), 1.0 - self.opposite().least_chance())
+    }
+
+    /// The exact two-sided p-value of a chance.
+    pub fn p_value(self, chance: f64) -> f64 {
+        let chance = chance.clamp(0.0, 1.0);
+        (2.0 * self.tail(chance).min(self.opposite().tail(1.0 - chance))).min(1.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shares_match_clopper_and_pearson_up_to_ten_million_trials() {
+        // From SciPy's beta.ppf.
+        let cases = [
+            (0.0, 10.0, 0.0, 0.30849710782),
+            (5.0, 10.0, 0.18708602845, 0.81291397155),
+            (3.0, 10_000_000.0, 6.1867216563e-08, 8.7672705413e-07),
+            (5_000_000.0, 10_000_000.0, 0.49969005252, 0.50030994748),
+            (9_999_000.0, 10_000_000.0, 0.99989360513, 0.99990610242),
+        ];
+        for (successes, trials, low, high) in cases {
+            let found = Share { successes, failures: trials - successes }.interval();
+            let error = f64::max((found.0 - low).abs(), (found.1 - high).abs());
+            assert!(error < 1e-4 * (high - low), "{successes} of {trials}: {found:?}");
+        }
+    }
+
+    #[test]
+    fn the_sign_test_has_the_ranks_of_the_printed_tables() {
+        let outside = [5, 6, 20, 100].map(|count| SignTest(count).outside());
+        assert_eq!(outside, [None, Some(0), Some(5), Some(39)]);
+    }
+
+    #[test]
+    fn a_p_value_is_five_percent_where_the_interval_ends_at_zero() {
+        for third_moment in [-0.4, 0.0, 0.4] {
+            let sampling = Sampling { variance: 1.0, third_moment, freedom: 9.0 };
+            let (low, high) = sampling.interval(0.0);
+            assert!([low, high].iter().all(|end| (sampling.p_value(-end) - 0.05).abs() < 1e-9));
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Least-squares lines, which never pass through a capped count.
+
+use super::intervals::Sampling;
+use super::{Estimate, Group, Limit, Measure, Tally};
+
+/// The x of a line must spread by more than this share of its size, or its slope is only rounding.
+const LEAST_SPREAD: f64 = 1e-8;
+
+/// A least-squares line, in the logarithms (to base e) of whatever is on a log axis.
+#[derive(Clone, Copy, Debug)]
+pub struct Line {
+    /// Its slope.
+    pub slope: Estimate,
+    /// The mean point, which it passes through.
+    pub through: (f64, f64),
+    /// The least and greatest x that it was fitted to.
+    pub span: (f64, f64),
+}
+
+/// A line, and what it leaves out.
+#[derive(Clone, Copy, Debug)]
+pub struct Fit {
+    /// None unless the runs that remain differ in x.
+    pub line: Option<Line>,
+    /// A run with no x, or that a log axis cannot show, counts as missing.
+    pub tally: Tally,
+    /// The runs that were not capped, but lie where others were.
+    pub beside_capped: usize,
+}
+
+/// The count and the sums of x, y, x² and xy.
+#[derive(Clone, Copy, Default)]
+struct Sums([f64; 5]);
+
+impl Sums {
+    fn add(&mut self, x: f64, y: f64) {
+        self.0.iter_mut().zip([1.0, x, y, x * x, x * y]).for_each(|(sum, term)| *sum += term);
+    }
+
+    fn without(self, part: Self) -> Self {
+        Self(std::array::from_fn(|place| self.0[place] - part.0[place]))
+    }
+
+    /// Σ(x − x̄)²
+    fn spread(self) -> f64 {
+        let [count, x, _, xx, _] = self.0;
+        xx - x * x / count
+    }
+
+    fn slope(self) -> f64 {
+        let [count, x, y, _, xy] = self.0;
+        (xy - x * y / count) / self.spread()
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Point {
+    row: usize,
+    x: f64,
+    y: f64,
+}
+
+impl Measure<'_> {
+    /// The line of a group's values against another column. `log` says which of x and y are taken
+    /// as logarithms.
+    ///
+    /// Dropping only the capped runs would keep the lucky ones beside them and flatten the line,
+    /// so it is fitted on the larger side of x that no capped run reaches.
+    pub fn fit(&self, group: &Group, against: &str, log: [bool; 2]) -> Fit {
+        let (column, quantity) = (self.table.column(against), self.table.quantity(against));
+        let scaled = |value: f64, log: bool| if log { value.ln() } else { value };
+        let mut tally = self.tally(group);
+        let (mut points, mut capped) = (Vec::new(), (f64::INFINITY, f64::NEG_INFINITY));
+        for (row, value) in group.present() {
+            let (x, y) = (scaled(column.number(row), log[0]), scaled(value, log[1]));
+            let is_limit = self.limit(row) != Limit::Measured;
+            if is_limit || self.is_cut(quantity, row) {
+                tally.capped += usize::from(!is_limit);
+                capped = (capped.0.min(x), capped.1.max(x));
+            } else if x.is_finite() && y.is_finite() {
+                points.push(Point { row, x, y });
+            } else {
+                tally.missing += 1;
+            }
+        }
+        let [below, above] = [|x: f64, (low, _)| x < low, |x: f64, (_, high)| x > high].map(
+            |side: fn(f64, (f64, f64)) -> bool| {
+                Vec::from_iter(points.iter().copied().filter(|point| side(point.x, capped)))
+            },
+        );
+        let kept = if below.len() >= above.len() { below } else { above };
+        Fit { line: self.line(&kept, log[1]), tally, beside_capped: points.len() - kept.len() }
+    }
+
+    fn line(&self, points: &[Point], log_y: bool) -> Option<Line> {
+        let count = points.len() as f64;
+        let mean = |of: fn(&Point) -> f64| points.iter().map(of).sum::<f64>() / count;
+        let (x0, y0) = (mean(|point| point.x), mean(|point| point.y));
+        let observations =
+            self.observations(&Vec::from_iter(points.iter().map(|point| (point.row, point.y))));
+        let (mut all, mut each) =
+            (Sums::default(), vec![Sums::default(); observations.sizes.len()]);
+        for (point, &observation) in points.iter().zip(&observations.of_value) {
+            all.add(point.x - x0, point.y - y0);
+            each[observation].add(point.x - x0, point.y - y0);
+        }
+        let slope_of = |sums: Sums| {
+            let least = LEAST_SPREAD * (LEAST_SPREAD * count * (1.0 + x0 * x0)).max(all.spread());
+            (sums.spread() > least).then(|| sums.slope())
+        };
+        let slope = slope_of(all)?;
+        let without = each.iter().map(|&part| slope_of(all.without(part)).unwrap_or(f64::NAN));
+        let leverages = each.iter().map(|&Sums([.., xx, _])| xx);
+        let between = Sampling::jackknife(&Vec::from_iter(without), leverages);
+        let test_noise = points.iter().map(|point| {
+            let noise = self.test_noise(point.row) / if log_y { point.y.exp() } else { 1.0 };
+            noise * (point.x - x0).abs() / all.spread()
+        });
+        let span = points.iter().fold((x0, x0), |(low, high), at| (low.min(at.x), high.max(at.x)));
+        Some(Line {
+            slope: observations.around(slope, between, test_noise.sum()),
+            through: (x0, y0),
+            span,
+        })
+    }
+}
+
+impl Line {
+    /// The line through points, with no interval.
+    pub fn fit(points: &[(f64, f64)]) -> Option<Self> {
+        let mut sums = Sums::default();
+        points.iter().for_each(|&(x, y)| sums.add(x, y));
+        let through = (sums.0[1] / sums.0[0], sums.0[2] / sums.0[0]);
+        let slope = Estimate::bare(sums.slope(), points.len());
+        (sums.spread() > LEAST_SPREAD).then_some(Self { slope, through, span: (0.0, 0.0) })
+    }
+}

@@ -1,0 +1,173 @@
+//! Seeing from the plan, before any work, that a query would find nothing.
+
+use foldhash::HashSet;
+use marginlab_io::text::{self, grouped, quoted};
+
+use super::query::{pairs, sides};
+use super::{Field, Group, Query, Role, Table, Tables, Value};
+
+/// The most pairs of settings in one difference.
+const MAX_PAIRS: usize = 10_000;
+
+/// Whether the plan, with its one row for each cell and setting, holds all of a column's values.
+fn is_planned(field: &Field) -> bool {
+    match field.role {
+        Role::DataAxis | Role::SettingAxis => true,
+        Role::Identity => !field.is_numeric(),
+        Role::Sample | Role::Outcome => false,
+    }
+}
+
+impl Query {
+    /// The rows of the plan that may pass the filter and have values, in the query's own columns
+    /// and in those that are `also` needed.
+    ///
+    /// # Errors
+    /// If there are none: the cause, and the remedy on a second line.
+    pub fn planned_rows(&self, plan: &Tables, also: &[&str]) -> Result<Vec<usize>, String> {
+        let table = &plan[self.table];
+        let mut rows = table.narrowed(Vec::from_iter(0..table.rows()), &self.filter)?;
+        let own = [Some(&self.of), self.over.as_ref()].into_iter().flatten().map(String::as_str);
+        let needed =
+            Vec::from_iter(own.chain(also.iter().copied()).filter(|name| !name.is_empty()));
+        let Some(between) = &self.between else { return table.having(rows, &needed) };
+
+        let settings =
+            Group(rows.drain(..).map(|row| (row, 0.0)).collect()).split(table, &["setting"]);
+        let sides = sides(table, between, &settings);
+        let mut valued = HashSet::default();
+        for (name, side) in between.iter().zip(&sides) {
+            if side.is_empty() {
+                return Err(format!(
+                    "{} has no runs here, so there is nothing to compare",
+                    quoted(name)
+                ));
+            }
+            let rows = side.iter().flat_map(|setting| &setting.0).map(|entry| entry.0);
+            valued.extend(table.having(rows.collect(), &needed)?);
+        }
+        let count = sides[0].len() * sides[1].len();
+        if count > MAX_PAIRS {
+            return Err(format!(
+                "between means {} pairs of settings, and the limit is {}\n  Name one setting on \
+                 either side.",
+                grouped(count),
+                grouped(MAX_PAIRS)
+            ));
+        }
+        let [first, second] = between.each_ref().map(|name| quoted(name));
+        if pairs(table, between, &settings).next().is_none() {
+            return Err(format!(
+                "{first} and {second} are the same setting, which would be compared with itself"
+            ));
+        }
+        let cell = |row| table.design().cell(row).row;
+        for (first, second) in pairs(table, between, &settings) {
+            let [firsts, seconds] = [first, second].map(|setting| {
+                setting.0.iter().map(|entry| entry.0).filter(|row| valued.contains(row))
+            });
+            let cells = HashSet::from_iter(seconds.map(cell));
+            rows.extend(firsts.filter(|&row| cells.contains(&cell(row))));
+        }
+        if rows.is_empty() {
+            return Err(format!(
+                "{first} and {second} never run on the same data\n  Give them a part in common."
+            ));
+        }
+        Ok(rows)
+    }
+}
+
+impl Table {
+    /// Those of a plan's `rows` that may pass the filter.
+    ///
+    /// # Errors
+    /// If there are none: which value no cell has, and those that it could have.
+    pub fn narrowed(
+        &self,
+        mut rows: Vec<usize>,
+        filter: &[(String, Vec<Value>)],
+    ) -> Result<Vec<usize>, String> {
+        for (place, (name, values)) in filter.iter().enumerate() {
+            if !self.field(name).is_some_and(is_planned) {
+                rows = self.having(rows, &[name])?;
+                continue;
+            }
+            let passes = self.passes(&filter[place..=place]);
+            if rows.iter().any(|&row| passes(row)) {
+                rows.retain(|&row| passes(row));
+                continue;
+            }
+            let wanted = values.iter().map(|value| match value {
+                Value::Number(number) => text::exact(*number),
+                Value::Text(text) => quoted(text),
+            });
+            let column = self.column(name);
+            let all = Group(rows.iter().map(|&row| (row, column.number(row))).collect());
+            let levels = Group(all.present().collect()).split(self, &[name]);
+            let known = text::list(levels.iter().map(|level| match column.text(level.row()) {
+                Some(text) => quoted(text),
+                None => text::exact(column.number(level.row())),
+            }));
+            let earlier = text::list(filter[..place].iter().map(|(name, _)| name));
+            let cells = if place == 0 {
+                "The cells".to_owned()
+            } else {
+                format!("With that {earlier}, the cells")
+            };
+            return Err(format!(
+                "no cell has {name} = {}\n  {cells} have {}.",
+                Vec::from_iter(wanted).join(" or "),
+                if known.is_empty() { format!("no {name}") } else { known }
+            ));
+        }
+        Ok(rows)
+    }
+
+    /// Those of a plan's `rows` that may have a value in each of the columns.
+    fn having(&self, mut rows: Vec<usize>, names: &[&str]) -> Result<Vec<usize>, String> {
+        for &name in names {
+            let Some(field) = self.field(name) else { continue };
+            let stored = field.derivation.map_or([name; 2], |derivation| derivation.from);
+            // The plan leaves out the numbers that count through a cell, and measured texts.
+            let is_foreseen = |name: &&str| {
+                self.field(name).is_some_and(|field| match field.role {
+                    Role::Identity => is_planned(field),
+                    Role::DataAxis | Role::SettingAxis => true,
+                    Role::Sample | Role::Outcome => field.is_numeric(),
+                })
+            };
+            for source in stored.into_iter().filter(is_foreseen) {
+                let column = self.column(source);
+                let has_value = |row: &usize| !column.number(*row).is_nan();
+                if !rows.is_empty() && !rows.iter().any(has_value) {
+                    return Err(format!(
+                        "no run would have a value of {name}: {}",
+                        self.why_null(source, &rows)
+                    ));
+                }
+                rows.retain(has_value);
+            }
+        }
+        Ok(rows)
+    }
+
+    fn why_null(&self, name: &str, rows: &[usize]) -> String {
+        let is_null = |name| rows.iter().all(|&row| self.column(name).number(row).is_nan());
+        if self.quantity(name).is_tested() && is_null("test_rows") {
+            let remedy =
+                if is_null("file") { "test_rows" } else { "test_file, test_fraction or folds" };
+            return format!("there are no test rows\n  Add {remedy} to [data].");
+        }
+        let group = Group(rows.iter().map(|&row| (row, 0.0)).collect());
+        let those = |column| {
+            text::list(
+                group.split(self, &[column]).iter().map(|same| self.level(column, same.row())),
+            )
+        };
+        match self.field(name).map(|field| field.role) {
+            Some(Role::DataAxis | Role::Sample) => "this data has none".to_owned(),
+            _ => format!("it does not apply to {} on this data", those("setting")),
+        }
+    }
+}
