@@ -1,11 +1,33 @@
 //! Ranges and ticks. Whatever the values, an axis has a finite range that is not empty.
 
-use super::drawing::Type;
-use super::theme::TICK_SIZE;
 use marginlab_io::text;
 
 /// Beyond this, the width of a range could overflow.
 const LARGEST: f64 = 1e300;
+
+/// The share of the values' range that is left free at each end.
+const PADDING: f64 = 0.05;
+/// An axis starts from zero if that lengthens it by less than this share.
+const NEAR_ZERO: f64 = 0.25;
+/// Relative differences below this are only rounding.
+const ROUNDING: f64 = 1e-9;
+const MOST_TICKS: usize = 12;
+
+/// The ends that a user sets for an axis. One that is not set follows the values.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Limits {
+    /// The least value shown.
+    pub low: Option<f64>,
+    /// The greatest value shown.
+    pub high: Option<f64>,
+}
+
+impl Limits {
+    /// Whether the value is within them.
+    pub fn hold(self, value: f64) -> bool {
+        self.low.is_none_or(|low| value >= low) && self.high.is_none_or(|high| value <= high)
+    }
+}
 
 #[derive(Clone)]
 pub(super) struct Axis {
@@ -36,15 +58,25 @@ impl Axis {
         }
         if low > high || (low == 0.0 && high == 0.0 && !log) {
             (low, high) = (0.0, 1.0);
-        } else if high - low <= 1e-9 * high.abs().max(if log { 1.0 } else { 1e-290 }) {
+        } else if high - low <= ROUNDING * high.abs().max(if log { 1.0 } else { 1e-290 }) {
             // Differences at the level of rounding are not worth a magnifying glass.
             let reach = if log { 0.3 } else { (0.2 * high.abs()).max(1e-290) };
             (low, high) = (low - reach, high + reach);
-        } else if !log && 0.0 < low && low < 0.25 * high {
+        } else if !log && 0.0 < low && low < NEAR_ZERO * high {
             low = 0.0;
         }
-        let room = 0.05 * (high - low);
+        let room = PADDING * (high - low);
         Self { whole: whole && high - low >= 3.0, ..Self::between(low - room, high + room, log) }
+    }
+
+    /// The same within the user's limits, which it must be able to show.
+    pub fn limited(values: impl Iterator<Item = f64>, log: bool, limits: Limits) -> Self {
+        let ends = limits.low.into_iter().chain(limits.high);
+        let axis = Self::over(values.filter(|&value| limits.hold(value)).chain(ends), log);
+        let place = |value: f64| if log { value.log10() } else { value };
+        let (low, high) =
+            (limits.low.map_or(axis.low, place), limits.high.map_or(axis.high, place));
+        if low < high { Self { low, high, ..axis } } else { axis }
     }
 
     /// Exactly this range, given in logarithms if `log`.
@@ -56,9 +88,9 @@ impl Axis {
         Self { high: names.len().max(1) as f64 - 0.5, names, ..Self::between(-0.5, 0.5, false) }
     }
 
-    /// Prefers ticks at these values, which must rise.
-    pub fn marking(self, marks: Vec<f64>) -> Self {
-        Self { marks, ..self }
+    /// Prefers ticks at these values, which must rise, if they are few.
+    pub fn marking(self, marks: &[f64]) -> Self {
+        if marks.len() <= MOST_TICKS { Self { marks: marks.to_vec(), ..self } } else { self }
     }
 
     /// Where a value stands, from 0 to 1 within the range. Zero on a log axis is far below it.
@@ -73,49 +105,36 @@ impl Axis {
         if self.log { 10f64.powf(place) } else { place }
     }
 
-    /// The fractions and labels of the finest set of ticks that fits in `length`.
-    pub fn ticks(&self, length: f64, horizontal: bool) -> Vec<(f64, String)> {
-        let font = Type::new(TICK_SIZE);
-        let extent = |label: &str| if horizontal { font.width(label) } else { TICK_SIZE };
-        if !self.names.is_empty() {
-            let slot = length / self.names.len() as f64;
-            let widest = self.names.iter().map(|name| extent(name).min(60.0)).fold(0.0, f64::max);
-            let step = ((widest + 4.0) / slot).ceil() as usize;
-            let room = if horizontal { slot * step as f64 - 4.0 } else { 170.0 };
-            return self
-                .names
-                .iter()
-                .enumerate()
-                .step_by(step.max(1))
-                .map(|(place, name)| (self.fraction(place as f64), font.fitted(name, room)))
-                .collect();
-        }
-        let fits = |ticks: &Vec<(f64, String)>, gap: f64| {
-            ticks.windows(2).all(|pair| {
-                (pair[1].0 - pair[0].0) * length
-                    >= extent(&pair[0].1).midpoint(extent(&pair[1].1)) + gap
-            })
-        };
+    /// The names of its categories, if it has any.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The fractions and labels of the finest set of ticks that `fits`, which is told whether
+    /// they are the preferred values.
+    pub fn ticks(&self, fits: impl Fn(&[(f64, String)], bool) -> bool) -> Vec<(f64, String)> {
         let marks = self.labelled(self.marks.iter().map(|&mark| (mark, text::rounded(mark, 6))));
-        if (1..=12).contains(&marks.len()) && fits(&marks, 7.0) {
+        if !marks.is_empty() && fits(&marks, true) {
             return marks;
         }
-        let roomy = |ticks: &Vec<(f64, String)>| {
-            ticks.len() >= 2
-                && ticks.len() <= 11
-                && fits(ticks, if horizontal { 14.0 } else { 17.0 })
-        };
-        let logarithmic = self.log_ticks().filter(|_| self.log).find(roomy);
-        logarithmic
-            .or_else(|| self.linear_ticks().find(roomy))
-            .unwrap_or_else(|| vec![(0.5, text::rounded(self.value(0.5), 3))])
+        let roomy = |ticks: &Vec<_>| (2..=MOST_TICKS).contains(&ticks.len()) && fits(ticks, false);
+        let logarithmic = if self.log { self.log_ticks().find(roomy) } else { None };
+        logarithmic.or_else(|| self.linear_ticks().find(roomy)).unwrap_or_else(|| {
+            // The label is the value at the tick, so it takes the digits that keep it in range.
+            let middle = self.value(0.5);
+            let near = |digits: usize| {
+                let value = format!("{middle:.*e}", digits - 1).parse().ok()?;
+                self.labelled([(value, text::rounded(value, digits))].into_iter()).pop()
+            };
+            Vec::from_iter((1..=f64::DIGITS as usize).find_map(near))
+        })
     }
 
     fn labelled(&self, ticks: impl Iterator<Item = (f64, String)>) -> Vec<(f64, String)> {
         let shown = ticks.filter(|&(value, _)| shows(value, self.log));
         shown
             .map(|(value, label)| (self.fraction(value), label))
-            .filter(|(fraction, _)| (-1e-9..=1.0 + 1e-9).contains(fraction))
+            .filter(|(fraction, _)| (-ROUNDING..=1.0 + ROUNDING).contains(fraction))
             .collect()
     }
 
@@ -181,7 +200,7 @@ mod tests {
 
     fn labels(values: &[f64], log: bool) -> Vec<String> {
         Axis::over(values.iter().copied(), log)
-            .ticks(400.0, true)
+            .ticks(|ticks, _| ticks.len() <= 8)
             .into_iter()
             .map(|tick| tick.1)
             .collect()
@@ -215,7 +234,7 @@ mod tests {
         {
             let axis = Axis::over([a, b].into_iter(), log);
             assert!(axis.low < axis.high && (axis.high - axis.low).is_finite(), "{a} {b} {log}");
-            assert!(!axis.ticks(300.0, false).is_empty());
+            assert!(!axis.ticks(|ticks, _| ticks.len() <= 8).is_empty());
         }
     }
 }

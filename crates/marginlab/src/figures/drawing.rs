@@ -1,12 +1,14 @@
-//! A picture as a list of shapes, in units of about one screen pixel.
+//! A picture as a list of shapes, measured in points from its upper left corner.
 
 use std::f64::consts::TAU;
-use std::sync::LazyLock;
 
-use ab_glyph::{Font, FontRef, PxScaleFont, ScaleFont};
+use super::lettering::{self, Type};
+use super::theme::{Colour, Marker, Pen, THIN, WHITE};
 
-use super::theme::{Colour, INK, Marker, Pen};
-use marginlab_io::text;
+/// A length that is only rounding.
+const NEGLIGIBLE: f64 = 1e-6;
+/// An arrowhead's length in widths of its pen, and its half width in its own lengths.
+const ARROWHEAD: (f64, f64) = (4.5, 0.45);
 
 pub(super) type Point = (f64, f64);
 
@@ -40,6 +42,31 @@ impl Rect {
         ]
     }
 
+    pub fn holds(self, (x, y): Point) -> bool {
+        (self.left - NEGLIGIBLE..=self.right + NEGLIGIBLE).contains(&x)
+            && (self.top - NEGLIGIBLE..=self.bottom + NEGLIGIBLE).contains(&y)
+    }
+
+    /// The part of a polygon that is inside, by Sutherland and Hodgman's method.
+    pub fn clip_polygon(self, mut polygon: Vec<Point>) -> Vec<Point> {
+        let depths: [&dyn Fn(Point) -> f64; 4] = [
+            &|(x, _)| x - self.left,
+            &|(x, _)| self.right - x,
+            &|(_, y)| y - self.top,
+            &|(_, y)| self.bottom - y,
+        ];
+        for depth in depths {
+            let mut kept = Vec::new();
+            for (&from, &to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
+                let (a, b) = (depth(from), depth(to));
+                kept.extend((a >= 0.0).then_some(from));
+                kept.extend(((a < 0.0) != (b < 0.0)).then(|| between(from, to, a / (a - b))));
+            }
+            polygon = kept;
+        }
+        polygon
+    }
+
     /// The part of a segment that is inside.
     pub fn clip(self, from: Point, to: Point) -> Option<[Point; 2]> {
         let (dx, dy) = (to.0 - from.0, to.1 - from.1);
@@ -55,74 +82,19 @@ impl Rect {
             }
         }
         (enter <= leave && dx.is_finite() && dy.is_finite())
-            .then(|| [enter, leave].map(|t| (from.0 + t * dx, from.1 + t * dy)))
+            .then(|| [enter, leave].map(|t| between(from, to, t)))
     }
 }
 
-/// How a text is set.
-#[derive(Clone, Copy)]
-pub(super) struct Type {
-    pub size: f64,
-    pub colour: Colour,
-    pub bold: bool,
-    /// Which point of its length stands at the given place: 0 the start, 1 the end.
-    pub anchor: f64,
-    /// Reading upwards.
-    pub turned: bool,
+/// The point at the share `t` of the way.
+pub(super) fn between(from: Point, to: Point, t: f64) -> Point {
+    (from.0 + t * (to.0 - from.0), from.1 + t * (to.1 - from.1))
 }
 
-impl Type {
-    pub const fn new(size: f64) -> Self {
-        Self { size, colour: INK, bold: false, anchor: 0.0, turned: false }
-    }
-
-    pub const fn centred(self) -> Self {
-        Self { anchor: 0.5, ..self }
-    }
-
-    /// The font is part of the program, so figures are the same on a machine that has none.
-    pub fn font(self, scale: f64) -> PxScaleFont<&'static FontRef<'static>> {
-        static FONTS: LazyLock<[FontRef; 2]> = LazyLock::new(|| {
-            [dejavu::sans::regular(), dejavu::sans::bold()]
-                .map(|bytes| FontRef::try_from_slice(bytes).expect("the embedded font is valid"))
-        });
-        let font = &FONTS[usize::from(self.bold)];
-        font.as_scaled(
-            (self.size * scale) as f32 * font.height_unscaled()
-                / font.units_per_em().unwrap_or(2048.0),
-        )
-    }
-
-    pub fn width(self, text: &str) -> f64 {
-        let font = self.font(1.0);
-        text.chars().map(|c| f64::from(font.h_advance(font.glyph_id(c)))).sum()
-    }
-
-    /// The text, cut short if it is longer than `width`.
-    pub fn fitted(self, text: &str, width: f64) -> String {
-        let mut text = text::shortened(&text::one_line(text), 300);
-        while self.width(&text) > width && text.chars().count() > 2 {
-            text = text::shortened(&text, text.chars().count() - 1);
-        }
-        text
-    }
-
-    /// The text in lines no longer than `width`.
-    pub fn wrapped(self, text: &str, width: f64) -> Vec<String> {
-        let mut lines = Vec::<String>::new();
-        for word in text::shortened(text, 600).split_whitespace() {
-            match lines.last_mut() {
-                Some(line) if self.width(line) + self.width(" ") + self.width(word) <= width => {
-                    *line = format!("{line} {word}")
-                }
-                _ => lines.push(self.fitted(word, width)),
-            }
-        }
-        lines
-    }
+pub(super) fn distance(from: Point, to: Point) -> f64 {
+    (to.0 - from.0).hypot(to.1 - from.1)
 }
 
-#[derive(Clone)]
 pub(super) enum Shape {
     Stroke {
         points: Vec<Point>,
@@ -148,14 +120,13 @@ pub(super) enum Shape {
     },
 }
 
-#[derive(Clone)]
 pub(super) struct Drawing {
     pub width: f64,
     pub height: f64,
     pub shapes: Vec<Shape>,
 }
 
-pub(super) fn regular_polygon((x, y): Point, radius: f64, sides: usize, turn: f64) -> Vec<Point> {
+fn regular_polygon((x, y): Point, radius: f64, sides: usize, turn: f64) -> Vec<Point> {
     let corner = |corner: usize| (TAU * (corner as f64 + turn) / sides as f64).sin_cos();
     (0..sides).map(corner).map(|(sin, cos)| (x + radius * sin, y - radius * cos)).collect()
 }
@@ -169,31 +140,31 @@ impl Drawing {
 
     pub fn line(&mut self, points: &[Point], pen: Pen) {
         let mut stroke = |points: Vec<Point>| {
-            self.shapes.push(Shape::Stroke { points, colour: pen.colour, width: pen.width })
-        };
-        let Some((dash, gap)) = pen.dash else { return stroke(points.to_vec()) };
-        let (mut down, mut left) = (true, dash);
-        for segment in points.windows(2) {
-            let (from, to) = (segment[0], segment[1]);
-            let length = (to.0 - from.0).hypot(to.1 - from.1);
-            let at = |distance: f64| {
-                (
-                    from.0 + (to.0 - from.0) * distance / length,
-                    from.1 + (to.1 - from.1) * distance / length,
-                )
-            };
-            let mut done = 0.0;
-            while done < length {
-                let step = left.min(length - done);
-                if down {
-                    stroke(vec![at(done), at(done + step)]);
-                }
-                (done, left) = (done + step, left - step);
-                if left <= 1e-9 {
-                    down = !down;
-                    left = if down { dash } else { gap };
-                }
+            if points.len() > 1 {
+                self.shapes.push(Shape::Stroke { points, colour: pen.colour, width: pen.width });
             }
+        };
+        // plotters has no dashes, so each is a stroke of its own.
+        let mut pattern = pen.dashes.iter().zip([true, false].into_iter().cycle()).cycle();
+        let Some((&first, mut down)) = pattern.next() else { return stroke(points.to_vec()) };
+        let (mut left, mut dash) = (first, Vec::from_iter(points.first().copied()));
+        for segment in points.windows(2) {
+            let (length, mut done) = (distance(segment[0], segment[1]), 0.0);
+            while length - done > left {
+                done += left;
+                let end = between(segment[0], segment[1], done / length);
+                dash.push(end);
+                let finished = std::mem::replace(&mut dash, vec![end]);
+                if down {
+                    stroke(finished);
+                }
+                (left, down) = pattern.next().map_or((length, down), |(&left, down)| (left, down));
+            }
+            left -= length - done;
+            dash.push(segment[1]);
+        }
+        if down {
+            stroke(dash);
         }
     }
 
@@ -202,7 +173,7 @@ impl Drawing {
         let mut run = Vec::<Point>::new();
         for [from, to] in points.windows(2).filter_map(|segment| area.clip(segment[0], segment[1]))
         {
-            if run.last().is_none_or(|last| (last.0 - from.0).hypot(last.1 - from.1) > 1e-6) {
+            if run.last().is_none_or(|&last| distance(last, from) > NEGLIGIBLE) {
                 self.line(&std::mem::replace(&mut run, vec![from]), pen);
             }
             run.push(to);
@@ -211,92 +182,62 @@ impl Drawing {
     }
 
     pub fn outline(&mut self, mut corners: Vec<Point>, pen: Pen) {
-        corners.extend(corners.first().copied());
+        // Past the first corner, so that it is joined like the others.
+        corners.extend_from_within(..corners.len().min(2));
         self.line(&corners, pen);
     }
 
     pub fn arrow(&mut self, from: Point, to: Point, pen: Pen) {
-        let length = (to.0 - from.0).hypot(to.1 - from.1);
-        if length > 1.0 {
-            let head = (4.5 * pen.width).min(length);
-            let (dx, dy) = (head * (to.0 - from.0) / length, head * (to.1 - from.1) / length);
-            let base = (to.0 - dx, to.1 - dy);
+        let length = distance(from, to);
+        if length > pen.width {
+            let base = between(to, from, (ARROWHEAD.0 * pen.width / length).min(1.0));
+            let (dx, dy) = (ARROWHEAD.1 * (to.0 - base.0), ARROWHEAD.1 * (to.1 - base.1));
             self.line(&[from, base], pen);
-            self.fill(
-                vec![
-                    to,
-                    (base.0 - 0.45 * dy, base.1 + 0.45 * dx),
-                    (base.0 + 0.45 * dy, base.1 - 0.45 * dx),
-                ],
-                pen.colour,
-                1.0,
-            );
+            let head = vec![to, (base.0 - dy, base.1 + dx), (base.0 + dy, base.1 - dx)];
+            self.fill(head, pen.colour, 1.0);
         }
     }
 
-    pub fn marker(
-        &mut self,
-        marker: Marker,
-        centre: Point,
-        radius: f64,
-        colour: Colour,
-        opacity: f64,
-    ) {
-        let (sides, stretch, turn) = match marker {
+    pub fn marker(&mut self, marker: Marker, at: Point, radius: f64, colour: Colour, opacity: f64) {
+        // Each polygon is stretched to look as large as the circle.
+        let polygon =
+            |sides, stretch: f64, turn| regular_polygon(at, stretch * radius, sides, turn);
+        let corners = match marker {
             Marker::Circle => {
-                return self.shapes.push(Shape::Disc { centre, radius, colour, opacity });
+                return self.shapes.push(Shape::Disc { centre: at, radius, colour, opacity });
             }
-            Marker::Ring => {
-                return self
-                    .outline(regular_polygon(centre, radius, 24, 0.0), Pen::solid(colour, 1.4));
-            }
+            Marker::Ring => return self.outline(polygon(20, 1.0, 0.0), Pen::solid(colour, THIN)),
             Marker::Cross => {
-                let corners = regular_polygon(centre, 1.6 * radius, 4, 0.5);
-                return (0..2).for_each(|arm| {
-                    self.line(&[corners[arm], corners[arm + 2]], Pen::solid(colour, 1.8))
-                });
+                let ends = polygon(4, 1.6, 0.5);
+                for arm in [[ends[0], ends[2]], [ends[1], ends[3]]] {
+                    self.line(&arm, Pen::solid(colour, radius / 2.0));
+                }
+                return;
             }
-            Marker::Square => (4, 1.25, 0.5),
-            Marker::Diamond => (4, 1.3, 0.0),
-            Marker::Triangle => (3, 1.45, 0.0),
+            Marker::Square => polygon(4, 1.25, 0.5),
+            Marker::Diamond => polygon(4, 1.3, 0.0),
+            Marker::Triangle => polygon(3, 1.45, 0.0),
+            Marker::Wedge => polygon(3, 1.45, 0.5),
         };
-        self.fill(regular_polygon(centre, stretch * radius, sides, turn), colour, opacity);
+        self.fill(corners, colour, opacity);
     }
 
-    /// Sets the f of w_f and the t of w_t as subscripts.
+    /// A marker with a white middle.
+    pub fn hollow_marker(&mut self, marker: Marker, at: Point, radius: f64, colour: Colour) {
+        self.marker(marker, at, 1.2 * radius, colour, 1.0);
+        self.marker(marker, at, 0.7 * radius, WHITE, 1.0);
+    }
+
     pub fn text(&mut self, text: &str, at: Point, style: Type) {
-        let text = text::one_line(text);
-        let mut runs = Vec::new();
-        let mut rest = &text[..];
-        while let Some(place) = ["w_f", "w_t"].iter().filter_map(|name| rest.find(name)).min() {
-            if rest[place + 3..].starts_with(char::is_alphabetic) {
-                break;
-            }
-            runs.extend([
-                (&rest[..=place], style.size),
-                (&rest[place + 2..place + 3], 0.72 * style.size),
-            ]);
-            rest = &rest[place + 3..];
+        self.shapes.push(Shape::Text { text: lettering::plain(text), at, style });
+    }
+
+    /// Lines of text from `top` down, or from the left if they are turned. Returns their end.
+    pub fn paragraph(&mut self, lines: &[String], along: f64, top: f64, style: Type) -> f64 {
+        for (number, line) in lines.iter().enumerate() {
+            let across = top + (number as f64 + 0.5) * style.line_height();
+            self.text(line, if style.turned { (across, along) } else { (along, across) }, style);
         }
-        if runs.is_empty() {
-            return self.shapes.push(Shape::Text { text, at, style });
-        }
-        runs.push((rest, style.size));
-        let width = |&(run, size): &(&str, f64)| Type { size, ..style }.width(run);
-        let mut along = -style.anchor * runs.iter().map(width).sum::<f64>();
-        for run @ (text, size) in &runs {
-            let down = 1.2 * (style.size - size);
-            let at = if style.turned {
-                (at.0 + down, at.1 - along)
-            } else {
-                (at.0 + along, at.1 + down)
-            };
-            self.shapes.push(Shape::Text {
-                text: text.replace(' ', "\u{a0}"),
-                at,
-                style: Type { size: *size, anchor: 0.0, ..style },
-            });
-            along += width(run);
-        }
+        top + lines.len() as f64 * style.line_height()
     }
 }

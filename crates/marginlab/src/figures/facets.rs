@@ -2,9 +2,10 @@
 
 use foldhash::HashMap;
 
-use super::Figure;
-use super::page::{self, Key};
-use super::theme::{self, CATEGORIES, Colour, INK, Marker, Style};
+use super::legend::Key;
+use super::page;
+use super::theme::{self, Colour, INK, Marker, Style};
+use super::{Figure, cut};
 use crate::tables::{Group, Measure, Table, Tables};
 use marginlab_io::text::{self, count};
 
@@ -158,6 +159,7 @@ impl<'a> Facets<'a> {
             label: label.clone(),
             pen: with_lines.then_some(style.pen),
             marker: Some((style.marker, style.pen.colour)),
+            hollow: false,
         };
         named.map(key).collect()
     }
@@ -189,13 +191,6 @@ pub(super) fn capped_key(label: &str) -> Key {
     Key::marker(label, Marker::Cross, INK)
 }
 
-pub(super) fn cut<T>(items: &mut Vec<T>, most: usize, noun: &str) -> Option<String> {
-    let note = (items.len() > most)
-        .then(|| format!("Left out: {} after the first {most}.", count(items.len() - most, noun)));
-    items.truncate(most);
-    note
-}
-
 pub(super) fn algorithm_colour(table: &Table, row: usize) -> Colour {
     let name = table.column("algorithm").text(row);
     name.and_then(|name| table.legend().algorithms.get(name)).map_or(INK, |look| look.colour)
@@ -220,6 +215,6 @@ fn colour_of(
         [name] if !table.column(name).is_categorical() && total > 2 => {
             theme::ramp(0.8 * place as f64 / (total - 1) as f64)
         }
-        _ => CATEGORIES[number % CATEGORIES.len()],
+        _ => theme::category(number),
     }
 }

@@ -3,7 +3,8 @@
 use super::axis::{self, Axis};
 use super::drawing::{Drawing, Point};
 use super::facets::Facets;
-use super::page::{Key, Page, Panel, Plot};
+use super::legend::Key;
+use super::page::{Page, Panel, Plot};
 use super::theme::{MUTED, Pen};
 use super::{Figure, Reference};
 use crate::tables::{Estimate, Group};
@@ -136,6 +137,6 @@ pub(super) fn page(
         columns: facets.columns,
         own_ticks: figure.free_y,
         notes: facets.notes.clone(),
-        ..Page::new(title, labels, panels.collect())
+        ..Page::new(super::theme::USUAL_WIDTH, title, labels, panels.collect())
     }
 }

@@ -3,10 +3,11 @@
 use foldhash::HashMap;
 
 use super::axis::{self, Axis};
-use super::drawing::{Drawing, Rect, Type};
+use super::drawing::{Drawing, Rect};
 use super::facets::{self, Facets};
+use super::lettering::Type;
 use super::page::{Page, Panel};
-use super::theme::{self, Colour, FRAME, GRID, LABEL_SIZE, MUTED, Pen, TICK_SIZE, WHITE};
+use super::theme::{self, Colour, GRID, Pen, TICK_SIZE, WHITE};
 use super::{Figure, Picture};
 use crate::tables::{Estimate, Group, Tables};
 use marginlab_io::text::{self, count};
@@ -32,11 +33,11 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
     });
     let mut maps = Vec::from_iter(maps);
     let mut notes = std::mem::take(&mut facets.notes);
-    notes.extend(facets::cut(&mut maps, MAX_MAPS, "panel"));
+    notes.extend(super::cut(&mut maps, MAX_MAPS, "panel"));
     let everything = Group(maps.iter().flat_map(|(_, group, _)| group.0.iter().copied()).collect());
     let [(x, xs), (y, ys)] = names.map(|name| {
         let mut levels = everything.split(table, &[name]);
-        notes.extend(facets::cut(&mut levels, MAX_LEVELS, &format!("{} value", table.label(name))));
+        notes.extend(super::cut(&mut levels, MAX_LEVELS, &format!("{} value", table.label(name))));
         let places = HashMap::from_iter(levels.iter().enumerate().map(|(place, level)| {
             (table.column(name).number(level.row()).to_bits(), place as f64)
         }));
@@ -86,9 +87,9 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
     let labels = figure.axis_labels(table.label(names[0]), table.label(names[1]));
     let (mut drawing, plots) = Page {
         grid: false,
-        reserved: 104.0,
+        bar: Some(super::legend::ColourBar::new(label, scale.axis.clone(), |at| scale.colour(at))),
         notes: notes.clone(),
-        ..Page::new(title.clone(), labels, panels.collect())
+        ..Page::new(super::theme::USUAL_WIDTH, title.clone(), labels, panels.collect())
     }
     .draw();
     for tile in &tiles {
@@ -97,8 +98,6 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
             (plots[tile.panel].at(x - 0.5, y + 0.5), plots[tile.panel].at(x + 0.5, y - 0.5));
         scale.draw_tile(&mut drawing, tile, Rect { left, top, right, bottom });
     }
-    let (first, left) = (plots[0].area, drawing.width - 112.0);
-    scale.draw_bar(&mut drawing, Rect { left, right: left + 14.0, ..first }, &label);
 
     let method = format!("Each cell is a {} over trials.", figure.statistic.name());
     Picture {
@@ -136,7 +135,7 @@ impl Scale {
         };
         let sides = match between.each_ref().map(colour) {
             [Some(first), Some(second)] if first != second => [second, first],
-            _ => [theme::CATEGORIES[1], theme::CATEGORIES[0]],
+            _ => [theme::category(1), theme::category(0)],
         };
         let reach = values
             .map(f64::abs)
@@ -173,10 +172,10 @@ impl Scale {
             Pen::solid(if self.sides.is_some() { GRID } else { WHITE }, 1.0),
         );
         let dagger = if tile.capped { "†" } else { "" };
-        let choices = [TICK_SIZE, 11.5, 10.0]
+        let choices = [TICK_SIZE]
             .map(|size| (words.clone() + dagger, size))
             .into_iter()
-            .chain([(dagger.to_owned(), 10.0)]);
+            .chain([(dagger.to_owned(), TICK_SIZE)]);
         let mut fitting = choices.filter(|(words, size)| {
             Type::new(*size).width(words) + 3.0 <= area.width() && *size <= area.height()
         });
@@ -187,28 +186,5 @@ impl Scale {
                 Type { colour: theme::readable_on(colour), ..Type::new(size).centred() },
             );
         }
-    }
-
-    fn draw_bar(&self, drawing: &mut Drawing, bar: Rect, label: &str) {
-        const STEPS: u32 = 48;
-        let height_of = |fraction: f64| bar.bottom - fraction * bar.height();
-        for step in (0..STEPS).map(|step| f64::from(step) / f64::from(STEPS)) {
-            let band = Rect { bottom: height_of(step), ..bar };
-            drawing.fill(band.corners(), self.colour(step + 0.5 / f64::from(STEPS)), 1.0);
-        }
-        drawing.outline(bar.corners(), Pen::solid(FRAME, 1.0));
-        for (fraction, text) in self.axis.ticks(bar.height(), false) {
-            drawing.text(
-                &text,
-                (bar.right + 6.0, height_of(fraction)),
-                Type { colour: MUTED, ..Type::new(TICK_SIZE) },
-            );
-        }
-        let turned = Type { turned: true, ..Type::new(LABEL_SIZE - 1.0).centred() };
-        drawing.text(
-            &turned.fitted(label, bar.height() + 90.0),
-            (drawing.width - 20.0, bar.centre().1),
-            turned,
-        );
     }
 }

@@ -2,7 +2,8 @@
 
 use super::axis::{self, Axis};
 use super::facets::Facets;
-use super::page::{Key, Page, Panel};
+use super::legend::Key;
+use super::page::{Page, Panel};
 use super::theme::Pen;
 use super::{Figure, Picture};
 use crate::tables::{Group, Tables};
@@ -48,7 +49,7 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
         columns: facets.columns,
         own_ticks: figure.free_y,
         notes: facets.notes.clone(),
-        ..Page::new(title.clone(), labels, panels)
+        ..Page::new(super::theme::USUAL_WIDTH, title.clone(), labels, panels)
     };
     let (mut drawing, plots) = page.draw();
     for series in &facets.series {

@@ -50,11 +50,7 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
     let x = if column.is_categorical() {
         Axis::of_names(levels.iter().map(|level| table.level(name, level.row())).collect())
     } else {
-        Axis::over(xs.iter().copied(), figure.log[0]).marking(if xs.len() <= 12 {
-            xs.clone()
-        } else {
-            Vec::new()
-        })
+        Axis::over(xs.iter().copied(), figure.log[0]).marking(&xs)
     };
 
     let (mut curves, mut heights, mut all_guides, mut too_low) =
@@ -154,12 +150,12 @@ fn draw_curve(drawing: &mut Drawing, plot: &Plot, style: Style, dots: &[Dot], ap
     let mut points = Vec::from_iter(dots.iter().map(|dot| plot.at(dot.x, dot.estimate.value)));
     for (dot, &point) in dots.iter().zip(&points) {
         if dot.capped {
-            drawing.marker(Marker::Cross, point, 3.6, style.pen.colour, 1.0);
+            drawing.marker(Marker::Cross, point, 2.0, style.pen.colour, 1.0);
         } else if apart || dots.len() <= MOST_MARKERS {
             drawing.marker(
                 style.marker,
                 point,
-                if apart { 4.6 } else { 3.4 },
+                if apart { 2.6 } else { 2.0 },
                 style.pen.colour,
                 1.0,
             );

@@ -1,17 +1,29 @@
 //! Figures, drawn from the stored tables alone. Each kind of chart has a file of its own.
 
 mod axis;
+mod cloud;
+mod contour;
+mod direction;
 mod drawing;
 mod facets;
+mod fonts;
+mod format;
 mod guides;
 mod heatmap;
 mod histogram;
+mod legend;
+mod lettering;
 mod lines;
 mod page;
+mod pairs;
 mod plane;
-mod render;
+mod raster;
+mod rows;
 mod scatter;
+mod svg;
 mod theme;
+mod ticks;
+mod tiles;
 mod updates;
 
 use anyhow::Result;
@@ -20,6 +32,13 @@ use serde::Deserialize;
 use crate::tables::{Query, Statistic, Tables};
 use drawing::Drawing;
 use marginlab_io::output::signature;
+use marginlab_io::text::count;
+use svg::Svg;
+
+pub use axis::Limits;
+pub use format::Format;
+pub use pairs::PairsPlot;
+pub use rows::RowsPlot;
 
 /// A kind of chart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -57,17 +76,6 @@ impl Chart {
             Self::Updates => (&[], &[]),
         }
     }
-}
-
-/// A figure's file format.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Format {
-    /// For screens.
-    #[default]
-    Png,
-    /// For papers.
-    Svg,
 }
 
 /// A curve to compare the data with.
@@ -138,6 +146,32 @@ pub struct Rendered {
     pub title: String,
     /// The user's caption, followed by the computed remarks.
     pub caption: String,
+    /// What the user should hear of at once, such as characters that no font has.
+    pub warnings: Vec<String>,
+}
+
+/// A single picture, ready to be written.
+pub struct Plotted {
+    /// The contents of its file.
+    pub bytes: Vec<u8>,
+    /// Sentences on how to read it, and on what it could not show.
+    pub remarks: Vec<String>,
+}
+
+impl Plotted {
+    fn new(drawing: &Drawing, notes: Vec<String>, format: Format, name: &str) -> Result<Self> {
+        let svg = Svg::of(drawing)?;
+        let remarks = notes.into_iter().chain(format::missing_glyphs(&svg)).collect();
+        Ok(Self { bytes: format.encode(&svg, name, raster::SCREEN_DPI)?, remarks })
+    }
+}
+
+/// Keeps the first `most` items, and words how many there were after them.
+fn cut<T>(items: &mut Vec<T>, most: usize, noun: &str) -> Option<String> {
+    let note = (items.len() > most)
+        .then(|| format!("Left out: {} after the first {most}.", count(items.len() - most, noun)));
+    items.truncate(most);
+    note
 }
 
 impl Figure {
@@ -151,23 +185,25 @@ impl Figure {
             Chart::Plane => plane::draw(self, tables),
             Chart::Updates => updates::draw(self, tables),
         };
+        let svg = Svg::of(&picture.drawing)?;
         let mut files = Vec::new();
         for (place, name) in self.file_names().enumerate() {
-            let signature = signature(&name);
-            files.push(match (place, self.format) {
-                (0, Format::Png) => (name, render::png(&picture.drawing, &signature)?),
-                (0, Format::Svg) => (name, render::svg(&picture.drawing, &signature)?),
+            let bytes = match place {
+                0 => self.format.encode(&svg, &name, raster::SCREEN_DPI)?,
                 _ if picture.frames.is_empty() => continue,
-                _ => (name, render::gif(&picture.frames, &signature)?),
-            });
+                _ => raster::gif(&picture.frames, &signature(&name))?,
+            };
+            files.push((name, bytes));
         }
-        let caption = Vec::from_iter(self.caption.iter().cloned().chain(picture.remarks)).join(" ");
-        Ok(Rendered { files, title: picture.title, caption })
+        let warnings = Vec::from_iter(format::missing_glyphs(&svg));
+        let remarks = picture.remarks.into_iter().chain(warnings.clone());
+        let caption = Vec::from_iter(self.caption.iter().cloned().chain(remarks)).join(" ");
+        Ok(Rendered { files, title: picture.title, caption, warnings })
     }
 
     /// The still picture's file, and the animation's if it may have one.
     pub fn file_names(&self) -> impl Iterator<Item = String> {
-        let still = if self.format == Format::Png { "png" } else { "svg" };
+        let still = self.format.extension();
         let extensions = [still].into_iter().chain((self.chart == Chart::Updates).then_some("gif"));
         extensions.map(|extension| format!("{}.{extension}", self.name))
     }

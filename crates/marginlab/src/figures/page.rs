@@ -1,31 +1,35 @@
 //! The frame of every figure: title, legend, a grid of panels with their axes, and notes.
+//!
+//! The width is given and text keeps its size, so the panels give way, and the height follows.
 
 use super::axis::Axis;
-use super::drawing::{Drawing, Point, Rect, Type};
+use super::drawing::{Drawing, Point, Rect};
+use super::legend::{self, ColourBar, Key};
+use super::lettering::Type;
 use super::theme::{
-    Colour, FRAME, GRID, INK, LABEL_SIZE, MUTED, Marker, Pen, TICK_SIZE, TITLE_SIZE,
+    Colour, FRAME, HAIRLINE, LABEL_SIZE, MUTED, Pen, SMALLEST_SIZE, TICK_SIZE, TITLE_SIZE,
 };
+use super::ticks::{self, OVERHANG, Ticks};
 
-pub(super) const WIDTH: f64 = 1000.0;
-const MARGIN: f64 = 18.0;
-const LINE: f64 = 19.0;
+const MARGIN: f64 = 6.0;
+/// Between the parts of a page.
+const SPACE: f64 = 4.0;
+/// Between panels, where the labels of both may overhang.
+const PANEL_GAP: f64 = 2.0 * OVERHANG + 3.0;
+/// Panels that would be narrower than this go into fewer columns.
+const NARROWEST_PANEL: f64 = 76.0;
+const TALLEST_PANEL: f64 = 240.0;
+const LARGEST_SQUARE: f64 = 340.0;
+/// The share of the width that names along y may take.
+const NAMES_SHARE: f64 = 0.25;
+const TITLE_LINES: usize = 8;
+const LABEL_LINES: usize = 4;
 
-/// One entry of the legend.
-pub(super) struct Key {
-    pub label: String,
-    pub pen: Option<Pen>,
-    pub marker: Option<(Marker, Colour)>,
-}
-
-impl Key {
-    pub fn line(label: impl Into<String>, pen: Pen) -> Self {
-        Self { label: label.into(), pen: Some(pen), marker: None }
-    }
-
-    pub fn marker(label: impl Into<String>, marker: Marker, colour: Colour) -> Self {
-        Self { label: label.into(), pen: None, marker: Some((marker, colour)) }
-    }
-}
+const TITLE: Type = Type { bold: true, ..Type::new(TITLE_SIZE) };
+const HEADING: Type = Type { bold: true, ..Type::new(TICK_SIZE).centred() };
+const REMARK: Type = Type::new(SMALLEST_SIZE).centred();
+const LABEL: Type = Type::new(LABEL_SIZE).centred();
+const NOTE: Type = Type::new(TICK_SIZE).coloured(MUTED);
 
 pub(super) struct Panel {
     pub title: String,
@@ -35,21 +39,37 @@ pub(super) struct Panel {
     pub y: Axis,
 }
 
+impl Panel {
+    pub fn new(title: String, x: Axis, y: Axis) -> Self {
+        Self { title, remarks: Vec::new(), x, y }
+    }
+
+    /// The lines above it.
+    fn head(&self, width: f64) -> Vec<(String, Type)> {
+        let remarks = self.remarks.iter().map(|(text, colour)| (text, REMARK.coloured(*colour)));
+        let lines = [(&self.title, HEADING)].into_iter().chain(remarks).flat_map(|(text, font)| {
+            font.wrapped(text, width, LABEL_LINES).into_iter().map(move |line| (line, font))
+        });
+        lines.collect()
+    }
+}
+
 pub(super) struct Page {
     pub width: f64,
     pub title: String,
     pub legend: Vec<Key>,
+    pub bar: Option<ColourBar>,
     pub labels: [String; 2],
     pub panels: Vec<Panel>,
-    /// Panels side by side.
+    /// Panels side by side, if there is room.
     pub columns: usize,
+    /// The width that a panel needs for what it holds.
+    pub panel_width: f64,
     /// Whether panels are as high as they are wide.
     pub square: bool,
-    /// Whether every panel needs its own tick labels.
+    /// Whether every panel needs its own labels along y.
     pub own_ticks: bool,
     pub grid: bool,
-    /// Room at the right, for a colour bar.
-    pub reserved: f64,
     /// What the figure left out.
     pub notes: Vec<String>,
 }
@@ -85,152 +105,154 @@ pub(super) fn columns_for(panels: usize) -> usize {
     }
 }
 
+/// The places of the panels across the page.
+struct Grid {
+    columns: usize,
+    left: f64,
+    gap: f64,
+    width: f64,
+    height: f64,
+    y_ticks: Vec<Ticks>,
+    /// How far the labels along y reach from their panel.
+    y_depth: f64,
+}
+
 impl Page {
-    pub fn new(title: String, labels: [String; 2], panels: Vec<Panel>) -> Self {
-        let columns = columns_for(panels.len());
+    pub fn new(width: f64, title: String, labels: [String; 2], panels: Vec<Panel>) -> Self {
         Self {
-            width: WIDTH,
+            width,
             title,
             legend: Vec::new(),
+            bar: None,
             labels,
+            columns: columns_for(panels.len()),
             panels,
-            columns,
+            panel_width: NARROWEST_PANEL,
             square: false,
             own_ticks: false,
             grid: true,
-            reserved: 0.0,
             notes: Vec::new(),
         }
     }
 
     /// Draws everything but the data, and says where that goes.
-    pub fn draw(self) -> (Drawing, Vec<Plot>) {
+    pub fn draw(&self) -> (Drawing, Vec<Plot>) {
         let mut drawing = Drawing { width: self.width, height: 0.0, shapes: Vec::new() };
-        let mut y = MARGIN;
-        let heading = Type { bold: true, ..Type::new(TITLE_SIZE) };
-        for line in heading.wrapped(&self.title, self.width - 2.0 * MARGIN).iter().take(3) {
-            drawing.text(line, (MARGIN, y + 10.0), heading);
-            y += 26.0;
+        let (left, right) = (MARGIN, self.width - MARGIN);
+        let below = |top: f64| Rect { left, top: top + SPACE / 2.0, right, bottom: f64::INFINITY };
+        let title = TITLE.wrapped(&self.title, right - left, TITLE_LINES);
+        let mut y = drawing.paragraph(&title, left, SPACE, TITLE);
+        y = legend::draw_keys(&mut drawing, &self.legend, below(y));
+        if let Some(bar) = &self.bar {
+            y = bar.draw(&mut drawing, below(y));
         }
-        y = self.draw_legend(&mut drawing, y + 4.0);
-        let plots = self.draw_panels(&mut drawing, y + 8.0);
-        y = plots.last().map_or(y, |plot| plot.area.bottom + 54.0);
-        let small = Type { colour: MUTED, ..Type::new(TICK_SIZE) };
-        for line in small.wrapped(&self.notes.join(" "), self.width - 2.0 * MARGIN) {
-            drawing.text(&line, (MARGIN, y + 12.0), small);
-            y += LINE;
+        let mut plots = Vec::new();
+        if !self.panels.is_empty() {
+            (plots, y) = self.draw_panels(&mut drawing, y);
         }
-        drawing.height = (y + 12.0).ceil();
+        for note in &self.notes {
+            y = drawing.paragraph(&NOTE.wrapped(note, right - left, usize::MAX), left, y, NOTE);
+        }
+        drawing.height = (y + SPACE).ceil();
         (drawing, plots)
     }
 
-    /// Returns the height at which it ends.
-    fn draw_legend(&self, drawing: &mut Drawing, top: f64) -> f64 {
-        let font = Type::new(LABEL_SIZE - 1.0);
-        let (mut x, mut y) = (MARGIN, top + 10.0);
-        for key in &self.legend {
-            let (label, sample) = (
-                font.fitted(&key.label, self.width - 100.0),
-                if key.pen.is_some() { 34.0 } else { 14.0 },
-            );
-            if x > MARGIN && x + sample + 7.0 + font.width(&label) > self.width - MARGIN {
-                (x, y) = (MARGIN, y + 22.0);
-            }
-            key.pen.inspect(|&pen| drawing.line(&[(x, y), (x + sample, y)], pen));
-            key.marker.inspect(|&(marker, colour)| {
-                drawing.marker(
-                    marker,
-                    (x + sample / 2.0, y),
-                    if marker == Marker::Ring { 6.0 } else { 4.0 },
-                    colour,
-                    1.0,
-                )
-            });
-            drawing.text(&label, (x + sample + 7.0, y), font);
-            x += sample + font.width(&label) + 29.0;
-        }
-        if self.legend.is_empty() { top } else { y + 13.0 }
+    /// The most columns that leave the panels wide enough, beside a label of so many lines.
+    fn arrange(&self, label_lines: usize) -> Grid {
+        let wanted = self.columns.clamp(1, self.panels.len());
+        // Fewer columns should keep the rows of the wanted grid apart.
+        let fewer = (2..=wanted).rev().filter(|&n| wanted.is_multiple_of(n) || wanted % 2 == 1);
+        let mut grids = fewer.map(|columns| self.grid_of(columns, label_lines));
+        grids
+            .find(|grid| grid.width >= self.panel_width.max(NARROWEST_PANEL))
+            .unwrap_or_else(|| self.grid_of(1, label_lines))
     }
 
-    fn draw_panels(&self, drawing: &mut Drawing, top: f64) -> Vec<Plot> {
-        let (ticks, label) =
-            (Type { colour: MUTED, ..Type::new(TICK_SIZE) }, Type::new(LABEL_SIZE).centred());
-        let columns = self.columns.clamp(1, self.panels.len().max(1));
-        let usual_height = [430.0, 330.0, 260.0, 210.0][columns.min(4) - 1];
-        let y_labels = self.panels.iter().flat_map(|panel| panel.y.ticks(usual_height, false));
-        let y_room = y_labels.map(|(_, text)| ticks.width(&text)).fold(0.0, f64::max) + 10.0;
-        let gap = if self.own_ticks { y_room + 16.0 } else { 24.0 };
-        let mut left = MARGIN + 26.0 + y_room;
-        let mut width =
-            (self.width - MARGIN - 10.0 - self.reserved - left - gap * (columns - 1) as f64)
-                / columns as f64;
-        if self.square && width > 620.0 {
-            (left, width) = (left + (width - 620.0) / 2.0, 620.0);
+    fn grid_of(&self, columns: usize, label_lines: usize) -> Grid {
+        let start = MARGIN + label_lines as f64 * LABEL.line_height() + SPACE / 2.0;
+        let mut y_depth = 0.0;
+        // The labels narrow the panels, and so lower them, which may change the labels.
+        loop {
+            let gap = if self.own_ticks { y_depth + OVERHANG + SPACE } else { PANEL_GAP };
+            let room = self.width - MARGIN - OVERHANG / 2.0 - start - y_depth;
+            let full = ((room + gap) / columns as f64 - gap).max(PANEL_GAP);
+            let width = if self.square { full.min(LARGEST_SQUARE) } else { full };
+            let height = self.panel_height(width);
+            let ticks = |panel: &Panel| Ticks::vertical(&panel.y, height, NAMES_SHARE * self.width);
+            let y_ticks = Vec::from_iter(self.panels.iter().map(ticks));
+            let needed = y_ticks.iter().map(Ticks::depth).fold(0.0, f64::max);
+            if needed <= y_depth {
+                let left = start + y_depth + (full - width) * columns as f64 / 2.0;
+                return Grid { columns, left, gap, width, height, y_ticks, y_depth };
+            }
+            y_depth = needed;
         }
-        let height = if self.square { width } else { usual_height };
-        let heading = Type { bold: true, ..Type::new(TICK_SIZE + 0.5).centred() };
-        let lines = |panel: &Panel| {
-            heading.wrapped(&panel.title, width + 16.0).len().min(3) + panel.remarks.len()
-        };
-        let head = LINE * self.panels.iter().map(lines).max().unwrap_or(0) as f64 + 4.0;
+    }
 
-        let mut plots = Vec::new();
-        for (place, panel) in self.panels.iter().enumerate() {
-            let x = left + (place % columns) as f64 * (width + gap);
-            let y = top + head + (place / columns) as f64 * (head + height + 34.0);
-            let area = Rect { left: x, top: y, right: x + width, bottom: y + height };
-            let titles = heading
-                .wrapped(&panel.title, width + 16.0)
-                .into_iter()
-                .take(3)
-                .map(|line| (line, heading));
-            let remarks = panel.remarks.iter().map(|(text, colour)| {
-                (text.clone(), Type { colour: *colour, ..Type::new(TICK_SIZE - 0.5).centred() })
-            });
-            for (line, (text, font)) in titles.chain(remarks).enumerate() {
-                drawing.text(
-                    &font.fitted(&text, width + 16.0),
-                    (area.centre().0, y - head + LINE * (line as f64 + 0.4)),
-                    font,
-                );
+    /// A wide panel is flatter than a narrow one. Each name along y has a line.
+    fn panel_height(&self, width: f64) -> f64 {
+        let usual = (0.95 * width).min(75.0 + 0.42 * width).min(TALLEST_PANEL);
+        let names = self.panels[0].y.names().len() as f64 * (ticks::FONT.line_height() + 1.0);
+        if self.square { width } else { usual.max(names) }
+    }
+
+    /// Returns the panels' places, and the height at which their label ends.
+    fn draw_panels(&self, drawing: &mut Drawing, top: f64) -> (Vec<Plot>, f64) {
+        let y_label = |grid: &Grid, lines: usize| {
+            let rows = self.panels.len().div_ceil(grid.columns) as f64;
+            LABEL.wrapped(&self.labels[1], rows * (grid.height + 2.0 * SPACE), lines)
+        };
+        let mut grid = self.arrange(1);
+        let mut lines = 1;
+        while lines < LABEL_LINES && y_label(&grid, lines + 1).len() > lines {
+            lines += 1;
+            grid = self.arrange(lines);
+        }
+
+        let (mut plots, mut y) = (Vec::new(), top);
+        for first in (0..self.panels.len()).step_by(grid.columns) {
+            y = self.draw_row(drawing, &grid, first, y + SPACE, &mut plots);
+        }
+        let (first, last) = (plots[0].area, plots[plots.len() - 1].area);
+        let all = Rect { right: plots[grid.columns - 1].area.right, bottom: last.bottom, ..first };
+        let (middle, y_label) = (all.centre(), y_label(&grid, lines));
+        let left = all.left - grid.y_depth - SPACE / 2.0 - lines as f64 * LABEL.line_height();
+        drawing.paragraph(&y_label, middle.1, left, Type { turned: true, ..LABEL });
+        let room = 2.0 * (middle.0.min(self.width - middle.0) - MARGIN);
+        let x_label = LABEL.wrapped(&self.labels[0], room, LABEL_LINES);
+        (plots, drawing.paragraph(&x_label, middle.0, y + SPACE / 2.0, LABEL) + SPACE / 2.0)
+    }
+
+    /// Draws the panels from `first` that stand side by side, and returns the height at their end.
+    fn draw_row(
+        &self,
+        drawing: &mut Drawing,
+        grid: &Grid,
+        first: usize,
+        top: f64,
+        plots: &mut Vec<Plot>,
+    ) -> f64 {
+        let row = &self.panels[first..self.panels.len().min(first + grid.columns)];
+        let heads = Vec::from_iter(row.iter().map(|panel| panel.head(grid.width + OVERHANG)));
+        let most_lines = heads.iter().map(Vec::len).max().unwrap_or(0);
+        let frame_top = top + most_lines as f64 * HEADING.line_height() + SPACE / 2.0;
+        let mut end = frame_top;
+        for (column, (panel, head)) in row.iter().zip(&heads).enumerate() {
+            let left = grid.left + column as f64 * (grid.width + grid.gap);
+            let (right, bottom) = (left + grid.width, frame_top + grid.height);
+            let area = Rect { left, top: frame_top, right, bottom };
+            for (number, (line, font)) in head.iter().enumerate() {
+                let y = top + (number as f64 + 0.5) * HEADING.line_height();
+                drawing.text(line, (area.centre().0, y), *font);
             }
-            let rule = Pen::solid(GRID, 1.0);
-            for (fraction, text) in panel.x.ticks(width, true) {
-                let x = x + fraction * width;
-                drawing
-                    .line(&[(x, if self.grid { y } else { area.bottom }), (x, area.bottom)], rule);
-                drawing.line(&[(x, area.bottom), (x, area.bottom + 4.0)], Pen::solid(FRAME, 1.0));
-                drawing.text(&text, (x, area.bottom + 15.0), ticks.centred());
-            }
-            for (fraction, text) in panel.y.ticks(height, false) {
-                let y = area.bottom - fraction * height;
-                drawing.line(&[(x, y), (if self.grid { area.right } else { x }, y)], rule);
-                drawing.line(&[(x - 4.0, y), (x, y)], Pen::solid(FRAME, 1.0));
-                if self.own_ticks || place % columns == 0 {
-                    drawing.text(&text, (x - 8.0, y), Type { anchor: 1.0, ..ticks });
-                }
-            }
-            drawing.outline(area.corners(), Pen::solid(FRAME, 1.0));
+            let x_ticks = Ticks::horizontal(&panel.x, grid.width);
+            x_ticks.draw_below(drawing, area, self.grid);
+            let labelled = self.own_ticks || column == 0;
+            grid.y_ticks[first + column].draw_left(drawing, area, self.grid, labelled);
+            drawing.outline(area.corners(), Pen::solid(FRAME, HAIRLINE));
+            end = end.max(bottom + x_ticks.depth());
             plots.push(Plot { area, x: panel.x.clone(), y: panel.y.clone() });
         }
-        if let (Some(first), Some(last)) = (plots.first(), plots.last()) {
-            let all = Rect {
-                bottom: last.area.bottom,
-                right: plots[columns - 1].area.right,
-                ..first.area
-            };
-            drawing.text(
-                &label.fitted(&self.labels[0], all.width()),
-                (all.centre().0, all.bottom + 41.0),
-                label,
-            );
-            let turned = Type { turned: true, colour: INK, ..label };
-            drawing.text(
-                &turned.fitted(&self.labels[1], all.height() + 90.0),
-                (left - y_room - 18.0, all.centre().1),
-                turned,
-            );
-        }
-        plots
+        end
     }
 }

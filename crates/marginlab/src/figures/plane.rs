@@ -3,7 +3,8 @@
 use super::axis::Axis;
 use super::drawing::{Drawing, Point};
 use super::facets;
-use super::page::{Key, Page, Panel, Plot};
+use super::legend::Key;
+use super::page::{Page, Panel, Plot};
 use super::theme::{Colour, INK, MUTED, Marker, Pen, Style};
 use super::{Figure, Picture};
 use crate::tables::{Group, Table, Tables};
@@ -151,7 +152,7 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
             .iter()
             .flat_map(|(title, runs)| factors.iter().map(move |&factor| (title, runs, factor))),
     );
-    let mut notes = Vec::from_iter(facets::cut(&mut views, MAX_PANELS, "panel"));
+    let mut notes = Vec::from_iter(super::cut(&mut views, MAX_PANELS, "panel"));
     notes
         .extend(views.is_empty().then(|| "No two-dimensional run matches this figure.".to_owned()));
 
@@ -240,7 +241,12 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
         own_ticks: true,
         grid: false,
         notes: notes.clone(),
-        ..Page::new(title.clone(), figure.axis_labels("x₁", "x₂"), panels)
+        ..Page::new(
+            super::theme::USUAL_WIDTH,
+            title.clone(),
+            figure.axis_labels("x₁", "x₂"),
+            panels,
+        )
     };
     let (mut drawing, plots) = page.draw();
     for ((_, runs, factor), plot) in views.iter().zip(&plots) {

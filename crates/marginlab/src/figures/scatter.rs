@@ -72,7 +72,7 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
         for series in &facets.series {
             // A second mark on the same spot adds nothing but time.
             let (mut taken, group) = (HashSet::default(), &series.in_panel[panel]);
-            let (radius, grain) = if group.0.len() > 20_000 { (1.6, 0.5) } else { (2.6, 2.0) };
+            let (radius, grain) = if group.0.len() > 20_000 { (1.0, 1.0) } else { (1.5, 3.0) };
             for (&(row, _), (x, y)) in group.0.iter().zip(points(group)) {
                 let (at, capped) = (plot.at(x, y), is_capped(row));
                 if taken.insert(((grain * at.0) as i32, (grain * at.1) as i32, capped)) {

@@ -2,7 +2,8 @@
 
 use super::drawing::{Drawing, Point};
 use super::facets;
-use super::page::{Key, Page, Panel, Plot};
+use super::legend::Key;
+use super::page::{Page, Panel, Plot};
 use super::plane::{self, Cloud, Weights};
 use super::theme::{Colour, INK, MUTED, Marker, Pen};
 use super::{Figure, Picture};
@@ -25,7 +26,12 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
     let page = |panels| Page {
         square: true,
         grid: false,
-        ..Page::new(title.clone(), figure.axis_labels("x₁", "x₂"), panels)
+        ..Page::new(
+            super::theme::USUAL_WIDTH,
+            title.clone(),
+            figure.axis_labels("x₁", "x₂"),
+            panels,
+        )
     };
     let runs = Cloud::by_data_set(figure, tables).into_iter().flat_map(|(_, runs)| runs);
     let mut traced =
@@ -82,14 +88,17 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
     let animation = frames
         .chunks(1)
         .take(ANIMATED_FRAMES)
-        .map(|frame| draw_page(frame, 520.0, Vec::new()))
+        .map(|frame| draw_page(frame, 280.0, Vec::new()))
         .collect();
-    let drawing =
-        draw_page(&frames[..frames.len().min(GRID_FRAMES)], super::page::WIDTH, notes.clone());
+    let drawing = draw_page(
+        &frames[..frames.len().min(GRID_FRAMES)],
+        super::theme::USUAL_WIDTH,
+        notes.clone(),
+    );
     Picture { drawing, title, remarks: notes, frames: animation }
 }
 
-const BEFORE: Pen = Pen { colour: MUTED, width: 1.6, dash: Some((5.0, 3.0)) };
+const BEFORE: Pen = Pen { colour: MUTED, width: 1.6, dashes: super::theme::DASHED };
 
 /// The consecutive updates of the cloud's run, from the first on.
 fn frames(cloud: &Cloud, tables: &Tables) -> Vec<Frame> {
@@ -132,8 +141,9 @@ impl Frame {
         cloud.draw(drawing, plot);
         let [origin, before, after] = [[0.0; 3], self.before, self.after]
             .map(|[w1, w2, _]| plot.within(shrink * w1, shrink * w2));
-        drawing.line(&[before, after], Pen { dash: Some((1.5, 2.5)), ..Pen::solid(INK, 1.0) });
-        drawing.arrow(origin, before, Pen { dash: None, ..BEFORE });
+        drawing
+            .line(&[before, after], Pen { dashes: super::theme::DOTTED, ..Pen::solid(INK, 1.0) });
+        drawing.arrow(origin, before, Pen { dashes: &[], ..BEFORE });
         drawing.arrow(origin, after, Pen::solid(colour, 2.0));
         drawing.marker(Marker::Ring, plot.at(self.mistake.0, self.mistake.1), 8.0, colour, 1.0);
     }

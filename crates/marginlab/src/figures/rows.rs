@@ -1,0 +1,343 @@
+//! A user's own rows, with the boundary that was fitted to them.
+
+use anyhow::{Result, ensure};
+use marginlab_core::{Hyperplane, Matrix, Row};
+
+use super::axis::{Axis, Limits};
+use super::cloud::{self, Dot, MOST_RINGS};
+use super::contour::{CURVED, STRAIGHT, Surface};
+use super::direction;
+use super::drawing::{Drawing, Point};
+use super::legend::Key;
+use super::page::{Page, Panel, Plot};
+use super::theme::{DASHED, INK, Marker, Pen, Style, THICK, THIN, USUAL_WIDTH};
+use super::{Format, Plotted, cut};
+use marginlab_io::text::{grouped, shortened};
+
+const MOST_KEYS: usize = 40;
+const BOUNDARY: Pen = Pen::solid(INK, THICK);
+const MARGIN: Pen = Pen { colour: INK, width: THIN, dashes: DASHED };
+/// The share of its strip over which a class's rows are spread, where there is one feature.
+const STRIP: f64 = 0.6;
+/// A direction is named after a feature that has this share of its squared length.
+const DOMINANT: f64 = 0.75;
+const LONGEST_NAME: usize = 40;
+
+/// Rows and the planes that classify them, in one picture.
+///
+/// One or two features are drawn as they are. With more, the picture has each row's distance from
+/// the plane against the main direction within the plane.
+///
+/// ```
+/// use marginlab::figures::{Format, RowsPlot};
+/// use marginlab_core::{Hyperplane, Matrix};
+///
+/// let plot = RowsPlot {
+///     title: "Two rows".to_owned(),
+///     rows: &Matrix::dense(2, 2, vec![0.0, 0.0, 2.0, 2.0])?,
+///     classes: &[0, 1],
+///     class_names: vec!["no".to_owned(), "yes".to_owned()],
+///     feature_names: &|feature| format!("x{}", feature + 1),
+///     degree: 1,
+///     planes: &[Hyperplane::new([0.5, 0.5], -1.0)],
+///     margins: true,
+///     marked: &[0, 1],
+///     marked_label: "support vector".to_owned(),
+/// };
+/// assert!(plot.render(Format::Pdf, "rows.pdf")?.bytes.starts_with(b"%PDF"));
+/// # Ok::<(), anyhow::Error>(())
+/// ```
+pub struct RowsPlot<'a> {
+    /// Its heading.
+    pub title: String,
+    /// The rows, in the file's units.
+    pub rows: &'a Matrix<'a>,
+    /// Each row's place in `class_names`.
+    pub classes: &'a [u32],
+    /// The classes. Of two, the negative one is first.
+    pub class_names: Vec<String>,
+    /// The name of each feature.
+    pub feature_names: &'a dyn Fn(usize) -> String,
+    /// The highest degree of the monomials that the planes weigh.
+    pub degree: u32,
+    /// In the file's units: none, one for two classes, or one for each class, of which the highest
+    /// score wins.
+    pub planes: &'a [Hyperplane],
+    /// Whether to draw where a single plane's score is ±1.
+    pub margins: bool,
+    /// The rows to ring.
+    pub marked: &'a [usize],
+    /// What such a row is, such as "support vector".
+    pub marked_label: String,
+}
+
+/// Where the rows stand in the picture.
+struct View {
+    points: Vec<Point>,
+    labels: [String; 2],
+    boundary: Boundary,
+    remark: Option<String>,
+}
+
+enum Boundary {
+    Absent,
+    /// The axes are the features, so the planes can score any point of the picture.
+    AmongFeatures,
+    /// The score is the height times this.
+    Level(f64),
+}
+
+impl RowsPlot<'_> {
+    /// Draws it, as the contents of a file of this name.
+    ///
+    /// # Errors
+    /// If the classes, the marked rows or the planes do not match the rows.
+    pub fn render(&self, format: Format, file_name: &str) -> Result<Plotted> {
+        let (rows, classes) = (self.rows.rows(), self.class_names.len());
+        ensure!(
+            self.classes.len() == rows
+                && self.classes.iter().all(|&class| (class as usize) < classes)
+                && self.marked.iter().all(|&row| row < rows)
+                && (self.planes.len() <= 1 || self.planes.len() == classes),
+            "the classes, marked rows or planes of a picture do not match its rows"
+        );
+        let view = self.view()?;
+        let styles = Vec::from_iter((0..classes.max(2)).map(Style::of_class));
+        let page = self.page(&view, &styles);
+        let (mut drawing, plots) = page.draw();
+        let plot = &plots[0];
+
+        let surfaces = self.surfaces(&view.boundary, plot)?;
+        match &surfaces[..] {
+            [single] if self.planes.len() == 1 => {
+                single.tint(&mut drawing, (f64::NEG_INFINITY, 0.0), styles[0].pen.colour);
+                single.tint(&mut drawing, (0.0, f64::INFINITY), styles[1].pen.colour);
+            }
+            [_] => {}
+            several => several.iter().zip(&styles).for_each(|(surface, style)| {
+                surface.tint(&mut drawing, (0.0, f64::INFINITY), style.pen.colour);
+            }),
+        }
+        let classes = self.classes.iter().map(|&class| class as usize);
+        let dots: Vec<Dot> = view.points.iter().copied().zip(classes).collect();
+        cloud::draw(&mut drawing, plot, &dots, &styles);
+        surfaces.iter().for_each(|surface| self.draw_boundary(&mut drawing, surface));
+        let marked = Vec::from_iter(self.marked.iter().map(|&row| view.points[row]));
+        cloud::ring(&mut drawing, plot, &marked, rows, INK);
+        Plotted::new(&drawing, page.notes, format, file_name)
+    }
+
+    fn has_margins(&self) -> bool {
+        self.margins && self.planes.len() == 1
+    }
+
+    fn draw_boundary(&self, drawing: &mut Drawing, surface: &Surface) {
+        surface.draw_level(drawing, 0.0, BOUNDARY);
+        if self.has_margins() {
+            surface.draw_level(drawing, -1.0, MARGIN);
+            surface.draw_level(drawing, 1.0, MARGIN);
+        }
+    }
+
+    fn page(&self, view: &View, styles: &[Style]) -> Page {
+        let names = self.class_names.iter().zip(styles);
+        let keys = names.map(|(name, style)| Key::marker(name, style.marker, style.pen.colour));
+        let mut legend = Vec::from_iter(keys);
+        let mut notes = Vec::from_iter(view.remark.clone());
+        notes.extend(cut(&mut legend, MOST_KEYS, "class name"));
+        notes.extend(cloud::crowding(self.rows.rows()));
+        if !matches!(view.boundary, Boundary::Absent) {
+            legend.push(Key::line("boundary", BOUNDARY));
+            legend.extend(self.has_margins().then(|| Key::line("score = ±1", MARGIN)));
+        }
+        let (label, marked) = (&self.marked_label, grouped(self.marked.len()));
+        match self.marked.len() {
+            0 => {}
+            1..=MOST_RINGS => {
+                legend.push(Key::marker(format!("{label} ({marked})"), Marker::Ring, INK));
+            }
+            _ => notes.push(format!("The {marked} {label}s are too many to ring.")),
+        }
+
+        let (xs, ys) = (view.points.iter().map(|at| at.0), view.points.iter().map(|at| at.1));
+        let [x, y] = match (self.rows.features(), &view.boundary) {
+            (2, _) => cloud::axes(view.points.iter().copied(), [Limits::default(); 2]),
+            (0 | 1, _) => [Axis::over(xs, false), Axis::of_names(self.class_names.clone())],
+            (_, Boundary::Level(_)) => [Axis::over(xs, false), Axis::over(ys.chain([0.0]), false)],
+            _ => [Axis::over(xs, false), Axis::over(ys, false)],
+        };
+        let panels = vec![Panel::new(String::new(), x, y)];
+        let page = Page::new(USUAL_WIDTH, self.title.clone(), view.labels.clone(), panels);
+        Page { legend, notes, square: self.rows.features() == 2, grid: false, ..page }
+    }
+
+    /// Calls `visit` with each row's number and its score under each plane.
+    fn score(&self, rows: &Matrix, mut visit: impl FnMut(usize, &[f64])) -> Result<()> {
+        ensure!(self.degree == 1, "a boundary of a degree above 1 cannot be drawn");
+        let mut scores = vec![0.0; self.planes.len()];
+        for index in 0..rows.rows() {
+            let row: Row = rows.row(index);
+            for (score, plane) in scores.iter_mut().zip(self.planes) {
+                *score = plane.try_score(row)?;
+            }
+            visit(index, &scores);
+        }
+        Ok(())
+    }
+
+    /// One surface for a single boundary, or one for each class, which is positive where it wins.
+    fn surfaces<'p>(&self, boundary: &Boundary, plot: &'p Plot) -> Result<Vec<Surface<'p>>> {
+        match boundary {
+            Boundary::Absent => Ok(Vec::new()),
+            Boundary::Level(slope) => Ok(vec![Surface::of(plot, STRAIGHT, |[_, y]| slope * y)]),
+            Boundary::AmongFeatures => {
+                let cells =
+                    if self.planes.len() == 1 && self.degree == 1 { STRAIGHT } else { CURVED };
+                let features = self.rows.features();
+                let corners = Surface::corners(plot, cells);
+                let values = Vec::from_iter(corners.flat_map(|at| at.into_iter().take(features)));
+                let corners = Matrix::dense((cells + 1).pow(2), features, values)?;
+                let mut heights = vec![Vec::new(); self.planes.len()];
+                self.score(&corners, |_, scores| {
+                    let lead = leads(scores);
+                    heights.iter_mut().enumerate().for_each(|(class, all)| all.push(lead(class)));
+                })?;
+                Ok(heights.into_iter().map(|heights| Surface::new(plot, cells, heights)).collect())
+            }
+        }
+    }
+
+    fn view(&self) -> Result<View> {
+        let features = self.rows.features();
+        let is_flat =
+            !self.planes.is_empty() && self.planes.iter().all(|plane| plane.norm() == 0.0);
+        let has_boundary = !self.planes.is_empty() && !is_flat;
+        let mut view = match self.planes {
+            _ if features <= 2 => self.as_they_are(has_boundary),
+            _ if !has_boundary => self.along_components(),
+            [plane] => self.beside_the_plane(plane)?,
+            _ => self.by_lead()?,
+        };
+        if is_flat {
+            let remarks = ["There is no boundary, since w = 0."].into_iter();
+            view.remark = Some(Vec::from_iter(remarks.chain(view.remark.as_deref())).join(" "));
+        }
+        Ok(view)
+    }
+
+    fn as_they_are(&self, has_boundary: bool) -> View {
+        let features = self.rows.features();
+        let point = |index: usize| {
+            let jitter = STRIP * (direction::scattered(index) - 0.5);
+            let strip = if features < 2 { f64::from(self.classes[index]) + jitter } else { 0.0 };
+            let mut point = [0.0, strip];
+            self.rows.row(index).for_each(|feature, value| point[feature] = value);
+            point.into()
+        };
+        let name = |feature| {
+            if feature < features { (self.feature_names)(feature) } else { String::new() }
+        };
+        View {
+            points: (0..self.rows.rows()).map(point).collect(),
+            labels: [name(0), name(1)],
+            boundary: if has_boundary { Boundary::AmongFeatures } else { Boundary::Absent },
+            remark: (features < 2)
+                .then(|| "Within a class, the height only keeps the rows apart.".to_owned()),
+        }
+    }
+
+    fn along_components(&self) -> View {
+        let first = direction::principal(self.rows, None);
+        let second = direction::principal(self.rows, Some(&first));
+        View {
+            points: self.along(&first).zip(self.along(&second)).collect(),
+            labels: [
+                self.named("first principal component", &first),
+                self.named("second principal component", &second),
+            ],
+            boundary: Boundary::Absent,
+            remark: Some(format!(
+                "With no plane to show, the {} features are seen along the two directions in which \
+                 the rows vary most. Classes that overlap here may be apart in another.",
+                grouped(self.rows.features())
+            )),
+        }
+    }
+
+    fn beside_the_plane(&self, plane: &Hyperplane) -> Result<View> {
+        // A curved boundary has no directions within it, and its score is no distance.
+        let (normal, slope) = match self.degree {
+            1 => (direction::unit(plane.weights.clone()), plane.norm()),
+            _ => (None, 1.0),
+        };
+        let mut heights = Vec::new();
+        self.score(self.rows, |_, scores| heights.push(scores[0] / slope))?;
+        let main = direction::principal(self.rows, normal.as_deref());
+        let (x, y, seen) = match normal {
+            Some(_) => (
+                "main direction within the plane",
+                "distance from the plane",
+                "The plane is seen edge on, so each row's distance from it is exact.",
+            ),
+            None => (
+                "first principal component",
+                "score",
+                "The boundary is curved, so the height is each row's score.",
+            ),
+        };
+        Ok(View {
+            points: self.along(&main).zip(heights).collect(),
+            labels: [self.named(x, &main), y.to_owned()],
+            boundary: Boundary::Level(slope),
+            remark: Some(seen.to_owned()),
+        })
+    }
+
+    fn by_lead(&self) -> Result<View> {
+        let mut heights = Vec::new();
+        self.score(self.rows, |row, scores| {
+            heights.push(leads(scores)(self.classes[row] as usize))
+        })?;
+        let main = direction::principal(self.rows, None);
+        Ok(View {
+            points: self.along(&main).zip(heights).collect(),
+            labels: [
+                self.named("first principal component", &main),
+                "own class's score less the best other".to_owned(),
+            ],
+            boundary: Boundary::Level(1.0),
+            remark: Some(
+                "Each class has its own plane. The rows below the line are given to another class."
+                    .to_owned(),
+            ),
+        })
+    }
+
+    fn along(&self, direction: &[f64]) -> impl Iterator<Item = f64> {
+        (0..self.rows.rows()).map(move |index| self.rows.row(index).dot(direction))
+    }
+
+    /// A direction's label, with the feature that it nearly is.
+    fn named(&self, label: &str, direction: &[f64]) -> String {
+        match direction::heaviest(direction) {
+            Some((feature, entry)) if entry * entry >= DOMINANT => {
+                let name = shortened(&(self.feature_names)(feature), LONGEST_NAME);
+                format!("{label} (mostly {name})")
+            }
+            _ => label.to_owned(),
+        }
+    }
+}
+
+/// Gives a class's score less the best of the others. A single score is its own lead.
+fn leads(scores: &[f64]) -> impl Fn(usize) -> f64 {
+    let lowest = (f64::NEG_INFINITY, f64::NEG_INFINITY);
+    let (best, second) = scores
+        .iter()
+        .fold(lowest, |(best, second), &score| (best.max(score), second.max(best.min(score))));
+    move |class| match scores[class] {
+        score if scores.len() == 1 => score,
+        score if score == best => score - second,
+        score => score - best,
+    }
+}

@@ -1,0 +1,142 @@
+//! A drawing as SVG, through plotters. Every other format is made from this one.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result};
+use plotters::backend::{DrawingBackend, SVGBackend};
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+use plotters::style::{
+    Color, FontDesc, FontFamily, FontStyle, FontTransform, RGBAColor, TextStyle,
+};
+use resvg::usvg::Tree;
+
+use super::drawing::{Drawing, Point, Shape};
+use super::fonts;
+use super::lettering::{Anchor, Run, Type};
+use super::theme::{Colour, POINTS_PER_MM, WHITE};
+
+/// plotters takes whole coordinates, so there are this many to a point.
+const UNITS_PER_POINT: f64 = 20.0;
+/// plotters divides a font's size by this.
+const PLOTTERS_FONT_FACTOR: f64 = 1.24;
+/// plotters centres a text on its small letters. A capital's middle is higher by this share of
+/// the size.
+const CAPITAL_RISE: f64 = 0.09;
+
+/// An SVG with no signature yet.
+pub(super) struct Svg {
+    /// The attributes of its root.
+    attributes: String,
+    /// All that follows the root's opening tag.
+    body: String,
+    needs_system: bool,
+    /// The characters that no font has.
+    pub missing: BTreeSet<char>,
+}
+
+fn paint([red, green, blue]: Colour, opacity: f64) -> RGBAColor {
+    RGBAColor(red, green, blue, opacity)
+}
+
+fn units(length: f64) -> i32 {
+    (length * UNITS_PER_POINT).round() as i32
+}
+
+fn whole(&(x, y): &Point) -> (i32, i32) {
+    (units(x), units(y))
+}
+
+impl Svg {
+    pub fn of(drawing: &Drawing) -> Result<Self> {
+        let (width, height) = whole(&(drawing.width, drawing.height));
+        let [width_mm, height_mm] = [drawing.width, drawing.height].map(|pt| pt / POINTS_PER_MM);
+        let mut svg = Self {
+            attributes: format!(
+                "xmlns=\"http://www.w3.org/2000/svg\" width=\"{}mm\" height=\"{}mm\" \
+                 viewBox=\"0 0 {width} {height}\" stroke-linejoin=\"round\"",
+                width_mm as f32, height_mm as f32
+            ),
+            body: String::new(),
+            needs_system: false,
+            missing: BTreeSet::new(),
+        };
+        let mut text = String::new();
+        let mut backend = SVGBackend::with_string(&mut text, (width as u32, height as u32));
+        backend.draw_rect((0, 0), (width, height), &paint(WHITE, 1.0), true)?;
+        for shape in &drawing.shapes {
+            match shape {
+                Shape::Stroke { points, colour, width } => backend.draw_path(
+                    points.iter().map(whole),
+                    &paint(*colour, 1.0).stroke_width(units(*width) as u32),
+                )?,
+                Shape::Fill { points, colour, opacity } => {
+                    backend.fill_polygon(points.iter().map(whole), &paint(*colour, *opacity))?;
+                }
+                Shape::Disc { centre, radius, colour, opacity } => {
+                    let style = paint(*colour, *opacity);
+                    backend.draw_circle(whole(centre), units(*radius) as u32, &style, true)?;
+                }
+                Shape::Text { text, at, style } => svg.set(&mut backend, text, *at, *style)?,
+            }
+        }
+        backend.present()?;
+        drop(backend);
+        // `opacity` would give each mark a layer of its own, which is slow and makes a PDF large.
+        // No user's text can match, since plotters escapes quotation marks.
+        let (_, body) = text.split_once('>').context("plotters wrote no SVG")?;
+        svg.body = body
+            .replace(" opacity=\"1\"", "")
+            .replace(" opacity=\"", " fill-opacity=\"")
+            .replace(" stroke=\"none\" stroke-width=\"1\"", "");
+        Ok(svg)
+    }
+
+    fn set(&mut self, backend: &mut SVGBackend, line: &str, at: Point, style: Type) -> Result<()> {
+        let runs = style.runs(line);
+        // A line in one font is left to the viewer to align, which may have another font.
+        let (anchor, mut along) = match (&runs[..], style.anchor) {
+            ([_], Anchor::Start) => (HPos::Left, 0.0),
+            ([_], Anchor::Middle) => (HPos::Center, 0.0),
+            ([_], Anchor::End) => (HPos::Right, 0.0),
+            _ => (HPos::Left, -style.anchor.share() * runs.iter().map(Run::width).sum::<f64>()),
+        };
+        for run in &runs {
+            self.needs_system |= run.stretch.needs_system();
+            self.missing.extend(run.stretch.missing());
+            let families = run.stretch.families();
+            let font = FontDesc::new(
+                FontFamily::Name(&families),
+                PLOTTERS_FONT_FACTOR * run.size * UNITS_PER_POINT,
+                if style.bold { FontStyle::Bold } else { FontStyle::Normal },
+            );
+            let down = run.drop + CAPITAL_RISE * style.size;
+            let (font, place) = if style.turned {
+                (font.transform(FontTransform::Rotate270), (at.0 + down, at.1 - along))
+            } else {
+                (font, (at.0 + along, at.1 + down))
+            };
+            let colour = paint(style.colour, 1.0);
+            let font = TextStyle::from(font).color(&colour).pos(Pos::new(anchor, VPos::Center));
+            // SVG drops a space that begins a text, but not an unbreakable one.
+            let text = match run.stretch.text.strip_prefix(' ') {
+                Some(rest) => format!("\u{a0}{rest}"),
+                None => run.stretch.text.to_owned(),
+            };
+            backend.draw_text(&text, &font, whole(&place))?;
+            along += run.width();
+        }
+        Ok(())
+    }
+
+    /// The file, which holds the signature as it is.
+    pub fn signed(&self, signature: &str) -> String {
+        let signature = signature.replace("]]>", "]]]]><![CDATA[>");
+        let Self { attributes, body, .. } = self;
+        format!("<svg {attributes}>\n<metadata><![CDATA[{signature}]]></metadata>{body}")
+    }
+
+    /// Its shapes and shaped text, measured in points.
+    pub fn tree(&self) -> Result<Tree> {
+        fonts::parse(&self.signed(""), self.needs_system)
+    }
+}
