@@ -34,7 +34,10 @@ impl Novikoff {
 /// # Ok::<(), marginlab_core::Error>(())
 /// ```
 pub fn novikoff(data: &DatasetView) -> Novikoff {
-    Novikoff { radius: radius(data), separability: svm::lifted_margin(data) }
+    Novikoff {
+        radius: radius(data),
+        separability: svm::lifted_margin(data, 1.0, None, &crate::Unwatched).separability,
+    }
 }
 
 /// R, the greatest norm of a lifted row (1, x).

@@ -177,6 +177,11 @@ impl<'a> DatasetView<'a> {
         }
     }
 
+    /// The same rows and labels, borrowed, each counting once.
+    pub(crate) fn without_weights(&self) -> DatasetView<'_> {
+        DatasetView { weights: None, ..self.view() }
+    }
+
     /// A copy of the given rows, in the given order.
     ///
     /// # Panics

@@ -21,6 +21,12 @@ impl Label {
         f64::from(self as i8)
     }
 
+    /// Its place in a pair that holds the negative class first.
+    #[inline(always)]
+    pub(crate) fn index(self) -> usize {
+        usize::from(self == Self::Positive)
+    }
+
     /// The other class.
     pub fn flipped(self) -> Self {
         Self::from(self == Self::Negative)

@@ -50,7 +50,10 @@ fn achieved_as_is(
             }
         },
     );
-    let margin = least / plane.norm().hypot(bias.weight() * plane.bias);
+    let margin = match bias {
+        Bias::Lifted(lift) if plane.bias != 0.0 => least / plane.norm().hypot(plane.bias / lift),
+        Bias::Lifted(_) | Bias::Free => least / plane.norm(),
+    };
     (rounded > 0.0 && margin > 0.0 && margin.is_finite()).then_some((plane, margin))
 }
 
@@ -83,7 +86,8 @@ pub(super) fn ceiling(data: &DatasetView, dual: &DualWeights, bias: Bias) -> Cei
     );
     let ([negative_mass, positive_mass], imbalance) = (masses, imbalance.value());
     let signed: Vec<f64> = signed.into_iter().map(Compensated::value).collect();
-    let lifted = vector::norm(&signed).hypot(imbalance) / (negative_mass + positive_mass);
+    let lifted = vector::norm(&signed).hypot(bias.dual_weight().sqrt() * imbalance)
+        / (negative_mass + positive_mass);
 
     // The positive point less the negative one, arranged so that only small terms are rounded.
     let mut gap = signed;
@@ -94,7 +98,7 @@ pub(super) fn ceiling(data: &DatasetView, dual: &DualWeights, bias: Bias) -> Cei
     // `min` passes over the NaN of weights that lack a class.
     let margin_at_most = f64::INFINITY.min(match bias {
         Bias::Free => free,
-        Bias::Lifted => lifted.min(free),
+        Bias::Lifted(_) => lifted.min(free),
     });
     let hulls_meet = free.is_finite() && is_rounding(data, dual, &gap);
     Ceiling { margin_at_most, hulls_meet }

@@ -54,18 +54,22 @@ pub fn rho(data: &DatasetView, plane: &Hyperplane, dual: &DualWeights) -> Bracke
 }
 
 /// The soft-margin objective of a plane, and the dual objective of weights, which is minus
-/// infinity unless 0 ≤ α ≤ C and Σαy = 0 hold to within rounding. The optimum lies between them.
+/// infinity unless 0 ≤ α ≤ C·weight and Σαy = 0 hold to within rounding. The optimum lies between them.
 pub fn soft_margin(
     data: &DatasetView,
     c: f64,
     plane: &Hyperplane,
     dual: &DualWeights,
 ) -> (f64, f64) {
-    let hinges: f64 = margins(data, plane).map(|margin| (1.0 - margin).max(0.0)).sum();
+    let hinges: f64 = margins(data, plane)
+        .enumerate()
+        .map(|(row, margin)| data.weight(row) * (1.0 - margin).max(0.0))
+        .sum();
     let (negative, negative_mass) = class_sum(data, dual, Label::Negative);
     let (positive, positive_mass) = class_sum(data, dual, Label::Positive);
-    let feasible = dual.entries().iter().all(|&(_, alpha)| alpha <= c * (1.0 + 1e-12))
-        && (positive_mass - negative_mass).abs() <= 1e-10 * positive_mass;
+    let feasible =
+        dual.entries().iter().all(|&(row, alpha)| alpha <= c * data.weight(row) * (1.0 + 1e-12))
+            && (positive_mass - negative_mass).abs() <= 1e-10 * positive_mass;
     let value = negative_mass + positive_mass - squared_distance(&negative, &positive) / 2.0;
     (squared_norm(plane) / 2.0 + c * hinges, if feasible { value } else { f64::NEG_INFINITY })
 }

@@ -1,5 +1,6 @@
 //! Changes of coordinates that leave the problem the same and make it easier.
 
+use super::{Bias, DualWeights};
 use crate::{DatasetView, Hyperplane, Row, vector};
 
 /// The origin is taken from so many rows.
@@ -9,19 +10,36 @@ const SAMPLE: usize = 31;
 pub(super) struct Frame<'a> {
     data: DatasetView<'a>,
     features: usize,
+    /// The original number of each row, if those of weight zero were left out.
+    counted: Option<Vec<usize>>,
     /// The original number of each feature, if unused ones were left out.
     used: Option<Vec<u32>>,
     origin: Option<Vec<f64>>,
 }
 
 impl<'a> Frame<'a> {
-    /// Only a free bias can absorb a move of the origin, so only then may `centre` be set.
-    pub fn new(original: &'a DatasetView<'a>, centre: bool) -> Self {
-        let (mut data, mut used) = (original.view(), None);
-        if 2 * data.features() > data.stored_values()
-            && let Some((compact, kept)) = original.without_unused_features()
+    /// Only a free bias can absorb a move of the origin, so only then are the rows centred.
+    pub fn new(original: &'a DatasetView<'a>, bias: Bias) -> Self {
+        let mut frame = Self::uncentred(original);
+        if bias == Bias::Free
+            && let Some(origin) = distant_centre(&frame.data)
         {
-            (data, used) = (original.with_matrix(compact), Some(kept));
+            frame.data = frame.data.with_matrix(frame.data.translated(&origin));
+            frame.origin = Some(origin);
+        }
+        frame
+    }
+
+    pub fn uncentred(original: &'a DatasetView<'a>) -> Self {
+        let (mut data, mut used, mut counted) = (original.view(), None, None);
+        if original.weights().is_some_and(|weights| weights.contains(&0.0)) {
+            let rows = Vec::from_iter((0..data.rows()).filter(|&row| data.weight(row) > 0.0));
+            (data, counted) = (original.select(&rows), Some(rows));
+        }
+        if 2 * data.features() > data.stored_values()
+            && let Some((compact, kept)) = data.without_unused_features()
+        {
+            (data, used) = (data.with_matrix(compact.into_owned()), Some(kept));
         }
         let dense_size = data.rows() * data.features();
         if data.is_sparse()
@@ -30,15 +48,19 @@ impl<'a> Frame<'a> {
         {
             data = dense;
         }
-        let origin = centre.then(|| distant_centre(&data)).flatten();
-        if let Some(origin) = &origin {
-            data = data.with_matrix(data.translated(origin));
-        }
-        Self { data, features: original.features(), used, origin }
+        Self { data, features: original.features(), counted, used, origin: None }
     }
 
     pub fn data(&self) -> &DatasetView<'a> {
         &self.data
+    }
+
+    /// The dual weights of this frame's rows, by their original numbers.
+    pub fn restore_dual(&self, alpha: Vec<f64>) -> DualWeights {
+        match &self.counted {
+            Some(rows) => rows.iter().copied().zip(alpha).collect(),
+            None => alpha.into_iter().enumerate().collect(),
+        }
     }
 
     /// A plane of this frame, in the original coordinates.

@@ -9,13 +9,32 @@ mod exact;
 mod frame;
 mod hard;
 mod iterative;
+mod metric;
 mod soft;
 mod tuning;
+mod watch;
 
-pub(crate) use hard::lifted_margin;
-pub use hard::{Bracket, Separability, hard_margin};
+pub use hard::{Bracket, HardFit, HardSvm, Separability, hard_margin, lifted_margin};
+pub use metric::Metric;
+#[allow(unused_imports)]
+pub(crate) use soft::LiftedSoftSvm;
 pub use soft::{SoftFit, SoftSvm};
-pub use tuning::{C_GRID, TUNING_FOLDS};
+pub use tuning::{C_GRID, CrossValidation, Curve, FoldResult, TUNING_FOLDS};
+
+use crate::error::require;
+use crate::{DatasetView, Error};
+
+/// The relative duality gap within which an answer is optimal, unless another is asked for.
+const DEFAULT_TOLERANCE: f64 = 1e-6;
+
+fn checked_tolerance(tolerance: f64) -> Result<f64, Error> {
+    require(0.0 < tolerance && tolerance < 1.0, "tolerance", tolerance, "above 0 and below 1")
+}
+
+/// C times each row's weight: the price of its hinge, and so the cap on its dual weight.
+fn caps(data: &DatasetView, c: f64) -> Vec<f64> {
+    (0..data.rows()).map(|row| c * data.weight(row)).collect()
+}
 
 /// The dual weights α. Rows with a positive weight are the support vectors.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -42,17 +61,30 @@ impl FromIterator<(usize, f64)> for DualWeights {
 }
 
 /// How the objective treats b.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Bias {
     /// ½‖w‖²: the SVM.
     Free,
-    /// ½‖w‖² + ½b²: a plane through the origin of the lifted rows, whose margin is ρ.
-    Lifted,
+    /// ½‖w‖² + ½b²/lift²: a plane through the origin of the rows (lift, x), whose margin is ρ.
+    Lifted(f64),
 }
 
 impl Bias {
-    /// The coefficient of ½b².
-    fn weight(self) -> f64 {
-        f64::from(self == Self::Lifted)
+    /// The coefficient of ½b² in the primal objective.
+    #[inline(always)]
+    fn primal_weight(self) -> f64 {
+        match self {
+            Self::Free => 0.0,
+            Self::Lifted(lift) => 1.0 / (lift * lift),
+        }
+    }
+
+    /// The coefficient of ½(Σαy)² in the dual objective. A free bias holds that sum at zero.
+    #[inline(always)]
+    fn dual_weight(self) -> f64 {
+        match self {
+            Self::Free => 0.0,
+            Self::Lifted(lift) => lift * lift,
+        }
     }
 }

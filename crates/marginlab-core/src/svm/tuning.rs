@@ -2,15 +2,130 @@
 
 use super::frame::Frame;
 use super::iterative::{self, Iterate, Problem};
-use super::{Bias, SoftSvm};
-use crate::{DatasetView, Label, folds, vector};
+use super::watch::Watch;
+use super::{Bias, Metric, SoftSvm};
+use crate::folds::{self, Split};
+use crate::{DatasetView, Label, Monitor, Unwatched};
 
 /// The values of C that cross-validation chooses from.
 pub const C_GRID: [f64; 8] = [1e-3, 1e-2, 1e-1, 1.0, 1e1, 1e2, 1e3, 1e4];
 /// The number of folds, unless a class has fewer rows.
 pub const TUNING_FOLDS: usize = 5;
-/// A fold's plane only has to rank the values of C.
+/// The gap that a fold is solved to. Its plane only has to rank the values of C.
 const FOLD_TOLERANCE: f64 = 1e-4;
+/// Losses that differ by less than this share differ only in their rounding.
+const TIED_LOSS: f64 = 1e-12;
+/// A dual weight below this share of its cap is clear of it, even in a fold's rough solution.
+const CLEAR_OF_CAP: f64 = 0.99;
+
+/// Cross-validation of C over stratified folds, which can be solved in any order, on any threads.
+///
+/// ```
+/// use marginlab_core::svm::{CrossValidation, Metric};
+/// use marginlab_core::{Dataset, Label, Unwatched};
+///
+/// let data = Dataset::from_rows((0..40).map(|x| ([f64::from(x) / 100.0], Label::from(x >= 30))))?;
+/// let tuning = CrossValidation::new(&data, Metric::BalancedError, 0).unwrap();
+/// let curve = tuning.curve((0..tuning.folds()).map(|fold| tuning.fold(fold, &Unwatched)).collect());
+/// // At the least C, the rare class is never predicted.
+/// assert!((curve.losses[0] - 0.5).abs() < 1e-12 && curve.best_c >= 10.0);
+/// # Ok::<(), marginlab_core::Error>(())
+/// ```
+pub struct CrossValidation<'a> {
+    frame: Frame<'a>,
+    metric: Metric,
+    splits: Vec<Split>,
+}
+
+/// One fold's losses.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FoldResult {
+    /// For each C of the grid, as far as it got.
+    losses: Vec<f64>,
+    /// The total weight of the held-out rows.
+    weight: f64,
+}
+
+/// What cross-validation found.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Curve {
+    /// The held-out loss of each C in [`C_GRID`]: the mean over the folds, each counting by the
+    /// weight of its rows. After a stop, NaN for a C that some fold began but did not reach.
+    pub losses: [f64; C_GRID.len()],
+    /// The C with the least loss, and the smallest among equals. It is 1 if there are no losses.
+    pub best_c: f64,
+    /// Whether some fold was not finished.
+    pub stopped: bool,
+}
+
+impl<'a> CrossValidation<'a> {
+    /// Draws the folds. There are none where a class has under two rows of positive weight.
+    pub fn new(data: &'a DatasetView<'a>, metric: Metric, seed: u64) -> Option<Self> {
+        let frame = Frame::new(data, Bias::Free);
+        let counted = frame.data();
+        let rarer = counted.count(Label::Positive).min(counted.count(Label::Negative));
+        if rarer < 2 {
+            return None;
+        }
+        let splits = folds::stratified(counted.labels(), TUNING_FOLDS.min(rarer), seed).collect();
+        Some(Self { frame, metric, splits })
+    }
+
+    /// The number of folds.
+    pub fn folds(&self) -> usize {
+        self.splits.len()
+    }
+
+    /// Fits every C with one fold held out, each from the last one's solution.
+    ///
+    /// # Panics
+    /// Unless `index` is below [`Self::folds`].
+    pub fn fold(&self, index: usize, monitor: &dyn Monitor) -> FoldResult {
+        let (data, split) = (self.frame.data(), &self.splits[index]);
+        let (train, test) = (data.select(&split.train), data.select(&split.test));
+        let watch = Watch::new(monitor);
+        let mut losses = Vec::new();
+        let mut last: Option<(f64, Iterate)> = None;
+        for c in C_GRID {
+            let found = match last {
+                // No weight is at its cap, so a higher cap changes nothing.
+                Some((old, found)) if is_uncapped(&train, &found.alpha, old) => found,
+                _ => {
+                    let caps = super::caps(&train, c);
+                    let problem = Problem::new(&train, &caps, Bias::Free, &watch);
+                    let start = last.map(|(old, found)| found.rescaled(c / old));
+                    watch.restart();
+                    iterative::solve(&problem, start, FOLD_TOLERANCE)
+                }
+            };
+            if watch.is_stopped() {
+                break;
+            }
+            let scores = found.plane.scores(&test);
+            losses.push(self.metric.loss(&scores, test.labels(), test.weights()));
+            last = Some((c, found));
+        }
+        FoldResult { losses, weight: (0..test.rows()).map(|row| test.weight(row)).sum() }
+    }
+
+    /// Puts the folds' results together.
+    pub fn curve(&self, mut folds: Vec<FoldResult>) -> Curve {
+        let finished = folds.iter().filter(|fold| fold.losses.len() == C_GRID.len()).count();
+        folds.retain(|fold| !fold.losses.is_empty());
+        let weight: f64 = folds.iter().map(|fold| fold.weight).sum();
+        let losses: [f64; C_GRID.len()] = std::array::from_fn(|place| {
+            let loss = |fold: &FoldResult| fold.losses.get(place).copied().unwrap_or(f64::NAN);
+            folds.iter().map(|fold| fold.weight * loss(fold)).sum::<f64>() / weight
+        });
+        let least = losses.into_iter().fold(f64::INFINITY, f64::min);
+        let best = losses.iter().position(|&loss| loss <= least * (1.0 + TIED_LOSS));
+        Curve {
+            losses,
+            best_c: best.map_or(SoftSvm::default().c(), |place| C_GRID[place]),
+            stopped: finished < self.folds(),
+        }
+    }
+}
 
 impl SoftSvm {
     /// This SVM with the C from [`C_GRID`] that makes the fewest errors on held-out rows, over
@@ -26,45 +141,14 @@ impl SoftSvm {
     /// # Ok::<(), marginlab_core::Error>(())
     /// ```
     pub fn tuned(mut self, data: &DatasetView, seed: u64) -> Self {
-        let rarer = data.count(Label::Positive).min(data.count(Label::Negative));
-        if rarer < 2 {
-            return self;
+        if let Some(tuning) = CrossValidation::new(data, Metric::Error, seed) {
+            let folds = (0..tuning.folds()).map(|fold| tuning.fold(fold, &Unwatched));
+            self.c = tuning.curve(folds.collect()).best_c;
         }
-        let frame = Frame::new(data, true);
-        let mut errors = [0; C_GRID.len()];
-        for split in folds::stratified(data.labels(), TUNING_FOLDS.min(rarer), seed) {
-            let (train, test) =
-                (frame.data().select(&split.train), frame.data().select(&split.test));
-            let mut last: Option<(f64, Iterate)> = None;
-            for (errors, c) in errors.iter_mut().zip(C_GRID) {
-                let found = match last {
-                    // No weight is at its cap, so a higher cap changes nothing.
-                    Some((old, found)) if vector::largest_magnitude(&found.alpha) < 0.99 * old => {
-                        found
-                    }
-                    _ => {
-                        let caps = vec![c; train.rows()];
-                        let start = last.map(|(old, found)| rescaled(found, c / old));
-                        iterative::solve(
-                            &Problem::new(&train, &caps, Bias::Free),
-                            start,
-                            FOLD_TOLERANCE,
-                        )
-                    }
-                };
-                *errors += found.plane.errors(&test);
-                last = Some((c, found));
-            }
-        }
-        let fewest = errors.into_iter().zip(C_GRID).min_by_key(|&(errors, _)| errors);
-        self.c = fewest.map_or(self.c, |(_, c)| c);
         self
     }
 }
 
-/// A start for caps that are `ratio` times as high.
-fn rescaled(mut found: Iterate, ratio: f64) -> Iterate {
-    vector::scale(&mut found.alpha, ratio);
-    found.penalty = found.penalty.map(|penalty| 0.3 * penalty * ratio);
-    found
+fn is_uncapped(data: &DatasetView, alpha: &[f64], c: f64) -> bool {
+    alpha.iter().enumerate().all(|(row, &alpha)| alpha < CLEAR_OF_CAP * c * data.weight(row))
 }

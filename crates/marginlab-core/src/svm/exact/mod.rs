@@ -8,6 +8,7 @@ mod qr;
 mod support;
 
 use super::Bias;
+use super::watch::Watch;
 use crate::simd::vectorized;
 use crate::{DatasetView, Hyperplane};
 use support::{Entry, Support};
@@ -16,16 +17,27 @@ use support::{Entry, Support};
 const FIRST_SAMPLE: usize = 1000;
 
 /// The last plane and dual weights. They prove what they prove: the caller checks.
-pub(super) fn solve(data: &DatasetView, bias: Bias) -> (Hyperplane, Vec<(usize, f64)>) {
+/// The rows of `likely` are tried first.
+pub(super) fn solve(
+    data: &DatasetView,
+    bias: Bias,
+    likely: Vec<usize>,
+    watch: &Watch,
+) -> (Hyperplane, Vec<(usize, f64)>) {
     let mut search = Search {
         data,
         support: Support::new(data, bias),
-        pool: Vec::new(),
+        watch,
+        pool: likely,
         leeway: 1.0,
         steps_left: 1000 + 100 * data.rows().min(data.features()),
     };
     let sample = FIRST_SAMPLE.max(8 * data.features());
     let mut stride = 8usize.pow((data.rows() / sample).max(1).ilog(8));
+    if !search.pool.is_empty() {
+        search.pool.retain(|row| !search.support.rows.contains(row));
+        stride = usize::from(search.satisfy_pool());
+    }
     while stride > 0 {
         search.support.refine();
         search.fill_pool(stride);
@@ -41,6 +53,7 @@ pub(super) fn solve(data: &DatasetView, bias: Bias) -> (Hyperplane, Vec<(usize, 
 
 struct Search<'a> {
     data: &'a DatasetView<'a>,
+    watch: &'a Watch<'a>,
     support: Support<'a>,
     /// The rows that were nearest to violating at the last scan, less the support rows.
     pool: Vec<usize>,
@@ -77,6 +90,7 @@ impl Search<'_> {
         if lowest.len() > size {
             trim(&mut lowest);
         }
+        self.watch.spend(self.data.stored_values() / stride);
         let mut members = self.support.rows.clone();
         members.sort_unstable();
         self.pool.clear();
@@ -93,7 +107,13 @@ impl Search<'_> {
             let entry = self.support.add(self.pool.swap_remove(place));
             let after = self.support.objective();
             self.steps_left -= 1;
-            if entry == Entry::Witness || self.steps_left == 0 || !after.is_finite() {
+            self.watch
+                .spend((self.pool.len() + 4 * self.support.rows.len()) * self.data.features() / 2);
+            if entry == Entry::Witness
+                || self.watch.is_stopped()
+                || self.steps_left == 0
+                || !after.is_finite()
+            {
                 return false;
             }
             if entry == Entry::Refused || after <= before * (1.0 + 4.0 * f64::EPSILON) {

@@ -23,7 +23,7 @@ pub(super) struct Support<'a> {
     weights: Vec<f64>,
     /// w·anchor
     anchor_product: f64,
-    /// Σ α·y, which is b itself when the bias is lifted.
+    /// Σ α·y, which is b/lift² when the bias is lifted.
     imbalance: f64,
 }
 
@@ -66,13 +66,20 @@ impl<'a> Support<'a> {
     pub fn plane(&self) -> Hyperplane {
         let anchored = -Row::Dense(&self.anchor).compensated_score(&self.weights, -self.sign(0));
         // A lifted bias may be far smaller than the rounding of that difference.
-        let bias = if self.bias == Bias::Lifted { self.imbalance } else { anchored };
+        let bias = match self.bias {
+            Bias::Lifted(_) => self.lifted_bias(),
+            Bias::Free => anchored,
+        };
         Hyperplane::new(self.weights.clone(), bias)
     }
 
     /// ‖w‖², or ‖(b, w)‖² for a lifted bias. It rises with every step.
     pub fn objective(&self) -> f64 {
-        dot(&self.weights, &self.weights) + self.imbalance * self.imbalance
+        dot(&self.weights, &self.weights) + self.imbalance * self.lifted_bias()
+    }
+
+    fn lifted_bias(&self) -> f64 {
+        self.bias.dual_weight() * self.imbalance
     }
 
     #[inline(always)]
@@ -146,7 +153,7 @@ impl<'a> Support<'a> {
     /// One step of iterative refinement against the rows themselves.
     pub fn refine(&mut self) {
         let residual = |place: usize| self.sign(place) - self.sign(0) - self.rise(self.rows[place]);
-        let anchor = Row::Dense(&self.anchor).compensated_score(&self.weights, self.imbalance);
+        let anchor = Row::Dense(&self.anchor).compensated_score(&self.weights, self.lifted_bias());
         let fix = self.solve((1..self.rows.len()).map(residual).collect(), self.sign(0) - anchor);
         self.apply(&fix);
         for (alpha, change) in self.alpha.iter_mut().zip(fix.alpha) {
@@ -222,7 +229,7 @@ impl<'a> Support<'a> {
         let mut members = Vec::from_iter(self.rows.drain(..).zip(self.alpha.drain(..)));
         members.sort_by(|a, b| b.1.total_cmp(&a.1));
         self.anchor = self.data.row(members[0].0).to_vec(self.data.features());
-        self.qr = Qr::new(if self.bias == Bias::Lifted { self.anchor.clone() } else { Vec::new() });
+        self.qr = Qr::new(if self.bias == Bias::Free { Vec::new() } else { self.anchor.clone() });
         for (row, alpha) in members {
             if self.rows.is_empty() || self.push(row).is_ok() {
                 self.rows.push(row);
@@ -246,8 +253,12 @@ impl<'a> Support<'a> {
                 // A free bias meets the anchor's score at no cost. A lifted one shares the work
                 // with the part of w that the differences leave open.
                 let shortfall = anchor_score - dot(&coordinates, &anchor.along);
-                let imbalance =
-                    self.bias.weight() * shortfall / (1.0 + dot(&anchor.across, &anchor.across));
+                let imbalance = match self.bias {
+                    Bias::Free => 0.0,
+                    Bias::Lifted(lift) => {
+                        shortfall / (lift * lift + dot(&anchor.across, &anchor.across))
+                    }
+                };
                 let mut signed = coordinates.clone();
                 add_scaled(&mut signed, -imbalance, &anchor.along);
                 let mut alpha = self.qr.solve(signed);

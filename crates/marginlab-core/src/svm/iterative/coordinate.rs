@@ -21,7 +21,7 @@ const OVERSHOOT: f64 = 1.2;
 pub(super) fn is_promising(problem: &Problem) -> bool {
     let (data, features) = (problem.data, problem.data.features());
     // Under a low cap most weights reach it in a few steps, and stay there.
-    let low_cap = problem.caps[0] * problem.size <= 20.0;
+    let low_cap = problem.typical_cap * problem.size <= 20.0;
     let is_square = features >= 64 && data.rows() < 8 * features;
     !Curvature::fits(data)
         || is_square
@@ -60,7 +60,7 @@ impl<'a> Descent<'a> {
             Bias::Free => {
                 (plane.bias, 15.0 * problem.size / data.rows().min(data.features()) as f64)
             }
-            Bias::Lifted => (pull.bias, 1.0),
+            Bias::Lifted(lift) => (lift * lift * pull.bias, lift * lift),
         };
         Self {
             problem,
@@ -86,8 +86,9 @@ impl<'a> Descent<'a> {
         loop {
             self.active.shuffle(&mut rng);
             visits += self.active.len() + rows / 256 + 1;
+            problem.watch.spend(2 * self.active.len() * problem.data.stored_values() / rows);
             let estimate = self.pass();
-            let promising = estimate <= certify_below;
+            let promising = estimate <= certify_below || problem.watch.is_stopped();
             if !promising && visits < next_review && !self.active.is_empty() {
                 continue;
             }
@@ -103,7 +104,7 @@ impl<'a> Descent<'a> {
             }
             let mut found = problem.certify(&self.plane, &self.alpha, &margins, tolerance);
             visits += rows;
-            let mut hopeless = visits as f64 > 1.5 * budget;
+            let mut hopeless = visits as f64 > 1.5 * budget || problem.watch.is_stopped();
             if visits >= next_review {
                 // At the rate since the last review, how many visits would the rest take?
                 let gap = found.gap.min(10.0 * estimate.max(tolerance));
@@ -119,7 +120,8 @@ impl<'a> Descent<'a> {
             if found.outcome != Outcome::Unfinished || hopeless {
                 // The closer this is, the higher a penalty Newton's method can start with.
                 found.penalty = Some(
-                    (5.0 / problem.size).min(2.0 * problem.caps[0]) / found.gap.max(1e-6).sqrt(),
+                    (5.0 / problem.size).min(2.0 * problem.typical_cap)
+                        / found.gap.max(1e-6).sqrt(),
                 );
                 return found;
             }
@@ -138,7 +140,7 @@ impl<'a> Descent<'a> {
     /// With every weight at a bound, only the bias can mend Σαy = 0, and its small steps would
     /// take many passes. This moves it at once to where enough rows reach the margin.
     fn leap(&mut self, margins: &mut [f64]) -> bool {
-        let Problem { data, caps, bias, .. } = *self.problem;
+        let Problem { data, typical_cap, bias, .. } = *self.problem;
         let towards = self.imbalance.signum();
         let can_give = |&row: &usize| (data.sign(row) == towards) == (self.alpha[row] > 0.0);
         let mut distances = Vec::from_iter(
@@ -146,7 +148,7 @@ impl<'a> Descent<'a> {
                 .filter(can_give)
                 .map(|row| towards * data.sign(row) * (1.0 - margins[row])),
         );
-        let needed = (self.imbalance.abs() / caps[0]) as usize;
+        let needed = (self.imbalance.abs() / typical_cap) as usize;
         if bias != Bias::Free || needed == 0 || needed >= distances.len() {
             return false;
         }
@@ -154,7 +156,7 @@ impl<'a> Descent<'a> {
         self.plane.bias += shift;
         margins.iter_mut().enumerate().for_each(|(row, margin)| *margin += data.sign(row) * shift);
         self.stiffness = self.stiffness.max(self.problem.size / needed as f64);
-        self.shrink_beyond = 0.1 * caps[0] * self.problem.size;
+        self.shrink_beyond = 0.1 * typical_cap * self.problem.size;
         true
     }
 

@@ -4,6 +4,7 @@
 use super::Problem;
 use super::gram::Gram;
 use crate::simd::vectorized;
+use crate::svm::watch::Watch;
 use crate::vector::{add_scaled, dot, sum_of};
 use crate::{DatasetView, Hyperplane};
 
@@ -25,6 +26,7 @@ pub(super) struct System<'a> {
     pub scales: &'a [f64],
     pub free: &'a [usize],
     pub is_hard: bool,
+    pub watch: &'a Watch<'a>,
     ridge: f64,
     bias_ridge: f64,
 }
@@ -63,7 +65,7 @@ impl Curvature {
         penalty: f64,
         gradient: &Hyperplane,
     ) -> Hyperplane {
-        let (ridge, lifted) = (1.0 / penalty, problem.bias.weight());
+        let (ridge, lifted) = (1.0 / penalty, problem.bias.primal_weight());
         // With no free row, a free bias has no curvature at all, and the line search decides how
         // far it goes.
         let bias_ridge = lifted * ridge + f64::from(free.is_empty() && lifted == 0.0);
@@ -72,6 +74,7 @@ impl Curvature {
             scales: &self.scales,
             free,
             is_hard: problem.is_hard(),
+            watch: problem.watch,
             ridge,
             bias_ridge,
         };
@@ -130,7 +133,10 @@ fn conjugate_gradients(system: &System, values: &mut [f64]) {
             image[last] += product;
         }
         let length = size / dot(&search, &image);
-        if !(length > 0.0 && length.is_finite()) {
+        system.watch.spend(
+            2 * system.free.len() * system.data.stored_values() / system.data.rows() + 2 * last,
+        );
+        if !(length > 0.0 && length.is_finite()) || system.watch.is_stopped() {
             return;
         }
         add_scaled(values, length, &search);

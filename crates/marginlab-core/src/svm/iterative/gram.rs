@@ -63,6 +63,7 @@ impl Gram {
     /// Cholesky's method. False if the ridge was lost in the rounding of the sum.
     fn factorise_sum(&mut self, system: &System, damping: f64) -> bool {
         let size = self.sum.nrows();
+        system.watch.spend(size.pow(3) / 60);
         self.factor.copy_from_triangular_lower(&self.sum);
         (0..size).for_each(|j| self.factor[(j, j)] += system.ridge(j) + damping * self.sum[(j, j)]);
         let (stack, (regularisation, parameters)) =
@@ -140,6 +141,7 @@ impl Gram {
                 }
             }
             let z = MatRef::from_column_major_slice(&self.batch, size, self.batch.len() / size);
+            system.watch.spend(z.ncols() * size * size / 20);
             let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
             matmul(
                 self.sum.as_mut(),

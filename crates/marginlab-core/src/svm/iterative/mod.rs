@@ -16,7 +16,7 @@ pub(super) use problem::{Iterate, Outcome, Problem, relative_gap};
 pub(super) fn solve(problem: &Problem, mut start: Option<Iterate>, tolerance: f64) -> Iterate {
     if coordinate::is_promising(problem) {
         let found = coordinate::solve(problem, start, tolerance);
-        if found.outcome != Outcome::Unfinished {
+        if found.outcome != Outcome::Unfinished || problem.watch.is_stopped() {
             return found;
         }
         start = Some(found);

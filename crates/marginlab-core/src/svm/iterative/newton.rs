@@ -51,7 +51,7 @@ impl<'a> Newton<'a> {
     fn new(problem: &'a Problem, start: Option<Iterate>, tolerance: f64) -> Self {
         let Iterate { plane, alpha, penalty, .. } = start.unwrap_or_else(|| problem.origin());
         // So gentle that many rows are free, and the first round is close to least squares.
-        let gentle = (2.0 * vector::least_of([problem.caps], |[cap]| cap)).min(10.0 / problem.size);
+        let gentle = (2.0 * problem.typical_cap).min(10.0 / problem.size);
         Self {
             problem,
             tolerance,
@@ -71,8 +71,10 @@ impl<'a> Newton<'a> {
         let (mut stalls, mut lowest, mut overlapping, mut resume_at) =
             (0, f64::INFINITY, false, None);
         for round in 0..MAX_ROUNDS {
-            let (final_round, polishing) =
-                (round + 1 == MAX_ROUNDS, best.outcome == Outcome::Solved);
+            let (final_round, polishing) = (
+                round + 1 == MAX_ROUNDS || problem.watch.is_stopped(),
+                best.outcome == Outcome::Solved,
+            );
             let Some(progress) = self.attempt(round > 0, final_round) else {
                 if polishing {
                     break;
@@ -138,7 +140,7 @@ impl<'a> Newton<'a> {
             _ if polishing => 1000.0,
             // While no weight is near its cap and no plane separates, weights just grow with σ.
             ..=2 if settled_gap > 0.99 => {
-                (0.2 * self.problem.caps[0] / self.penalty).clamp(20.0, 1000.0)
+                (0.2 * self.problem.typical_cap / self.penalty).clamp(20.0, 1000.0)
             }
             ..=2 => 20.0,
             3..=5 => 5.0,

@@ -1,6 +1,7 @@
 //! The problem, a point on the way to its solution, and the duality gap that judges one.
 
 use crate::svm::Bias;
+use crate::svm::watch::Watch;
 use crate::vector::{self, dot, least_of, sum_of};
 use crate::{DatasetView, Hyperplane};
 
@@ -11,6 +12,11 @@ pub(in crate::svm) struct Problem<'a> {
     pub bias: Bias,
     /// A typical row's squared norm.
     pub size: f64,
+    /// The mean of the caps.
+    pub typical_cap: f64,
+    pub watch: &'a Watch<'a>,
+    /// Whether a gap that is proved here holds for all the caller's rows.
+    pub is_whole: bool,
 }
 
 #[derive(Clone)]
@@ -25,6 +31,15 @@ pub(in crate::svm) struct Iterate {
     pub outcome: Outcome,
 }
 
+impl Iterate {
+    /// A start for caps that are `ratio` times as high.
+    pub fn rescaled(mut self, ratio: f64) -> Self {
+        vector::scale(&mut self.alpha, ratio);
+        self.penalty = self.penalty.map(|penalty| 0.3 * penalty * ratio);
+        self
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::svm) enum Outcome {
     Solved,
@@ -34,14 +49,38 @@ pub(in crate::svm) enum Outcome {
 }
 
 impl<'a> Problem<'a> {
-    pub fn new(data: &'a DatasetView<'a>, caps: &'a [f64], bias: Bias) -> Self {
+    pub fn new(
+        data: &'a DatasetView<'a>,
+        caps: &'a [f64],
+        bias: Bias,
+        watch: &'a Watch<'a>,
+    ) -> Self {
         let sample = (0..data.rows()).step_by(data.rows().div_ceil(15));
         let mut sizes =
-            Vec::from_iter(sample.map(|row| data.row(row).squared_norm() + bias.weight()));
+            Vec::from_iter(sample.map(|row| data.row(row).squared_norm() + bias.dual_weight()));
         sizes.retain(|&size| size > 0.0);
         sizes.sort_by(f64::total_cmp);
         let size = sizes.get(sizes.len() / 2).copied().unwrap_or(1.0);
-        Self { data, caps, bias, size }
+        let typical_cap = sum_of([caps], |[cap]| cap) / caps.len() as f64;
+        Self { data, caps, bias, size, typical_cap, watch, is_whole: true }
+    }
+
+    /// The same problem on rows that stand in for these.
+    pub fn reduced<'b>(&'b self, data: &'b DatasetView<'b>, caps: &'b [f64]) -> Problem<'b> {
+        let typical_cap = self.typical_cap * caps[0] / self.caps[0];
+        let typical_cap = if self.is_hard() || self.data.weights().is_some() {
+            self.typical_cap
+        } else {
+            typical_cap
+        };
+        Problem { data, caps, typical_cap, is_whole: false, ..*self }
+    }
+
+    /// Tells the monitor of a proven gap.
+    pub fn report(&self, gap: f64) {
+        if self.is_whole {
+            self.watch.proved(gap);
+        }
     }
 
     pub fn is_hard(&self) -> bool {
@@ -68,6 +107,7 @@ impl<'a> Problem<'a> {
 
     /// Every row's.
     pub fn margins(&self, plane: &Hyperplane) -> Vec<f64> {
+        self.watch.spend(self.data.stored_values());
         self.data.each_row(
             #[inline(always)]
             |row| self.margin(plane, row),
@@ -77,7 +117,13 @@ impl<'a> Problem<'a> {
     /// The regulariser's own inner product.
     #[inline(always)]
     pub fn inner(&self, a: &Hyperplane, b: &Hyperplane) -> f64 {
-        dot(&a.weights, &b.weights) + self.bias.weight() * a.bias * b.bias
+        dot(&a.weights, &b.weights) + self.bias.primal_weight() * a.bias * b.bias
+    }
+
+    /// The squared norm of a sum of lifted rows, given as (Σαyx, Σαy).
+    #[inline(always)]
+    pub fn squared_dual_norm(&self, sum: &Hyperplane) -> f64 {
+        dot(&sum.weights, &sum.weights) + self.bias.dual_weight() * sum.bias * sum.bias
     }
 
     /// The primal objective, and the factor to stretch the plane by to get it.
@@ -127,9 +173,11 @@ impl<'a> Problem<'a> {
             self.balance(&mut alpha);
         }
         let pull = self.pull(&alpha);
-        let (squared_pull, total) = (self.inner(&pull, &pull), sum_of([&alpha], |[alpha]| alpha));
+        let (squared_pull, total) =
+            (self.squared_dual_norm(&pull), sum_of([&alpha], |[alpha]| alpha));
         let dual = total - 0.5 * squared_pull;
         let gap = relative_gap(primal, dual);
+        self.report(gap);
         let outcome = if gap <= tolerance {
             Outcome::Solved
         } else if self.overlaps(squared_pull, total) {

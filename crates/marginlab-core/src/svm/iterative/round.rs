@@ -22,7 +22,7 @@ impl Point {
     fn gradient(&self, problem: &Problem) -> Hyperplane {
         let mut gradient = self.plane.clone();
         add_scaled(&mut gradient.weights, -1.0, &self.pull.weights);
-        gradient.bias = problem.bias.weight() * self.plane.bias - self.pull.bias;
+        gradient.bias = problem.bias.primal_weight() * self.plane.bias - self.pull.bias;
         gradient
     }
 
@@ -30,7 +30,7 @@ impl Point {
     #[inline(always)]
     pub fn unsolved(&self, problem: &Problem) -> f64 {
         let gradient = self.gradient(problem);
-        0.5 * problem.inner(&gradient, &gradient) + 2.0 * gradient.bias.abs()
+        0.5 * problem.squared_dual_norm(&gradient) + 2.0 * gradient.bias.abs()
     }
 }
 
@@ -104,7 +104,7 @@ impl<'a> Round<'a> {
             self.step(&direction);
         }
         let (mut steps, mut refinements) = (0, 0);
-        while steps < max_steps && refinements < 4 {
+        while steps < max_steps && refinements < 4 && !self.problem.watch.is_stopped() {
             steps += 1;
             let gradient = self.point.gradient(self.problem);
             let direction = curvature.direction(self.problem, &self.free, self.penalty, &gradient);
@@ -170,6 +170,8 @@ impl<'a> Round<'a> {
         {
             *slope = scale.abs() * self.problem.margin(direction, row);
         }
+        let data = self.problem.data;
+        self.problem.watch.spend(self.rows.len() * (10 + data.stored_values() / data.rows()));
         let length = Some(self.line_search(direction, decrement)).filter(|&length| length > 0.0)?;
         add_scaled(&mut self.point.plane.weights, length, &direction.weights);
         self.point.plane.bias += length * direction.bias;

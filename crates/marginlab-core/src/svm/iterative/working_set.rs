@@ -47,6 +47,7 @@ pub(super) fn solve(problem: &Problem, start: Option<Iterate>, tolerance: f64) -
         let margins = problem.margins(&found.plane);
         let (primal, _) = problem.primal(&found.plane, &found.alpha, &margins);
         let reduced_gap = std::mem::replace(&mut found.gap, relative_gap(primal, found.dual));
+        problem.report(found.gap);
         let mut misplaced = 0;
         for (place, &margin) in places.iter_mut().zip(&margins) {
             if (*place == Place::Outside && margin < 1.0)
@@ -56,7 +57,7 @@ pub(super) fn solve(problem: &Problem, start: Option<Iterate>, tolerance: f64) -
                 misplaced += 1;
             }
         }
-        if found.gap <= tolerance.max(reduced_gap) || misplaced == 0 {
+        if found.gap <= tolerance.max(reduced_gap) || misplaced == 0 || problem.watch.is_stopped() {
             found.outcome =
                 if found.gap <= tolerance { Outcome::Solved } else { Outcome::Unfinished };
             return found;
@@ -95,7 +96,7 @@ fn solve_subsample(problem: &Problem) -> Iterate {
         waits[class] -= 1;
     }
     let sample = data.select(&rows);
-    let thinned = Problem { data: &sample, caps: &caps, ..*problem };
+    let thinned = problem.reduced(&sample, &caps);
     // Solving more exactly than the subsample represents the data would be wasted.
     let accuracy = 0.3 * (data.features() + 1) as f64 / rows.len() as f64;
     let mut found = super::solve(&thinned, None, accuracy.clamp(1e-5, 1e-2));
@@ -159,8 +160,7 @@ fn solve_reduced(problem: &Problem, places: &[Place], start: &Iterate, tolerance
     }
 
     let start = Iterate { alpha, plane: start.plane.clone(), ..*start };
-    let mut found =
-        newton::solve(&Problem { data: &reduced, caps: &caps, ..*problem }, Some(start), tolerance);
+    let mut found = newton::solve(&problem.reduced(&reduced, &caps), Some(start), tolerance);
     let weights = std::mem::replace(&mut found.alpha, vec![0.0; data.rows()]);
     let mut fill = [0.0; 2];
     for (&class, alpha) in merged.iter().zip(&weights[near.len()..]) {
