@@ -1,12 +1,12 @@
 //! The figure, finding and table of an experiment that declares none.
 
-use super::{Claim, Finding, Summary};
+use super::{Finding, Kind, Summary};
 use crate::figures::Figure;
 use crate::tables::{Name, Query, Statistic, Table, Tables};
 
-/// In the order in which they are wanted along x.
+/// In the order in which they are wanted along x, before any other axis.
 const AXES: [&str; 8] =
-    ["noise", "margin", "rows", "dimension", "shift", "part", "generator", "noise_kind"];
+    ["noise", "margin", "separation", "positive_share", "rows", "degree", "dimension", "shift"];
 
 pub(super) struct Defaults {
     pub figure: Figure,
@@ -23,10 +23,8 @@ pub(super) fn defaults(tables: &Tables) -> Defaults {
     let query = |of: &str| Query { of: of.to_owned(), ..Query::default() };
     let main = query(columns.first().unwrap_or(&"separable"));
 
-    let from_file = has(&"file");
-    let varies =
-        |name: &&str| range(table, name).is_some() && !(from_file && name.ends_with("rows"));
-    let mut axes = Vec::from_iter(AXES.into_iter().filter(varies));
+    let mut axes = Vec::from_iter(main.measures(tables).iter().flat_map(|all| all.pooled(&[])));
+    axes.sort_by_key(|axis| AXES.iter().position(|wanted| wanted == axis).unwrap_or(AXES.len()));
     let x = if axes.is_empty() { "setting" } else { axes.remove(0) };
     // A range of more than a factor of twenty reads better on a log axis.
     let is_wide = |name: &str| {
@@ -43,11 +41,12 @@ pub(super) fn defaults(tables: &Tables) -> Defaults {
     };
     let by = vec!["setting".to_owned()];
     let finding = Finding {
-        claim: Claim::Estimate,
+        kind: Kind::Estimate,
         query: main.clone(),
         against: String::new(),
         by: by.clone(),
         statistic: Statistic::Mean,
+        claim: None,
     };
     let queries =
         [main].into_iter().chain(columns.iter().skip(1).map(|name| query(name))).collect();

@@ -11,8 +11,8 @@ use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 use super::markdown::bracketed;
 
 const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
-const INTRODUCTION: &str = "Every number and verdict is computed from the stored tables. Square \
-                            brackets hold 95% intervals.";
+const INTRODUCTION: &str = "Each answer is checked against the stored tables, and the evidence under it \
+                            is computed from them. Square brackets hold 95% intervals.";
 
 /// An experiment's stored report.
 pub struct Entry {
@@ -87,6 +87,12 @@ impl Entry {
                         title,
                         id,
                     })
+                }
+                // The page lies one folder above the report's files.
+                Event::Start(Tag::Link { link_type, dest_url, title, id }) => {
+                    let folder = utf8_percent_encode(&self.name, IN_A_PATH);
+                    let dest_url = format!("{folder}/{dest_url}").into();
+                    Event::Start(Tag::Link { link_type, dest_url, title, id })
                 }
                 Event::Html(html) | Event::InlineHtml(html) => Event::Text(html),
                 other => other,

@@ -1,7 +1,8 @@
 //! An experiment's report, in Markdown.
 
 use super::findings::Statement;
-use super::{About, Summary};
+use super::summary::Grid;
+use super::{About, CSV_FILE, Check, FINDINGS_FILE, TEX_FILE};
 use crate::figures::Rendered;
 use crate::tables::{Name, Tables};
 use marginlab_io::text::{self, count, grouped};
@@ -9,6 +10,9 @@ use marginlab_io::text::{self, count, grouped};
 /// So many findings make the answer at the top. The rest follow the figures.
 const HEADLINES: usize = 3;
 const MAX_TABLE_ROWS: usize = 40;
+const MAX_STATEMENTS: usize = 100;
+/// A finding with more cases than this is better seen in a figure.
+const MAX_CASES: usize = 16;
 
 /// Text that Markdown shows as it is, whatever it holds.
 pub(super) fn escaped(text: &str) -> String {
@@ -42,7 +46,8 @@ pub(super) fn bracketed(text: &str) -> String {
     escaped(text).replace('[', "\\[").replace(']', "\\]")
 }
 
-fn table(rows: &[Vec<String>]) -> String {
+/// The table's first rows. The `file` has them all.
+fn table(rows: &[Vec<String>], file: &str) -> String {
     let line = |row: &Vec<String>| {
         format!("| {} |\n", Vec::from_iter(row.iter().map(|cell| escaped(cell))).join(" | "))
     };
@@ -50,7 +55,7 @@ fn table(rows: &[Vec<String>]) -> String {
     let rest = (rows.len() - 1)
         .checked_sub(MAX_TABLE_ROWS)
         .filter(|&rest| rest > 0)
-        .map(|rest| format!("\nAnd {}.\n", count(rest, "more row")));
+        .map(|rest| format!("\n`{file}` has {}.\n", count(rest, "more row")));
     format!(
         "{}|{}\n{body}{}",
         line(&rows[0]),
@@ -59,12 +64,40 @@ fn table(rows: &[Vec<String>]) -> String {
     )
 }
 
+/// The claim, or else the computed sentence.
+fn headline(statement: &Statement) -> String {
+    match &statement.check {
+        Some(Check { claim, objection: None }) => escaped(claim),
+        Some(Check { claim, .. }) => format!("**Claim not confirmed:** “{}”", escaped(claim)),
+        None => escaped(&statement.sentence),
+    }
+}
+
+fn evidence(statement: &Statement) -> Option<String> {
+    let objection = statement.check.as_ref()?.objection.as_deref().unwrap_or_default();
+    Some(format!("- {}", escaped(&format!("{objection} {}", statement.sentence))))
+}
+
+/// One still picture and any animation, then the caption with links to the other formats.
+fn figure(number: usize, figure: &Rendered) -> Vec<String> {
+    let names = || figure.files.iter().map(|(name, _)| name);
+    let ending = |extension| names().find(|name| name.ends_with(extension));
+    let shown = Vec::from_iter(ending(".png").or(ending(".svg")).into_iter().chain(ending(".gif")));
+    let links = names()
+        .filter(|name| !shown.contains(name))
+        .map(|name| format!(" [{}]({name})", bracketed(name)));
+    let caption = if figure.caption.is_empty() { &figure.title } else { &figure.caption };
+    let caption = format!("**Figure {number}.** {}{}", escaped(caption), String::from_iter(links));
+    let images = shown.iter().map(|name| format!("![{}]({name})", bracketed(&figure.title)));
+    images.chain([caption]).collect()
+}
+
 pub(super) struct Page<'a> {
     pub about: &'a About,
     pub tables: &'a Tables,
     pub statements: &'a [Statement],
     pub figures: &'a [Rendered],
-    pub summary: &'a Summary,
+    pub grid: &'a Grid<'a>,
 }
 
 impl Page<'_> {
@@ -73,77 +106,59 @@ impl Page<'_> {
         blocks.extend(
             self.about.question.iter().map(|question| format!("**{}**", escaped(question))),
         );
-        blocks.push(
-            Vec::from_iter(
-                self.statements
-                    .iter()
-                    .take(HEADLINES)
-                    .map(|statement| escaped(&statement.sentence)),
-            )
-            .join("\n"),
-        );
+        blocks.extend(self.answer());
         blocks.push("## Figures".to_owned());
-        blocks.extend(
-            self.about
-                .description
-                .iter()
-                .flat_map(|description| description.split("\n\n"))
-                .map(escaped),
-        );
-        for (number, figure) in (1..).zip(self.figures) {
-            blocks.extend(
-                figure
-                    .files
-                    .iter()
-                    .map(|(name, _)| format!("![{}]({name})", bracketed(&figure.title))),
-            );
-            blocks.push(format!(
-                "**Figure {number}.** {}",
-                escaped(if figure.caption.is_empty() { &figure.title } else { &figure.caption })
-            ));
-        }
+        let description = self.about.description.iter().flat_map(|text| text.split("\n\n"));
+        blocks.extend(description.map(escaped));
+        blocks.extend((1..).zip(self.figures).flat_map(|(number, each)| figure(number, each)));
         blocks.extend(self.details());
         blocks.extend(self.table());
         blocks.extend(self.repeating());
+        blocks.retain(|block| !block.is_empty());
         blocks.join("\n\n").replace("\n\n\n", "\n\n") + "\n"
     }
 
-    /// The findings that are not headlines, and the numbers behind those that name only extremes.
+    /// The first findings as one paragraph, and then the evidence for each claim among them.
+    fn answer(&self) -> [String; 2] {
+        let first = || self.statements.iter().take(HEADLINES);
+        [Vec::from_iter(first().map(headline)), first().filter_map(evidence).collect()]
+            .map(|lines| lines.join("\n"))
+    }
+
+    /// The findings that are not headlines, and the cases behind those that have several.
     fn details(&self) -> Vec<String> {
         let mut blocks = Vec::new();
-        for (_, statement) in self
-            .statements
-            .iter()
-            .enumerate()
-            .filter(|(place, statement)| *place >= HEADLINES || !statement.table.is_empty())
-        {
-            blocks.push(escaped(&statement.sentence));
-            // Past this, the figures show it better.
-            blocks
-                .extend((2..=17).contains(&statement.table.len()).then(|| table(&statement.table)));
+        for (place, statement) in self.statements.iter().enumerate() {
+            let has_table = (2..=MAX_CASES + 1).contains(&statement.table.len());
+            let is_claim = statement.check.is_some();
+            if (place >= HEADLINES || has_table) && (place < MAX_STATEMENTS || is_claim) {
+                blocks.push(headline(statement));
+                blocks.extend(evidence(statement));
+                blocks.extend(has_table.then(|| table(&statement.table, FINDINGS_FILE)));
+            }
         }
         if !blocks.is_empty() {
             blocks.insert(0, "## Findings in detail".to_owned());
+        }
+        if self.statements.len() > MAX_STATEMENTS {
+            blocks.push(format!("`{FINDINGS_FILE}` has the rest."));
         }
         blocks
     }
 
     fn table(&self) -> [String; 3] {
-        let (rows, pooled) = self.summary.table(self.tables);
-        let pooled = if pooled.is_empty() {
-            String::new()
-        } else {
-            format!(
-                ", pooled over {}",
-                text::list(pooled.iter().map(|axis| self.tables[Name::Runs].label(axis)))
-            )
+        let Grid { table: runs, pooled, statistic, .. } = self.grid;
+        let pooled = match text::list(pooled.iter().map(|axis| runs.label(axis))) {
+            none if none.is_empty() => none,
+            axes => format!(", pooled over {}", escaped(&axes)),
         };
         let method = format!(
-            "Each entry is a {} over trials{pooled}. Square brackets hold 95% intervals, here and \
-             above.",
-            self.summary.statistic.name()
+            "Each entry is a {} over runs{pooled}. Square brackets hold 95% intervals, here and \
+             above. The table is also in `{CSV_FILE}` and `{TEX_FILE}`, and the findings in \
+             `{FINDINGS_FILE}`.",
+            statistic.name()
         );
-        ["## Table".to_owned(), method, table(&rows)]
+        ["## Table".to_owned(), method, table(&self.grid.worded(), CSV_FILE)]
     }
 
     fn repeating(&self) -> [String; 3] {

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod defaults;
+mod export;
 mod findings;
 mod index;
 mod markdown;
@@ -11,12 +12,16 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 pub(crate) use blocks::{Blocks, FigureBlock, FindingBlock, Purpose, SummaryBlock};
-pub use findings::{Claim, Finding, Statement};
+pub use findings::{Check, Claim, Expectation, Expected, Finding, Kind, Statement};
 pub use index::{Entry, front_page, web_page};
 pub use summary::Summary;
 
 use crate::figures::Figure;
 use crate::tables::Tables;
+
+const FINDINGS_FILE: &str = "findings.json";
+const CSV_FILE: &str = "summary.csv";
+const TEX_FILE: &str = "summary.tex";
 
 /// The figures, findings and table that an experiment declares.
 #[derive(Clone, Debug, Default)]
@@ -73,19 +78,31 @@ pub fn report(about: &About, views: &Views, mut tables: Tables) -> Result<Report
             || summary.uses(column)
     });
 
-    let (figures, statements) = rayon::join(
+    let (figures, (statements, grid)) = rayon::join(
         || figures.par_iter().map(|figure| figure.render(&tables)).collect::<Result<Vec<_>>>(),
-        || Vec::from_iter(findings.iter().flat_map(|finding| finding.state(&tables))),
+        || {
+            let state = || findings.par_iter().map(|finding| finding.state(&tables)).collect();
+            rayon::join::<_, _, Vec<_>, _>(state, || summary.grid(&tables))
+        },
     );
     let figures = figures?;
+    let texts = [
+        (FINDINGS_FILE, findings::json(findings, &statements, &tables)?),
+        (CSV_FILE, export::csv(&grid)),
+        (TEX_FILE, export::tex(&grid)),
+    ];
+    let statements = Vec::from_iter(statements.into_iter().flatten());
     let page = markdown::Page {
         about,
         tables: &tables,
         statements: &statements,
         figures: &figures,
-        summary,
+        grid: &grid,
     };
     let markdown = page.markdown();
-    let files = figures.into_iter().flat_map(|figure| figure.files).collect();
-    Ok(Report { markdown, files, warnings: Vec::new() })
+    let checks = statements.iter().filter_map(|statement| statement.check.as_ref());
+    let warnings = checks.filter_map(Check::warning).collect();
+    let files = figures.into_iter().flat_map(|figure| figure.files);
+    let files = files.chain(texts.map(|(name, text)| (name.to_owned(), text.into_bytes())));
+    Ok(Report { markdown, files: files.collect(), warnings })
 }

@@ -1,17 +1,40 @@
 //! A report's compact table.
 
-use crate::tables::{Query, Statistic, Tables};
-use marginlab_io::text::grouped;
+use marginlab_io::text::{count, grouped};
+
+use crate::tables::{Estimate, Group, Name, Query, Statistic, Table, Tables};
 
 /// Which estimates the table has.
 #[derive(Clone, Debug)]
 pub struct Summary {
-    /// One for each column of estimates: at least one, all with the same filter.
+    /// One for each column of estimates: at least one, all with the same filter and none paired.
     pub queries: Vec<Query>,
     /// The columns that tell its rows apart.
     pub by: Vec<String>,
     /// How trials become one number.
     pub statistic: Statistic,
+}
+
+/// A summary, computed.
+pub(super) struct Grid<'a> {
+    pub table: &'a Table,
+    pub statistic: Statistic,
+    /// The columns that tell its rows apart.
+    pub by: Vec<String>,
+    /// The columns that are estimated.
+    pub columns: Vec<String>,
+    /// The axes of the grid that each row is pooled over.
+    pub pooled: Vec<&'a str>,
+    pub rows: Vec<Row>,
+}
+
+pub(super) struct Row {
+    /// A row of the table that stands for its runs.
+    pub row: usize,
+    pub runs: usize,
+    pub estimates: Vec<Option<Estimate>>,
+    /// How the runs ended, as in `28 converged, 2 capped`.
+    pub outcomes: String,
 }
 
 impl Summary {
@@ -23,36 +46,57 @@ impl Summary {
 
     /// The header and the rows, and the axes of the grid that each row is pooled over.
     pub fn table<'a>(&self, tables: &'a Tables) -> (Vec<Vec<String>>, Vec<&'a str>) {
+        let grid = self.grid(tables);
+        (grid.worded(), grid.pooled)
+    }
+
+    pub(super) fn grid<'a>(&self, tables: &'a Tables) -> Grid<'a> {
         let measures = Vec::from_iter(self.queries.iter().flat_map(|query| query.measures(tables)));
-        let (first, table) = (&measures[0], measures[0].table);
+        let (first, table) = (&measures[0], &tables[Name::Runs]);
         let by = first.apart(&Vec::from_iter(self.by.iter().map(String::as_str)), &[]);
         let groups = Vec::from_iter(measures.iter().map(|measure| measure.all.split(table, &by)));
-        let names = by
-            .iter()
-            .map(|name| table.label(name))
-            .chain(measures.iter().map(|measure| &measure.label[..]));
-        let mut rows = vec![Vec::from_iter(names.chain(["outcomes"]).map(str::to_owned))];
-        for (place, group) in groups[0].iter().enumerate() {
-            let mut row = Vec::from_iter(by.iter().map(|name| table.level(name, group.row())));
-            let estimates = measures
-                .iter()
-                .zip(&groups)
-                .map(|(measure, groups)| measure.estimate(&groups[place], self.statistic));
-            row.extend(
-                estimates.map(|estimate| {
-                    estimate.map_or("–".to_owned(), |estimate| estimate.worded())
-                }),
-            );
+        let row = |(place, group): (usize, &Group)| {
+            let estimates = measures.iter().zip(&groups);
             let outcomes = group.split(table, &["status"]).into_iter().map(|same| {
-                format!(
-                    "{} {}",
-                    grouped(same.0.len()),
-                    table.level("status", same.row()).replace('-', " ")
-                )
+                let status = table.level("status", same.row()).replace('-', " ");
+                format!("{} {status}", grouped(same.0.len()))
             });
-            row.push(Vec::from_iter(outcomes).join(", "));
-            rows.push(row);
+            Row {
+                row: group.row(),
+                runs: group.0.len(),
+                estimates: estimates
+                    .map(|(measure, groups)| measure.estimate(&groups[place], self.statistic))
+                    .collect(),
+                outcomes: Vec::from_iter(outcomes).join(", "),
+            }
+        };
+        Grid {
+            table,
+            statistic: self.statistic,
+            columns: self.queries.iter().map(|query| query.of.clone()).collect(),
+            pooled: first.pooled(&by),
+            rows: groups[0].iter().enumerate().map(row).collect(),
+            by: by.into_iter().map(str::to_owned).collect(),
         }
-        (rows, first.pooled(&by))
+    }
+}
+
+impl Grid<'_> {
+    /// The header and the rows, for people.
+    pub fn worded(&self) -> Vec<Vec<String>> {
+        let labels = self.by.iter().chain(&self.columns).map(|name| self.table.label(name));
+        let header = labels.chain(["outcomes"]).map(str::to_owned).collect();
+        let worded = |row: &Row| {
+            let levels = self.by.iter().map(|name| self.table.level(name, row.row));
+            let estimates = row.estimates.iter().map(|estimate| match estimate {
+                Some(partial) if partial.count < row.runs => {
+                    format!("{} in {}", partial.worded(), count(partial.count, "run"))
+                }
+                Some(whole) => whole.worded(),
+                None => "–".to_owned(),
+            });
+            levels.chain(estimates).chain([row.outcomes.clone()]).collect()
+        };
+        [header].into_iter().chain(self.rows.iter().map(worded)).collect()
     }
 }

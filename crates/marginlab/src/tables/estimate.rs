@@ -42,8 +42,7 @@ impl Statistic {
 }
 
 /// How the truth stands to a number that may rest on runs that were cut short.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Limit {
     /// The number is a measurement.
     Measured,
@@ -56,6 +55,16 @@ pub enum Limit {
 }
 
 impl Limit {
+    /// Its name in a file.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Measured => "measured",
+            Self::AtLeast => "at-least",
+            Self::AtMost => "at-most",
+            Self::Unknown => "unknown",
+        }
+    }
+
     /// That of a sum of two such numbers.
     pub(super) fn and(self, other: Self) -> Self {
         match (self, other) {

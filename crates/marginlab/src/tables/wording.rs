@@ -38,16 +38,25 @@ impl Table {
         }
     }
 
+    /// A column's `level` with as much of the column's name as it needs, as in `dimension 32`.
+    pub fn phrase(&self, name: &str, level: &str) -> String {
+        let label = self.label(name);
+        match (name, self.column(name)) {
+            ("rows" | "test_rows", _) => format!("{level} {label}"),
+            ("noise_kind", _) => format!("{level} noise"),
+            ("order", _) => format!("{level} order"),
+            (_, Column::Texts { .. }) => level.to_owned(),
+            (_, Column::Numbers(Numeric::Boolean, _)) => {
+                format!("{} {level}", label.trim_end_matches(" share"))
+            }
+            (_, Column::Numbers(..)) => format!("{label} {level}"),
+        }
+    }
+
     /// A row's values in some columns, as in `slab, dimension 32`. Nulls are passed over.
     pub fn describe(&self, names: &[&str], row: usize) -> String {
         let present = names.iter().filter(|name| !self.column(name).number(row).is_nan());
-        let words = present.map(|&name| match (name, self.level(name, row)) {
-            ("rows" | "test_rows", level) => format!("{level} {}", self.label(name)),
-            ("noise_kind", level) => format!("{level} noise"),
-            ("order", level) => format!("{level} order"),
-            (_, level) if self.column(name).text(row).is_some() => level,
-            (_, level) => format!("{} {level}", self.label(name).trim_end_matches(" share")),
-        });
+        let words = present.map(|name| self.phrase(name, &self.level(name, row)));
         Vec::from_iter(words).join(", ")
     }
 }

@@ -1,6 +1,7 @@
 //! `[[figure]]`, `[[finding]]` and `[summary]` blocks, checked against the tables' columns.
 
 mod figure;
+mod finding;
 
 use std::ops::Range;
 
@@ -9,8 +10,9 @@ use serde::Deserialize;
 use toml::Spanned;
 
 pub(crate) use figure::FigureBlock;
+pub(crate) use finding::FindingBlock;
 
-use super::{Claim, Finding, Summary, Views};
+use super::{Summary, Views};
 use crate::figures::Figure;
 use crate::keys::{Checked, List, fault};
 use crate::tables::{self, Name, OTHERS, Query, Statistic, Tables, Value};
@@ -18,25 +20,6 @@ use marginlab_io::text::{self, quoted};
 
 type Column = Spanned<String>;
 type Filter = IndexMap<Column, List<Value>>;
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct FindingBlock {
-    kind: Claim,
-    of: Column,
-    #[serde(default)]
-    table: Name,
-    #[serde(default, rename = "where")]
-    filter: Filter,
-    over: Option<Column>,
-    against: Option<Column>,
-    #[serde(default)]
-    between: List<String>,
-    #[serde(default)]
-    by: List<String>,
-    #[serde(default)]
-    statistic: Statistic,
-}
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -233,44 +216,6 @@ impl Scope<'_> {
     }
 }
 
-impl FindingBlock {
-    fn check(&self, block: Range<usize>, scope: Scope) -> Checked<Finding> {
-        let mut query = scope.query(
-            self.table,
-            &self.filter,
-            self.over.as_ref(),
-            &self.between,
-            block.clone(),
-        )?;
-        query.of = scope.column(self.table, self.of.get_ref(), self.of.span(), true)?;
-        let against = scope.columns(self.table, &self.against, true)?.pop();
-        let wants_against = matches!(self.kind, Claim::Slope | Claim::Growth | Claim::Agreement);
-        for (key, needed, given) in [
-            ("against", wants_against, against.is_some()),
-            ("between", self.kind == Claim::PairedDifference, query.between.is_some()),
-        ] {
-            if needed != given {
-                return fault(
-                    block,
-                    format!(
-                        "this kind of finding {} {key}",
-                        if needed { "needs" } else { "has no use for" }
-                    ),
-                );
-            }
-        }
-        scope.filled(&query, against.as_deref().as_slice(), block)?;
-        let by = scope.columns(self.table, self.by.items(), false)?;
-        Ok(Finding {
-            claim: self.kind,
-            query,
-            against: against.unwrap_or_default(),
-            by,
-            statistic: self.statistic,
-        })
-    }
-}
-
 impl SummaryBlock {
     fn check(&self, block: Range<usize>, scope: Scope) -> Checked<Summary> {
         let query = scope.query(Name::Runs, &self.filter, None, &List::default(), block.clone())?;
@@ -278,7 +223,10 @@ impl SummaryBlock {
         if names.is_empty() {
             return fault(block, "[summary] needs at least one of columns");
         }
-        let queries = names.into_iter().map(|of| Query { of, ..query.clone() }).collect();
+        let queries = Vec::from_iter(names.into_iter().map(|of| Query { of, ..query.clone() }));
+        for (query, name) in queries.iter().zip(self.columns.items()) {
+            scope.filled(query, &[], name.span())?;
+        }
         Ok(Summary {
             queries,
             by: scope.columns(Name::Runs, self.by.items(), false)?,

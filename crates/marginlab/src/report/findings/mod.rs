@@ -1,0 +1,90 @@
+//! Findings: numbers and verdicts computed from the table, and the claims that they check.
+
+mod case;
+mod claim;
+mod json;
+mod sentence;
+
+use serde::{Deserialize, Serialize};
+
+use crate::tables::{Query, Statistic, Tables};
+use case::Case;
+pub use claim::{Check, Claim, Expectation, Expected};
+pub(super) use json::json;
+use sentence::Writer;
+
+/// What a finding computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    /// A column's mean or median.
+    Estimate,
+    /// The least and greatest value of a column or a ratio.
+    Range,
+    /// The slope of one column against another on log axes.
+    Slope,
+    /// The factor by which a column grows for each unit of another.
+    Growth,
+    /// The difference between two learners on the same data sets.
+    PairedDifference,
+    /// Whether a column agrees with a reference column.
+    Agreement,
+}
+
+/// A finding whose columns are known to exist.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    /// What it computes.
+    pub kind: Kind,
+    /// Of which values.
+    pub query: Query,
+    /// The other column of a slope, a growth or an agreement.
+    pub against: String,
+    /// The columns whose values are judged separately.
+    pub by: Vec<String>,
+    /// How trials become one number.
+    pub statistic: Statistic,
+    /// The author's answer.
+    pub claim: Option<Claim>,
+}
+
+/// A finding, computed.
+pub struct Statement {
+    /// What the table shows. Under a claim, this is its evidence.
+    pub sentence: String,
+    /// The claim, and whether it holds.
+    pub check: Option<Check>,
+    /// A header, and a row for each case, where there are several.
+    pub table: Vec<Vec<String>>,
+    cases: Vec<Case>,
+}
+
+impl Finding {
+    /// Whether it reads this column.
+    pub fn uses(&self, column: &str) -> bool {
+        self.query.uses(column)
+            || self.against == column
+            || self.by.iter().any(|name| name == column)
+    }
+
+    /// One statement, or, without a claim, one for each pair of settings that a difference may mean.
+    pub fn state(&self, tables: &Tables) -> Vec<Statement> {
+        let table = &tables[self.query.table];
+        let cases = self.cases(tables);
+        let writer = Writer { finding: self, table, comparisons: cases.len() };
+        let plain = |cases: &[Case]| Statement {
+            sentence: writer.sentence(&Vec::from_iter(cases)),
+            check: None,
+            table: writer.table(cases),
+            cases: cases.to_vec(),
+        };
+        match &self.claim {
+            Some(claim) => {
+                let (sentence, check) = claim.check(&cases, writer);
+                vec![Statement { sentence, check: Some(check), table: writer.table(&cases), cases }]
+            }
+            None if cases.is_empty() => vec![plain(&cases)],
+            None => cases.chunk_by(|a, b| a.context.pair == b.context.pair).map(plain).collect(),
+        }
+    }
+}
