@@ -1,0 +1,206 @@
+//! How often intervals miss a known truth, and how often real differences are found.
+
+use std::f64::consts::LN_2;
+
+use marginlab::tables::{ERROR_RATE, Estimate, Statistic, Verdict, verdicts};
+use marginlab_core::random::Rng;
+use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
+use rand_distr::{Exp1, StandardNormal};
+
+use crate::invented::{Run, estimates, fit, mean, median};
+
+const REPEATS: usize = 2000;
+
+fn rate(mut happens: impl FnMut(&mut Rng) -> bool) -> f64 {
+    let mut rng = Rng::seed_from_u64(1);
+    (0..REPEATS).filter(|_| happens(&mut rng)).count() as f64 / REPEATS as f64
+}
+
+/// A method that errs exactly 5% of the time passes, within two standard errors of the simulation.
+#[track_caller]
+fn assert_rare(errs: impl FnMut(&mut Rng) -> bool) {
+    let found = rate(errs);
+    println!("{}: {found}", std::panic::Location::caller());
+    assert!(found <= 0.05 + 2.0 * (0.05 * 0.95 / REPEATS as f64).sqrt(), "it errs at {found}");
+}
+
+#[track_caller]
+fn assert_covers(truth: f64, mut estimate: impl FnMut(&mut Rng) -> Estimate) {
+    assert_rare(|rng| {
+        let (low, high) = estimate(rng).interval.unwrap();
+        truth < low || high < truth
+    });
+}
+
+#[track_caller]
+fn assert_found(mut estimate: impl FnMut(&mut Rng) -> Estimate) {
+    let found = rate(|rng| verdicts(&[estimate(rng)], ERROR_RATE) == [Verdict::Higher]);
+    assert!(found >= 0.9, "it is found at {found}");
+}
+
+fn normal(rng: &mut Rng) -> f64 {
+    rng.sample(StandardNormal)
+}
+
+fn trials(count: usize, mut value: impl FnMut() -> f64) -> Vec<Run> {
+    (0..count).map(|sample| Run::generated(sample, value())).collect()
+}
+
+#[test]
+fn independent_trials() {
+    for count in [3, 10, 100] {
+        assert_covers(0.0, |rng| mean(&trials(count, || normal(rng)), "value"));
+    }
+    for count in [6, 17, 100] {
+        assert_covers(LN_2, |rng| median(&trials(count, || rng.sample(Exp1)), "value"));
+        for share in [0.03, 0.5] {
+            assert_covers(share, |rng| {
+                mean(&trials(count, || f64::from(rng.random_bool(share))), "truth")
+            });
+        }
+    }
+    assert_found(|rng| mean(&trials(30, || 0.7 + normal(rng)), "value"));
+    assert_found(|rng| median(&trials(30, || 0.9 + normal(rng)), "value"));
+}
+
+/// Errors and update counts have a long tail, on which Student's interval alone misses too often.
+#[test]
+fn skewed_trials() {
+    for count in [10, 30, 100] {
+        assert_covers(1.0, |rng| mean(&trials(count, || rng.sample(Exp1)), "value"));
+    }
+}
+
+/// Twelve samples, each at up to six margins, with most of the luck in the sample.
+fn shared(rng: &mut Rng, is_ragged: bool, value: impl Fn(f64, f64, f64) -> f64) -> Vec<Run> {
+    let mut runs = Vec::new();
+    for sample in 0..12 {
+        let luck = normal(rng);
+        for level in 0..if is_ragged { 1 + sample % 6 } else { 6 } {
+            let margin = 0.5f64.powi(level as i32);
+            runs.push(Run::generated(sample, value(margin, luck, 0.3 * normal(rng))).at(margin));
+        }
+    }
+    runs
+}
+
+#[test]
+fn trials_that_are_shared_between_cells() {
+    for is_ragged in [false, true] {
+        let sum = |_, luck, own| luck + own;
+        assert_covers(0.0, |rng| mean(&shared(rng, is_ragged, sum), "value"));
+        assert_covers(0.0, |rng| median(&shared(rng, is_ragged, sum), "value"));
+        let truth = |_, luck, own| f64::from(luck + own > 0.0);
+        assert_covers(0.5, |rng| mean(&shared(rng, is_ragged, truth), "truth"));
+        let power = |margin: f64, luck: f64, own: f64| margin.powf(0.5 * luck - 2.0) * own.exp();
+        assert_covers(-2.0, |rng| fit(&shared(rng, is_ragged, power), "value").line.unwrap().slope);
+    }
+}
+
+#[test]
+fn slopes_with_unequal_scatter_and_a_cap() {
+    let slope = |rng: &mut Rng, power: f64, cap: f64| {
+        let run = |sample: usize| {
+            let level = (sample % 6) as f64;
+            let (margin, scatter) = (0.5f64.powf(level), 0.1 + 0.1 * level);
+            let updates = margin.powf(power) * (scatter * normal(rng)).exp();
+            Run::generated(sample, updates).at(margin).capped_at(cap)
+        };
+        fit(&Vec::from_iter((0..48).map(run)), "updates").line.unwrap().slope
+    };
+    for cap in [1e9, 1000.0, 300.0, 100.0] {
+        assert_covers(-2.0, |rng| slope(rng, -2.0, cap));
+    }
+    assert_found(|rng| slope(rng, 0.25, 1e9));
+}
+
+/// A file of 120 rows, each with a loss of its own around `truth`. A split measures their mean.
+/// This is the hardest case: all the luck is the file's, and none the learner's.
+struct File(Vec<f64>);
+
+impl File {
+    fn new(rng: &mut Rng, truth: f64) -> Self {
+        Self((0..120).map(|_| truth + 0.1 * normal(rng)).collect())
+    }
+
+    /// Each split's mean over the first so many rows.
+    fn splits(mut self, rng: &mut Rng, measured: usize) -> Vec<Run> {
+        let split = |trial| {
+            self.0.shuffle(rng);
+            Run::split(
+                trial,
+                84,
+                36,
+                Statistic::Mean.of(self.0[..measured].iter().copied()).unwrap(),
+            )
+        };
+        (0..100).map(split).collect()
+    }
+
+    fn folds(mut self, rng: &mut Rng, repeats: usize) -> Vec<Run> {
+        let mut runs = Vec::new();
+        for _ in 0..repeats {
+            self.0.shuffle(rng);
+            for (fold, rows) in self.0.chunks(12).enumerate() {
+                let loss = Statistic::Mean.of(rows.iter().copied()).unwrap();
+                runs.push(Run::split(runs.len(), 108, 12, loss).in_fold(fold));
+            }
+        }
+        runs
+    }
+}
+
+#[test]
+fn splits_of_one_file() {
+    assert_covers(0.5, |rng| mean(&File::new(rng, 0.5).splits(rng, 36), "test_error"));
+    assert_covers(0.5, |rng| median(&File::new(rng, 0.5).splits(rng, 36), "test_error"));
+    assert_covers(0.5, |rng| mean(&File::new(rng, 0.5).splits(rng, 84), "train_error"));
+    assert_found(|rng| mean(&File::new(rng, 0.035).splits(rng, 36), "test_error"));
+}
+
+#[test]
+fn folds_and_repeated_folds() {
+    for repeats in [1, 10] {
+        assert_covers(0.5, |rng| mean(&File::new(rng, 0.5).folds(rng, repeats), "test_error"));
+        assert_covers(0.5, |rng| median(&File::new(rng, 0.5).folds(rng, repeats), "test_error"));
+        assert_found(|rng| mean(&File::new(rng, 0.05).folds(rng, repeats), "test_error"));
+    }
+}
+
+#[test]
+fn one_test_file_for_all_trials() {
+    let trials = |rng: &mut Rng, setting, truth| {
+        let on_this_file = (0..400).filter(|_| rng.random_bool(truth)).count() as f64 / 400.0;
+        let run = |trial| Run::split(trial, 100, 400, on_this_file + 0.01 * normal(rng));
+        Vec::from_iter((0..30).map(run).map(|run| run.on_test_file().by(setting)))
+    };
+    assert_covers(0.3, |rng| mean(&trials(rng, "a", 0.3), "test_error"));
+    assert_covers(0.0, |rng| {
+        mean(&[trials(rng, "a", 0.3), trials(rng, "b", 0.3)].concat(), "test_error")
+    });
+    assert_found(|rng| {
+        mean(&[trials(rng, "a", 0.3), trials(rng, "b", 0.15)].concat(), "test_error")
+    });
+}
+
+#[test]
+fn many_cells_at_once() {
+    // Only the first of forty cells has a difference.
+    let judged = |rng: &mut Rng, statistic| {
+        let run = |sample: usize| {
+            let cell = sample / 15;
+            Run::generated(sample, if cell == 0 { 3.0 } else { 0.0 } + normal(rng)).at(cell as f64)
+        };
+        verdicts(
+            &estimates(&Vec::from_iter((0..600).map(run)), "value", statistic, &["margin"]),
+            ERROR_RATE,
+        )
+    };
+    for statistic in [Statistic::Mean, Statistic::Median] {
+        assert_rare(|rng| {
+            judged(rng, statistic)[1..].iter().any(|&cell| cell != Verdict::Undecided)
+        });
+        assert!(rate(|rng| judged(rng, statistic)[0] == Verdict::Higher) > 0.9);
+    }
+}
