@@ -1,5 +1,7 @@
 use std::fs;
 
+use serde_json::Value;
+
 use crate::common::{Lab, assert_contains, numbers};
 use crate::experiments::SMALL;
 
@@ -9,6 +11,10 @@ fn report(text: &str) -> (Lab, String) {
     lab.run("sweep e.toml");
     let report = lab.text("results/e/README.md");
     (lab, report)
+}
+
+fn findings(lab: &Lab) -> Vec<Value> {
+    serde_json::from_str(&lab.text("results/e/findings.json")).unwrap()
 }
 
 #[test]
@@ -21,16 +27,15 @@ fn report_gives_the_same_bytes_from_the_stored_tables_alone() {
             .replace("max_updates = 200", "max_updates = 6\ntrace = 'every'")
     ));
     let before = lab.snapshot("results");
-    for (name, _) in before
-        .iter()
-        .filter(|(name, _)| ![".parquet", ".toml", ".json"].iter().any(|kept| name.ends_with(kept)))
-    {
+    for (name, _) in before.iter().filter(|(name, _)| {
+        ![".parquet", ".toml", "provenance.json"].iter().any(|kept| name.ends_with(kept))
+    }) {
         fs::remove_file(lab.path(name)).unwrap();
     }
     fs::remove_file(lab.path("e.toml")).unwrap();
     fs::remove_dir_all(lab.path("results/.cache")).unwrap();
     lab.run("report");
-    assert!(before.len() == 12 && lab.snapshot("results") == before);
+    assert!(before.len() == 15 && lab.snapshot("results") == before);
 }
 
 #[test]
@@ -55,7 +60,7 @@ fn verdicts_follow_the_data() {
         SMALL.replace("[0.0, 0.1]", "0").replace("\"soft-svm\"\nc = 1", "'pla'\norder = 'random'");
     assert_contains(
         &report(&format!("{twins}{}", finding.replace("soft-svm", "pla"))).1,
-        &["show no difference"],
+        &["too close to tell"],
     );
 }
 
@@ -67,7 +72,11 @@ fn a_finding_prints_the_tables_own_number_and_keeps_settings_apart() {
     assert_eq!(numbers(&lab.runs("results/e"), "updates").iter().sum::<f64>(), 270.0);
     assert_contains(
         &report,
-        &["from 10 to 20, with median 15", "10 (PLA (max\\_updates=10)) and 20", "18 capped runs"],
+        &[
+            "from 10 to at least 20, with median at least 15",
+            "at least 10 for PLA (max\\_updates=10) and at least 20",
+            "18 of 18 runs hit the cap",
+        ],
     );
 }
 
@@ -81,44 +90,43 @@ fn agreement_can_fail() {
     );
 }
 
+/// The plan cannot tell that noise will leave these columns null.
 #[test]
-fn a_degenerate_table_still_gives_figures_that_say_what_they_left_out() {
-    let data = "[data]\ngenerator = 'ball'\nrows = 60\nmargin = 0.5\nnoise = [0, 0.4]\n[[algorithm]]\nkind = ['hard-svm', 'soft-svm']\n";
-    let mut figures = String::new();
-    for kind in [
-        "'lines'\nx = 'margin'\ny",
-        "'scatter'\nfit = true\nx = 'noise'\ny",
-        "'histogram'\nx",
-        "'heatmap'\nx = 'c'\ny = 'rho'\nvalue",
-    ] {
-        for column in ["train_error", "bound", "updates"] {
-            for extra in [
-                "",
-                "log_x = true\nlog_y = true\nlog_value = true",
-                "where = { rows = 1 }",
-                "between = ['hard-svm', 'soft-svm']",
+fn a_degenerate_table_still_gives_figures_and_findings() {
+    let mut text = "[data]\ngenerator = 'ball'\nrows = 60\nmargin = 0.5\nnoise = [0, 0.4]\n[[algorithm]]\nkind = ['hard-svm', 'soft-svm']\n".to_owned();
+    let mut figures = 0;
+    for column in ["train_error", "bound"] {
+        for extra in ["", "where = { noise = 0.4 }"] {
+            for kind in [
+                "'lines'\nlog_y = true\nx = 'margin'\ny",
+                "'scatter'\nfit = true\nx = 'noise'\ny",
+                "'histogram'\nbetween = ['hard-svm', 'soft-svm']\nx",
+                "'heatmap'\nx = 'noise'\ny = 'rho'\nvalue",
             ] {
-                figures +=
+                text +=
                     &format!("[[figure]]\nformat = 'svg'\nkind = {kind} = '{column}'\n{extra}\n");
+                figures += 1;
+            }
+            for kind in [
+                "'estimate'",
+                "'range'",
+                "'slope'\nagainst = 'rho'",
+                "'growth'\nagainst = 'rho'",
+                "'agreement'\nagainst = 'rho'",
+                "'paired-difference'\nbetween = ['hard-svm', 'soft-svm']",
+            ] {
+                for claim in ["", "claim = 'Small.'\nexpect = { at_most = -1 }"] {
+                    text +=
+                        &format!("[[finding]]\nkind = {kind}\nof = '{column}'\n{extra}\n{claim}\n");
+                }
             }
         }
     }
-    let (lab, report) =
-        report(&format!("{data}{figures}[[figure]]\nkind = 'plane'\nwhere = {{ rows = 1 }}"));
-    assert_contains(
-        &report,
-        &[
-            "values that are null",
-            "a log axis cannot show",
-            "No rows of the table match",
-            "No two-dimensional run",
-        ],
-    );
-    // The bound on a log axis, which is null where the noise is.
-    assert_contains(&lab.text("results/e/figure-6.svg"), &["Left out: 2 values that are null"]);
-    assert!(
-        (1..=48).all(|number| !lab.text(&format!("results/e/figure-{number}.svg")).contains("NaN"))
-    );
+    let (lab, report) = report(&text);
+    assert_contains(&report, &["cannot be computed", "with no value are left out"]);
+    let pages = (1..=figures).map(|number| lab.text(&format!("results/e/figure-{number}.svg")));
+    assert!(pages.chain([report]).all(|page| !page.contains("NaN")));
+    assert!(findings(&lab).iter().all(|case| case["holds"] != true));
 }
 
 #[test]
@@ -147,6 +155,145 @@ fn a_finding_names_a_default_that_varies_and_counts_what_it_leaves_out() {
     let text = format!("{data}[[algorithm]]\nkind = ['hard-svm', 'soft-svm']\nc = [0.01, 1]");
     assert_contains(
         &report(&text).1,
-        &["(soft SVM (c=0.01))", "(soft SVM (c=1))", "4 runs left out"],
+        &["soft SVM (c=0.01)", "soft SVM (c=1)", "4 runs with no value are left out"],
+    );
+}
+
+/// PLA in two orders, and the hard SVM.
+const SEPARABLE: &str = "trials = 12
+[data]
+generator = 'slab'
+rows = 100
+dimension = [2, 32]
+margin = [0.1, 0.03]
+[[algorithm]]
+kind = ['pla', 'hard-svm']
+order = ['cyclic', 'random']
+";
+
+#[test]
+fn a_claim_is_printed_only_if_every_part_of_it_holds() {
+    let pla = "where = { setting = 'PLA (order=cyclic)' }";
+    let range = format!("kind = 'range'\nof = 'updates'\nover = 'bound'\n{pla}");
+    let slope = format!("kind = 'slope'\nof = 'updates'\nagainst = 'rho'\nby = 'dimension'\n{pla}");
+    let mean = format!("kind = 'estimate'\nof = 'rho'\nby = 'margin'\n{pla}");
+    let pair =
+        "kind = 'paired-difference'\nof = 'achieved_margin'\nbetween = ['hard SVM', 'others']";
+    let same = "kind = 'paired-difference'\nof = 'train_error'\nbetween = ['pla', 'pla']";
+    let cases = [
+        (&range[..], "{ at_most = 1, median = [0.01, 0.6] }", true),
+        (&range, "{ at_most = 0.1 }", false),
+        (&range, "{ median = [0.6, 1] }", false),
+        (&slope, "[{ verdict = 'lower' }, { where = { dimension = 32 }, at_most = -1.6 }]", true),
+        (&slope, "{ at_most = -1.6 }", false),
+        (&slope, "{ verdict = 'higher' }", false),
+        (&mean, "{ where = { margin = 0.1 }, at_least = 0.09 }", true),
+        (&mean, "{ at_least = 0.09 }", false),
+        (pair, "{ verdict = 'higher' }", true),
+        (pair, "{ verdict = 'equal' }", false),
+        (same, "{ verdict = 'equal' }", true),
+        (same, "{ verdict = 'lower' }", false),
+    ];
+    let blocks = cases.iter().zip('A'..).map(|((keys, expect, _), letter)| {
+        format!("[[finding]]\n{keys}\nclaim = 'Claim {letter}.'\nexpect = {expect}\n")
+    });
+    let lab = Lab::with("e.toml", format!("{SEPARABLE}{}", String::from_iter(blocks)));
+    let output = lab.run("sweep e.toml");
+    let (page, found) = (lab.text("results/e/README.md"), findings(&lab));
+    for ((_, _, holds), letter) in cases.into_iter().zip('A'..) {
+        let claim = format!("Claim {letter}.");
+        assert_eq!(
+            found.iter().find(|case| case["claim"] == *claim).unwrap()["holds"],
+            holds,
+            "{claim}"
+        );
+        assert_eq!(page.contains(&format!("\n{claim}\n")), holds, "{claim}");
+        assert_eq!(page.contains(&format!("not confirmed:** “{claim}”")), !holds, "{claim}");
+        assert_eq!(output.err.contains(&format!("not confirmed: “{claim}”")), !holds, "{claim}");
+    }
+}
+
+#[test]
+fn capped_runs_confirm_no_upper_bound_and_give_no_slope() {
+    let text = "trials = 8
+        data = { generator = 'ball', rows = 100, margin = [0.2, 0.05], noise = [0, 0.1] }
+        algorithm = { kind = 'pla', max_updates = 5000 }
+        finding = [
+            { kind = 'slope', of = 'updates', against = 'margin' },
+            { kind = 'range', of = 'updates', claim = 'Few.', expect = { at_most = 6000 } },
+            { kind = 'estimate', of = 'updates', claim = 'Few.', expect = { at_most = 6000 } },
+            { kind = 'estimate', of = 'updates', claim = 'Many.', expect = { at_least = 1000 } },
+        ]";
+    let (lab, page) = report(text);
+    assert_contains(&page, &["cannot be computed", "16 of 32 runs hit the cap", "is at least"]);
+    let found = findings(&lab);
+    assert!(found[0]["estimate"].is_null() && found[2]["high"].is_null());
+    assert_eq!([&found[1]["holds"], &found[2]["holds"], &found[3]["holds"]], [false, false, true]);
+}
+
+#[test]
+fn a_finding_that_could_say_nothing_is_refused_before_the_work() {
+    let estimate = "kind = 'estimate'\nof = 'updates'";
+    let difference = "kind = 'paired-difference'\nof = 'updates'\nbetween";
+    let cases: [(String, &[&str]); 13] = [
+        ("kind = 'estimate'\nof = 'test_accuracy'".into(), &["no test rows", "test_rows"]),
+        (
+            format!("{estimate}\nwhere = {{ margin = 0.2 }}"),
+            &["no cell has margin = 0.2", "0.03 and 0.1"],
+        ),
+        (
+            format!("{estimate}\nwhere = {{ algorithm = 'hard-svm' }}"),
+            &["does not apply to hard SVM"],
+        ),
+        (
+            format!("{estimate}\nwhere = {{ setting = 'perceptron' }}"),
+            &["no setting", "PLA (order=random)"],
+        ),
+        (format!("{difference} = ['hard-svm', 'pla']"), &["does not apply to hard SVM"]),
+        (format!("{difference} = ['PLA (order=cyclic)', 'PLA (order=cyclic)']"), &["with itself"]),
+        ("kind = 'slope'\nof = 'updates'\nagainst = 'rows'".into(), &["rows has one value"]),
+        (format!("{estimate}\nclaim = 'Few.'"), &["needs an expect"]),
+        (format!("{estimate}\nexpect = {{ at_most = 9 }}"), &["needs a claim"]),
+        (format!("{estimate}\nclaim = 'Few.'\nexpect = {{}}"), &["expect needs"]),
+        (format!("{estimate}\nclaim = 'Few.'\nexpect = {{ verdict = 'lower' }}"), &["no verdict"]),
+        (
+            format!(
+                "{estimate}\nclaim = 'Few.'\nexpect = {{ where = {{ margin = 0.1 }}, at_most = 9 }}"
+            ),
+            &["Add margin to by"],
+        ),
+        (
+            format!(
+                "{estimate}\nclaim = 'In 32 dimensions, 57 and never 900.'\nexpect = {{ at_most = 900 }}"
+            ),
+            &["the number 57"],
+        ),
+    ];
+    for (keys, words) in cases {
+        let lab = Lab::with("e.toml", format!("{SEPARABLE}[[finding]]\n{keys}"));
+        lab.refuses("sweep e.toml", words);
+        assert!(!lab.path("results").exists());
+    }
+}
+
+#[test]
+fn the_summarys_files_keep_every_digit_and_users_text_as_text() {
+    let text = r#"trials = 4
+        data = { generator = 'ball', rows = 40 }
+        algorithm = [{ kind = 'pla', name = '=SUM(A1,"b")' }, { kind = 'pocket', name = '[5%] \input{x} a_b & --' }]
+        summary = { columns = 'bound', by = 'setting' }"#;
+    let (lab, _) = report(text);
+    let csv = lab.text("results/e/summary.csv");
+    let (header, first) = csv.split_once("\n\"'=SUM(A1,\"\"b\"\")\",").unwrap();
+    assert_eq!(header, "setting,bound,bound_low,bound_high,bound_runs,outcomes");
+    let mean = numbers(&lab.runs("results/e"), "bound").iter().sum::<f64>() / 8.0;
+    assert!((first.split(',').next().unwrap().parse::<f64>().unwrap() / mean - 1.0).abs() < 1e-14);
+    assert_contains(
+        &lab.text("results/e/summary.tex"),
+        &[
+            r"\toprule",
+            r"R\textsuperscript{2}/$\rho$\textsuperscript{2}",
+            r"{[}5\%] \textbackslash{}input\{x\} a\_b \& -{}- &",
+        ],
     );
 }
