@@ -35,8 +35,13 @@ pub(super) enum Source {
     WholeFile,
     /// All train on one file, and are tested on another.
     TestFile,
-    /// Each splits the same file, with so many test rows for each of the others.
-    Splits(f64),
+    /// Each splits the same file.
+    Splits {
+        /// The file's rows.
+        rows: f64,
+        /// The test rows for each of the others.
+        test_per_row: f64,
+    },
 }
 
 impl Design {
@@ -107,9 +112,11 @@ fn sources(table: &Table, family_of: &[u32]) -> Vec<Source> {
         _ if file.text(row).is_none() => Source::Generator,
         _ if test_rows == 0.0 => Source::WholeFile,
         Some("file") => Source::TestFile,
-        _ if last_fold > 0.0 => Source::Splits(1.0 / last_fold),
+        _ if last_fold > 0.0 => {
+            Source::Splits { rows: rows + test_rows, test_per_row: 1.0 / last_fold }
+        }
         // Tables of format 1 do not say where a file's test rows came from.
-        _ => Source::Splits(test_rows / rows),
+        _ => Source::Splits { rows: rows + test_rows, test_per_row: test_rows / rows },
     };
     families.into_iter().map(source).collect()
 }

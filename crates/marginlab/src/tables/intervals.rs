@@ -11,11 +11,16 @@ pub(super) const ROUNDING: f64 = 1e-12;
 /// Student's quantile has settled to five digits by here, and its search gets slow.
 const MOST_FREEDOM: f64 = 1e5;
 
+/// The samples whose intervals miss are those that lack the long tail, so they also understate the
+/// skewness. With this factor, ten exponential values have a 95% interval.
+const SKEW_ALLOWANCE: f64 = 2.0;
+
 /// How an estimate would vary if the experiment were repeated.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Sampling {
     pub variance: f64,
-    pub third_moment: f64,
+    /// The third moments to allow for below the estimate and above it. Neither is negative.
+    pub tails: [f64; 2],
     pub freedom: f64,
 }
 
@@ -26,10 +31,12 @@ impl Sampling {
         let count = without.len() as f64;
         let centre = without.iter().sum::<f64>() / count;
         let scale = ((count - 1.0) / count).sqrt();
-        let moment = |power| without.iter().map(|each| (scale * (centre - each)).powi(power)).sum();
+        let moment = |power| -> f64 {
+            without.iter().map(|each| (scale * (centre - each)).powi(power)).sum()
+        };
         Self {
             variance: moment(2),
-            third_moment: moment(3),
+            tails: [-1.0, 1.0].map(|side| f64::max(side * SKEW_ALLOWANCE * moment(3), 0.0)),
             freedom: (effective_count(weights) - 1.0).clamp(1.0, MOST_FREEDOM),
         }
     }
@@ -43,9 +50,20 @@ impl Sampling {
         self.student().inverse_cdf(1.0 - TAIL)
     }
 
-    /// The skewness towards one side, ±1, or 0 if the longer tail is on the other.
+    /// Values that cannot pass a limit, this far above or below them, have a tail on the other
+    /// side even if no value shows it. This allows for a gamma distribution's.
+    pub fn bounded(self, distance: f64) -> Self {
+        let gamma = 2.0 * self.variance.powi(2) / distance.abs();
+        let [below, above] = self.tails;
+        let tails =
+            if distance > 0.0 { [below.max(gamma), above] } else { [below, above.max(gamma)] };
+        Self { tails, ..self }
+    }
+
+    /// The skewness towards one side, ±1.
     fn lean(self, side: f64) -> f64 {
-        (side * self.third_moment / self.variance.powf(1.5)).max(0.0)
+        let [below, above] = self.tails;
+        (if side < 0.0 { below } else { above }) / self.variance.powf(1.5)
     }
 
     /// Student's interval. Alone it misses too often on the side of a long tail, so that side
@@ -163,8 +181,8 @@ mod tests {
 
     #[test]
     fn a_p_value_is_five_percent_where_the_interval_ends_at_zero() {
-        for third_moment in [-0.4, 0.0, 0.4] {
-            let sampling = Sampling { variance: 1.0, third_moment, freedom: 9.0 };
+        for tails in [[0.4, 0.0], [0.0, 0.0], [0.1, 0.4]] {
+            let sampling = Sampling { variance: 1.0, tails, freedom: 9.0 };
             let (low, high) = sampling.interval(0.0);
             assert!([low, high].iter().all(|end| (sampling.p_value(-end) - 0.05).abs() < 1e-9));
         }

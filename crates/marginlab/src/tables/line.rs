@@ -111,14 +111,16 @@ impl Measure<'_> {
         let slope = slope_of(all)?;
         let without = each.iter().map(|&part| slope_of(all.without(part)).unwrap_or(f64::NAN));
         let leverages = each.iter().map(|&Sums([.., xx, _])| xx);
-        let between = Sampling::jackknife(&Vec::from_iter(without), leverages);
-        let test_noise = points.iter().map(|point| {
-            let noise = self.test_noise(point.row) / if log_y { point.y.exp() } else { 1.0 };
+        let mut between = Sampling::jackknife(&Vec::from_iter(without), leverages);
+        // Where one end of a line scatters most, that end alone decides the variance.
+        between.freedom = f64::midpoint(between.freedom, 1.0);
+        let file_noise = points.iter().map(|point| {
+            let noise = self.file_noise(point.row) / if log_y { point.y.exp() } else { 1.0 };
             noise * (point.x - x0).abs() / all.spread()
         });
         let span = points.iter().fold((x0, x0), |(low, high), at| (low.min(at.x), high.max(at.x)));
         Some(Line {
-            slope: observations.around(slope, between, test_noise.sum()),
+            slope: observations.around(slope, between, file_noise.sum()),
             through: (x0, y0),
             span,
         })

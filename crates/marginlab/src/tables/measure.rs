@@ -162,10 +162,15 @@ impl<'a> Measure<'a> {
         }
         let entries = Vec::from_iter(entries.iter().map(|&(row, value)| (row, value - level(row))));
         let weight = 1.0 / entries.len() as f64;
-        let test_noise = entries.iter().map(|&(row, _)| weight * self.test_noise(row)).sum();
+        let file_noise = entries.iter().map(|&(row, _)| weight * self.file_noise(row)).sum();
         match statistic {
-            Statistic::Mean => self.mean(&entries, &observations, test_noise),
-            Statistic::Median => self.median(&entries, &observations, test_noise),
+            Statistic::Mean => self.mean(
+                &entries,
+                &observations,
+                file_noise,
+                reference.is_none().then_some(self.range),
+            ),
+            Statistic::Median => self.median(&entries, &observations, file_noise),
         }
     }
 
@@ -191,7 +196,7 @@ impl<'a> Measure<'a> {
             let entry = sizes.entry(repeated.unwrap_or(design.sample(row)));
             let place = entry.index();
             let size = entry.or_default();
-            if let (0.0, Source::Splits(test_per_row)) = (*size, design.cell(row).source) {
+            if let (0.0, Source::Splits { test_per_row, .. }) = (*size, design.cell(row).source) {
                 *overlaps.entry(file.identity(row)).or_default() += self.overlap(test_per_row);
             }
             *size += 1.0;
@@ -214,36 +219,45 @@ impl<'a> Measure<'a> {
         }
     }
 
-    /// The most standard error that a row's value has from a test file that all trials share, and
-    /// whose luck no number of trials averages out. NaN where the table cannot tell.
-    pub(super) fn test_noise(&self, row: usize) -> f64 {
-        let is_tested = self.quantity.is_tested() || self.divisor.is_some_and(Quantity::is_tested);
-        if !is_tested || self.table.design().cell(row).source != Source::TestFile {
-            return 0.0;
-        }
-        let rows = match (self.quantity, self.divisor) {
-            (Quantity::Rate, None) => self.table.column("test_rows").number(row),
-            (Quantity::ClassRate, None) => self.table.column("rarest_test_rows").number(row),
-            _ => f64::NAN,
+    /// The standard error of a row's value from the luck of a file that no trial varies, and so no
+    /// number of trials averages out. NaN where the table cannot tell.
+    pub(super) fn file_noise(&self, row: usize) -> f64 {
+        let (rate, other) = (self.of.number(row), self.partner(row).map(|row| self.of.number(row)));
+        // The variance of one row's loss. Two learners may err on the same rows, or on different ones.
+        let [least, most] = other.map_or([rate * (1.0 - rate); 2], |other| {
+            let difference = (rate - other).abs();
+            [difference, (rate + other).min(2.0 - rate - other)]
+                .map(|share| share - difference.powi(2))
+        });
+        let count = |name| self.table.column(name).number(row);
+        let variance = match (self.table.design().cell(row).source, self.quantity, self.divisor) {
+            // Stratified splits all have the file's class shares, so they do not show that luck.
+            (Source::Splits { rows, .. }, Quantity::Rate | Quantity::TrainingRate, None) => {
+                least / rows
+            }
+            (Source::TestFile, Quantity::Rate, None) => most / count("test_rows"),
+            (Source::TestFile, Quantity::ClassRate, None) => most / count("rarest_test_rows"),
+            (Source::TestFile, of, Some(over)) if of.is_tested() || over.is_tested() => f64::NAN,
+            _ => 0.0,
         };
-        let rate = self.of.number(row);
-        let variance = match self.partner(row).map(|partner| self.of.number(partner)) {
-            // At worst, two learners err on different rows.
-            Some(other) => (rate + other).min(2.0 - rate - other) - (rate - other).powi(2),
-            None => rate * (1.0 - rate),
-        };
-        (variance.max(0.0) / rows).sqrt()
+        variance.abs().sqrt()
     }
 
     fn mean(
         &self,
         entries: &[(usize, f64)],
         observations: &Observations,
-        test_noise: f64,
+        file_noise: f64,
+        range: Option<(f64, f64)>,
     ) -> Option<Estimate> {
         let mean = Statistic::Mean.of(entries.iter().map(|entry| entry.1))?;
         let limit = entries.iter().fold(Limit::Measured, |all, entry| all.and(self.limit(entry.0)));
-        let estimate = observations.around(mean, spread(entries, observations), test_noise);
+        let mut sampling = spread(entries, observations);
+        if let Some((low, high)) = range.filter(|range| range.0 == 0.0) {
+            sampling =
+                sampling.bounded(if high - mean < mean - low { high - mean } else { low - mean });
+        }
+        let estimate = observations.around(mean, sampling, file_noise);
         let interval = match limit {
             Limit::Unknown => None,
             _ => estimate.interval.map(|interval| limit.open(interval)),
@@ -257,7 +271,7 @@ impl<'a> Measure<'a> {
         &self,
         entries: &[(usize, f64)],
         observations: &Observations,
-        test_noise: f64,
+        file_noise: f64,
     ) -> Option<Estimate> {
         let ranges = entries.iter().map(|&(row, value)| self.limit(row).open((value, value)));
         let (mut lows, mut highs): (Vec<f64>, Vec<f64>) = ranges.unzip();
@@ -275,7 +289,7 @@ impl<'a> Measure<'a> {
         // The ranks are those for the observations, as if each had all its runs on one side.
         let (runs, test) = (entries.len(), SignTest(observations.effective_count() as usize));
         let sampling = spread(entries, observations);
-        let shared = sampling.variance * observations.overlap + test_noise.powi(2);
+        let shared = sampling.variance * observations.overlap + file_noise.powi(2);
         let is_blind = limit == Limit::Unknown
             || shared.is_nan()
             || (observations.overlap > 0.0 && is_rounding(sampling, value));
@@ -295,7 +309,7 @@ impl<'a> Measure<'a> {
         let [below, above] = [value - low, high - value].map(|own| own.hypot(t * shared.sqrt()));
         let variance = (if value > 0.0 { below } else { above } / t).powi(2);
         let p_value =
-            p_value.max(Sampling { variance, third_moment: 0.0, ..sampling }.p_value(value));
+            p_value.max(Sampling { variance, tails: [0.0; 2], ..sampling }.p_value(value));
         Some(Estimate { interval: Some((value - below, value + above)), p_value, ..estimate })
     }
 
@@ -343,19 +357,19 @@ impl Observations {
     }
 
     /// The estimate that varies so between observations, with what they all share added.
-    pub fn around(&self, value: f64, between: Sampling, test_noise: f64) -> Estimate {
+    pub fn around(&self, value: f64, between: Sampling, file_noise: f64) -> Estimate {
         let bare = self.bare(value);
-        if self.sizes.len() < 2 || !between.variance.is_finite() || test_noise.is_nan() {
+        if self.sizes.len() < 2 || !between.variance.is_finite() || file_noise.is_nan() {
             return bare;
         }
         if is_rounding(between, value) {
             // With no spread there is no interval, but many samples that agree are evidence.
             let p_value = SignTest(self.sizes.len()).p_value(0);
-            let is_unanimous = self.overlap == 0.0 && test_noise == 0.0 && p_value <= ERROR_RATE;
+            let is_unanimous = self.overlap == 0.0 && file_noise == 0.0 && p_value <= ERROR_RATE;
             let p_value = if is_unanimous && value != 0.0 { p_value } else { 1.0 };
             return Estimate { is_unanimous, p_value, ..bare };
         }
-        let variance = between.variance * (1.0 + self.overlap) + test_noise.powi(2);
+        let variance = between.variance * (1.0 + self.overlap) + file_noise.powi(2);
         let sampling = Sampling { variance, ..between };
         Estimate {
             interval: Some(sampling.interval(value)),

@@ -115,13 +115,13 @@ fn slopes_with_unequal_scatter_and_a_cap() {
     assert_found(|rng| slope(rng, 0.25, 1e9));
 }
 
-/// A file of 120 rows, each with a loss of its own around `truth`. A split measures their mean.
-/// This is the hardest case: all the luck is the file's, and none the learner's.
+/// A file of 120 rows, each of which is an error or not. A split measures their share. This is the
+/// hardest case: all the luck is the file's, and none the learner's.
 struct File(Vec<f64>);
 
 impl File {
     fn new(rng: &mut Rng, truth: f64) -> Self {
-        Self((0..120).map(|_| truth + 0.1 * normal(rng)).collect())
+        Self((0..120).map(|_| f64::from(rng.random_bool(truth))).collect())
     }
 
     /// Each split's mean over the first so many rows.
@@ -151,12 +151,21 @@ impl File {
     }
 }
 
+fn difference(mut first: Vec<Run>, second: Vec<Run>) -> Estimate {
+    first.extend(second.into_iter().map(|run| run.by("b")));
+    mean(&first, "test_error")
+}
+
 #[test]
 fn splits_of_one_file() {
     assert_covers(0.5, |rng| mean(&File::new(rng, 0.5).splits(rng, 36), "test_error"));
     assert_covers(0.5, |rng| median(&File::new(rng, 0.5).splits(rng, 36), "test_error"));
     assert_covers(0.5, |rng| mean(&File::new(rng, 0.5).splits(rng, 84), "train_error"));
-    assert_found(|rng| mean(&File::new(rng, 0.035).splits(rng, 36), "test_error"));
+    assert_covers(0.5, |rng| mean(&File::new(rng, 0.5).splits(rng, 36), "updates"));
+    assert_found(|rng| {
+        let [a, b] = [0.5, 0.2].map(|truth| File::new(rng, truth).splits(rng, 36));
+        difference(a, b)
+    });
 }
 
 #[test]
@@ -164,7 +173,11 @@ fn folds_and_repeated_folds() {
     for repeats in [1, 10] {
         assert_covers(0.5, |rng| mean(&File::new(rng, 0.5).folds(rng, repeats), "test_error"));
         assert_covers(0.5, |rng| median(&File::new(rng, 0.5).folds(rng, repeats), "test_error"));
-        assert_found(|rng| mean(&File::new(rng, 0.05).folds(rng, repeats), "test_error"));
+        assert_covers(0.5, |rng| mean(&File::new(rng, 0.5).folds(rng, repeats), "updates"));
+        assert_found(|rng| {
+            let [a, b] = [0.5, 0.1].map(|truth| File::new(rng, truth).folds(rng, repeats));
+            difference(a, b)
+        });
     }
 }
 

@@ -18,12 +18,12 @@ fn samples(values: impl IntoIterator<Item = f64>) -> Vec<Run> {
     values.into_iter().enumerate().map(|(sample, value)| Run::generated(sample, value)).collect()
 }
 
-/// Their mean is 0.5, and s² is 0.00025.
-const RATES: [f64; 5] = [0.48, 0.49, 0.5, 0.51, 0.52];
+/// Their mean is 0, and s² is 0.00025.
+const VALUES: [f64; 5] = [-0.02, -0.01, 0.0, 0.01, 0.02];
 
 #[test]
 fn independent_trials_have_the_textbooks_intervals() {
-    assert_around(mean(&samples(RATES), "value"), 0.5, T4 * (0.00025f64 / 5.0).sqrt());
+    assert_around(mean(&samples(VALUES), "value"), 0.0, T4 * (0.00025f64 / 5.0).sqrt());
     assert_around(median(&samples((1..=20).map(f64::from)), "value"), 10.5, 4.5);
     let half = mean(&samples((0..10).map(|toss| f64::from(toss % 2))), "truth");
     assert_around(half, 0.5, 0.312_914);
@@ -36,7 +36,7 @@ fn repeating_each_sample_along_an_axis_adds_nothing() {
     };
     let runs = samples((1..=20).map(f64::from));
     assert_eq!(median(&again(&runs), "value").interval, median(&runs, "value").interval);
-    assert_around(mean(&again(&samples(RATES)), "value"), 0.5, T4 * (0.00025f64 / 5.0).sqrt());
+    assert_around(mean(&again(&samples(VALUES)), "value"), 0.0, T4 * (0.00025f64 / 5.0).sqrt());
 }
 
 #[test]
@@ -50,16 +50,21 @@ fn a_pooled_estimate_is_that_of_the_runs_however_they_share_samples() {
 
 #[test]
 fn splits_and_folds_have_nadeau_and_bengios_variance() {
-    let split = |trial: usize| Run::split(trial, 70, 30, RATES[trial]);
-    let reach = |overlap: f64| T4 * (0.00025 * (0.2 + overlap)).sqrt();
-    assert_around(mean(&Vec::from_iter((0..5).map(split)), "test_error"), 0.5, reach(30.0 / 70.0));
-    assert_around(mean(&Vec::from_iter((0..5).map(split)), "train_error"), 0.5, reach(70.0 / 30.0));
+    let reach = |overlap: f64, more: f64| T4 * (0.00025 * (0.2 + overlap) + more).sqrt();
+    let splits = |centre: f64| {
+        Vec::from_iter((0..5).map(|trial| Run::split(trial, 70, 30, centre + VALUES[trial])))
+    };
+    assert_around(mean(&splits(0.0), "updates"), 0.0, reach(30.0 / 70.0, 0.0));
+    assert_around(mean(&splits(0.0), "value"), 0.0, reach(70.0 / 30.0, 0.0));
     // 101 rows make folds of two sizes.
     let fold = |fold: usize| {
         let test_rows = if fold == 0 { 21 } else { 20 };
-        Run::split(fold, 101 - test_rows, test_rows, RATES[fold]).in_fold(fold)
+        Run::split(fold, 101 - test_rows, test_rows, VALUES[fold]).in_fold(fold)
     };
-    assert_around(mean(&Vec::from_iter((0..5).map(fold)), "test_error"), 0.5, reach(0.25));
+    assert_around(mean(&Vec::from_iter((0..5).map(fold)), "updates"), 0.0, reach(0.25, 0.0));
+    // A rate also has the binomial variance of the file's 100 rows.
+    let low = mean(&splits(0.4), "test_error").interval.unwrap().0;
+    assert!((low - (0.4 - reach(30.0 / 70.0, 0.4 * 0.6 / 100.0))).abs() < 1e-4, "{low}");
 }
 
 #[test]

@@ -92,30 +92,29 @@ fn every_kind_of_finding_is_a_plain_function_of_the_table() {
     assert_eq!(found[10]["group"], serde_json::json!({ "shift": 4.0 }));
 }
 
-/// 120 rows of three features. A label is the first feature's sign with chance `signal`, and
-/// otherwise a coin's.
-fn file(rng: &mut Rng, signal: f64) -> String {
+/// 120 rows of three features. With a signal, a label is the first feature's sign; without, a coin's.
+fn file(rng: &mut Rng, has_signal: bool) -> String {
     let row = |_| {
         let [a, b, c] = [(); 3].map(|()| rng.random_range(-1.0..1.0));
-        let is_positive = if rng.random_bool(signal) { a > 0.0 } else { rng.random() };
+        let is_positive = if has_signal { a > 0.0 } else { rng.random() };
         format!("{a},{b},{c},{}\n", u8::from(is_positive))
     };
     format!("a,b,c,y\n{}", String::from_iter((0..120).map(row)))
 }
 
 /// On so many files, how often the SVM's interval of test error misses ½, and how often that of its
-/// difference from a perceptron misses 0, with no allowance for looking at many.
-fn misses(files: usize, signal: f64, holdout: &str) -> [usize; 2] {
+/// difference from a `rival` misses 0, with no allowance for looking at many.
+fn misses(files: usize, has_signal: bool, holdout: &str, rival: &str) -> [usize; 2] {
     let (lab, mut rng) = (Lab::new(), Rng::seed_from_u64(2));
-    let mut experiment = "algorithm = [{ kind = 'soft-svm' }, { kind = 'pla', order = 'random', max_updates = 30 }]
-        figure = { kind = 'histogram', x = 'test_error', format = 'svg' }
+    let mut experiment = "figure = { kind = 'histogram', x = 'test_error', format = 'svg' }
         finding = [
-            { kind = 'estimate', of = 'test_error', by = 'part', where = { algorithm = 'soft-svm' } },
-            { kind = 'paired-difference', of = 'test_error', by = 'part', between = ['soft-svm', 'pla'] },
+            { kind = 'estimate', of = 'test_error', by = 'part', where = { setting = 'SVM' } },
+            { kind = 'paired-difference', of = 'test_error', by = 'part', between = ['SVM', 'others'] },
         ]\n".to_owned();
+    experiment += &format!("algorithm = [{{ kind = 'soft-svm', name = 'SVM' }}, {{ {rival} }}]\n");
     for number in 0..files {
-        lab.write(&format!("{number}.csv"), file(&mut rng, signal));
-        lab.write(&format!("{number}.test.csv"), file(&mut rng, signal));
+        lab.write(&format!("{number}.csv"), file(&mut rng, has_signal));
+        lab.write(&format!("{number}.test.csv"), file(&mut rng, has_signal));
         let holdout = holdout.replace("TEST", &format!("{number}.test.csv"));
         experiment += &format!("[[data]]\npart = '{number}'\nfile = '{number}.csv'\n{holdout}\n");
     }
@@ -140,17 +139,21 @@ const HOLDOUTS: [&str; 4] = [
 #[test]
 fn files_of_pure_noise_seldom_have_a_winner() {
     for holdout in HOLDOUTS {
-        let misses = misses(100, 0.0, holdout);
-        println!("{holdout:?}: {misses:?}");
-        assert!(misses.iter().all(|&count| count <= 5), "{holdout}: {misses:?}");
+        // The first is erratic. The second always predicts the larger class.
+        for rival in ["kind = 'pocket', max_updates = 30", "kind = 'soft-svm', c = 1e-6"] {
+            let misses = misses(100, false, holdout, rival);
+            println!("{holdout:?}, {rival}: {misses:?}");
+            // A method that errs 5% of the time passes, within two standard errors.
+            assert!(misses.iter().all(|&count| count <= 9), "{holdout}, {rival}: {misses:?}");
+        }
     }
 }
 
 #[test]
 fn files_with_a_signal_have_one() {
     for holdout in HOLDOUTS {
-        let found = misses(20, 0.8, holdout);
-        println!("{holdout:?}: {found:?}");
-        assert!(found.iter().all(|&count| count >= 10), "{holdout}: {found:?}");
+        let [_, found] =
+            misses(20, true, holdout, "kind = 'pla', order = 'random', max_updates = 1");
+        assert!(found >= 18, "{holdout}: {found}");
     }
 }
