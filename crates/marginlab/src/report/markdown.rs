@@ -133,7 +133,7 @@ impl Page<'_> {
             let is_claim = statement.check.is_some();
             if (place >= HEADLINES || has_table) && (place < MAX_STATEMENTS || is_claim) {
                 blocks.push(headline(statement));
-                blocks.extend(evidence(statement));
+                blocks.extend(if place < HEADLINES { None } else { evidence(statement) });
                 blocks.extend(has_table.then(|| table(&statement.table, FINDINGS_FILE)));
             }
         }

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use marginlab_io::text::{self, grouped, quoted};
 
-use super::query::{pairs, sides};
+use super::pairs::Sides;
 use super::{Field, Group, Query, Role, Table, Tables, Value};
 
 /// The most pairs of settings in one difference.
@@ -34,9 +34,9 @@ impl Query {
 
         let settings =
             Group(rows.drain(..).map(|row| (row, 0.0)).collect()).split(table, &["setting"]);
-        let sides = sides(table, between, &settings);
+        let sides = Sides::new(table, between, &settings);
         let mut valued = HashSet::default();
-        for (name, side) in between.iter().zip(&sides) {
+        for (name, side) in between.iter().zip(&sides.settings) {
             if side.is_empty() {
                 return Err(format!(
                     "{} has no runs here, so there is nothing to compare",
@@ -46,8 +46,8 @@ impl Query {
             let rows = side.iter().flat_map(|setting| &setting.0).map(|entry| entry.0);
             valued.extend(table.having(rows.collect(), &needed)?);
         }
-        let count = sides[0].len() * sides[1].len();
-        if count > MAX_PAIRS {
+        let count = sides.settings[0].len() * sides.settings[1].len();
+        if count > MAX_PAIRS && sides.matched().is_none() {
             return Err(format!(
                 "between means {} pairs of settings, and the limit is {}\n  Name one setting on \
                  either side.",
@@ -56,14 +56,15 @@ impl Query {
             ));
         }
         let [first, second] = between.each_ref().map(|name| quoted(name));
-        if pairs(table, between, &settings).next().is_none() {
+        let comparisons = sides.comparisons();
+        if comparisons.is_empty() {
             return Err(format!(
                 "{first} and {second} are the same setting, which would be compared with itself"
             ));
         }
         let cell = |row| table.design().cell(row).row;
-        for (first, second) in pairs(table, between, &settings) {
-            let [firsts, seconds] = [first, second].map(|setting| {
+        for pair in comparisons.iter().flat_map(|comparison| &comparison.pairs) {
+            let [firsts, seconds] = pair.map(|setting| {
                 setting.0.iter().map(|entry| entry.0).filter(|row| valued.contains(row))
             });
             let cells = HashSet::from_iter(seconds.map(cell));

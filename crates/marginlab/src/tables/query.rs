@@ -1,13 +1,10 @@
-//! Choosing values: filter the rows, take a value from each, and pair them if asked.
+//! Choosing values: filter the rows, and take a value from each.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use serde::de::{self, Deserialize, Deserializer};
 
-use super::intervals::ROUNDING;
+use super::pairs::Sides;
 use super::{Column, Group, Measure, Name, Table, Tables};
-
-/// As the second of `between`, every setting but those of the first.
-pub const OTHERS: &str = "others";
 
 /// A value that a filter asks for.
 #[derive(Clone, Debug, PartialEq)]
@@ -88,61 +85,9 @@ impl Query {
         let Some(between) = &self.between else { return vec![Measure::new(table, self, all)] };
 
         let settings = all.split(table, &["setting"]);
-        let (design, update) = (table.design(), table.column("update"));
-        let data_of = |row| (design.cell(row).row, design.sample(row), update.identity(row));
-        let difference = |(first, second): (&Group, &Group)| {
-            let others = HashMap::from_iter(second.0.iter().map(|entry| (data_of(entry.0), entry)));
-            let (mut differences, mut partners) = (Vec::new(), HashMap::default());
-            for &(row, value) in &first.0 {
-                if let Some(&&(partner, other)) = others.get(&data_of(row)) {
-                    let are_equal = (value - other).abs() <= ROUNDING * value.abs();
-                    differences.push((row, if are_equal { 0.0 } else { value - other }));
-                    partners.insert(row, partner);
-                }
-            }
-            let pair = [first, second].map(|group| table.level("setting", group.row()));
-            (!differences.is_empty())
-                .then(|| Measure::new(table, self, Group(differences)).paired(pair, partners))
-        };
-        pairs(table, between, &settings).filter_map(difference).collect()
+        let comparisons = Sides::new(table, between, &settings).comparisons();
+        comparisons.iter().filter_map(|comparison| comparison.measure(table, self)).collect()
     }
-}
-
-/// The settings that each side of `between` may mean.
-pub(super) fn sides<'a>(
-    table: &Table,
-    between: &[String; 2],
-    settings: &'a [Group],
-) -> [Vec<&'a Group>; 2] {
-    let [first, second] = between.each_ref().map(|name| table.learners_named(name));
-    let among = |test: &dyn Fn(usize) -> bool| {
-        Vec::from_iter(settings.iter().filter(|setting| test(setting.row())))
-    };
-    let is = |named: &Option<(&Column, u64)>, row| {
-        named.is_some_and(|(column, identity)| column.identity(row) == identity)
-    };
-    let seconds = if second.is_none() && between[1] == OTHERS {
-        among(&|row| !is(&first, row))
-    } else {
-        among(&|row| is(&second, row))
-    };
-    [among(&|row| is(&first, row)), seconds]
-}
-
-/// Each pair of different settings, once.
-pub(super) fn pairs<'a>(
-    table: &Table,
-    between: &[String; 2],
-    settings: &'a [Group],
-) -> impl Iterator<Item = (&'a Group, &'a Group)> + use<'a> {
-    let [firsts, seconds] = sides(table, between, settings);
-    let are_same =
-        firsts.iter().map(|group| group.row()).eq(seconds.iter().map(|group| group.row()));
-    firsts.into_iter().enumerate().flat_map(move |(place, first)| {
-        let seconds = seconds[if are_same { place } else { 0 }..].to_vec();
-        let others = seconds.into_iter().filter(move |second| second.row() != first.row());
-        others.map(move |second| (first, second))
-    })
 }
 
 impl Table {
@@ -169,16 +114,5 @@ impl Table {
             }
         };
         Some(number.to_bits())
-    }
-
-    /// The column, `algorithm` or `setting`, in which a side of `between` is found, and its identity.
-    pub(super) fn learners_named(&self, name: &str) -> Option<(&Column, u64)> {
-        // The default setting of a kind has the kind's name, and must not hide the others.
-        let is_kind = matches!(self.column("algorithm"), Column::Texts { levels, .. } if levels.contains(name));
-        let order = if is_kind { ["algorithm", "setting"] } else { ["setting", "algorithm"] };
-        let value = Value::Text(name.to_owned());
-        order
-            .into_iter()
-            .find_map(|column| Some((self.column(column), self.identity(column, &value)?)))
     }
 }

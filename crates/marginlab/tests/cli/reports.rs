@@ -2,7 +2,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::common::{Lab, assert_contains, numbers};
+use crate::common::{Lab, assert_contains, numbers, repository};
 use crate::experiments::SMALL;
 
 /// Sweeps the experiment, and returns its report.
@@ -86,7 +86,7 @@ fn agreement_can_fail() {
     assert_contains(&report(text).1, &["agrees with Cover's formula"]);
     assert_contains(
         &report(&text.replace("random-labels", "ball")).1,
-        &["does not agree with Cover's formula"],
+        &["is above Cover's formula"],
     );
 }
 
@@ -211,6 +211,27 @@ fn a_claim_is_printed_only_if_every_part_of_it_holds() {
         assert_eq!(page.contains(&format!("not confirmed:** “{claim}”")), !holds, "{claim}");
         assert_eq!(output.err.contains(&format!("not confirmed: “{claim}”")), !holds, "{claim}");
     }
+}
+
+#[test]
+fn two_algorithms_with_the_same_budgets_are_compared_like_with_like() {
+    let (lab, _) = report(
+        "trials = 3
+        data = { generator = 'ball', rows = 60, noise = 0.3 }
+        algorithm = { kind = ['pocket', 'pla'], max_updates = [10, 20, 30] }
+        finding = { kind = 'paired-difference', of = 'max_updates', between = ['pocket', 'pla'], by = 'max_updates' }",
+    );
+    let found = findings(&lab);
+    assert!(
+        found.len() == 3 && found.iter().all(|case| case["estimate"] == 0.0 && case["runs"] == 3)
+    );
+}
+
+#[test]
+fn the_manuals_claims_hold() {
+    let page = fs::read_to_string(repository().join("docs/reports.md")).unwrap();
+    let (lab, _) = report(page.split("```").nth(1).unwrap().strip_prefix("toml").unwrap());
+    assert!(findings(&lab).iter().all(|case| case["holds"] == true));
 }
 
 #[test]

@@ -1,0 +1,134 @@
+//! Differences and agreements, in words.
+
+use marginlab_io::text::{count, grouped, rounded};
+
+use super::{Case, Known, Writer};
+use crate::report::Expected;
+use crate::tables::{ERROR_RATE, Estimate, Limit, Verdict};
+
+impl Writer<'_> {
+    pub(super) fn difference(self, known: &[Known]) -> String {
+        let [first, second] = known[0].0.context.pair.clone().unwrap_or_default();
+        let label = self.label();
+        let with = |wanted| known.iter().filter(move |known| known.0.verdict == Some(wanted));
+        let mut sides = Vec::new();
+        for (verdict, word) in [(Verdict::Higher, "higher"), (Verdict::Lower, "lower")] {
+            let size =
+                |known: &Known| if verdict == Verdict::Lower { known.1.negated() } else { known.1 };
+            let sizes = Vec::from_iter(with(verdict).map(size));
+            let by_value = |a: &&Estimate, b: &&Estimate| a.value.total_cmp(&b.value);
+            let amount = match (sizes.iter().min_by(by_value), sizes.iter().max_by(by_value)) {
+                (Some(only), _) if known.len() == 1 => only.worded(),
+                (Some(low), Some(high)) if low.brief() == high.brief() => low.brief(),
+                (Some(low), Some(high)) => format!("{} to {}", low.brief(), high.brief()),
+                _ => continue,
+            };
+            sides.push((sizes.len(), word, amount));
+        }
+        sides.sort_by_key(|side| std::cmp::Reverse(side.0));
+        let Some((most, word, amount)) = sides.first() else {
+            let detail = match known {
+                [(case, estimate)] => {
+                    format!(": the difference is {}", self.with_doubt(case, *estimate))
+                }
+                _ => format!(" in any of {}", count(known.len(), "case")),
+            };
+            return if known.iter().all(|known| known.0.is_equal) {
+                let pairs = count(known.iter().map(|known| known.1.count).sum::<usize>(), "pair");
+                format!(
+                    "{first} and {second} are too close to tell apart: the {label} is the same in {pairs} of runs"
+                )
+            } else if known.iter().all(|known| is_unmeasured(known.1)) {
+                format!("the runs cannot tell {first} and {second} apart in {label}{detail}")
+            } else {
+                format!("{first} and {second} are too close to tell apart in {label}{detail}")
+            };
+        };
+        let among = match known.len() {
+            1 => String::new(),
+            2 if *most == 2 => " in both cases".to_owned(),
+            all if all == *most => format!(" in all {}", count(all, "case")),
+            all => format!(" in {} of {}", grouped(most), count(all, "case")),
+        };
+        let mut clause = format!("{first} has a {word} {label} than {second}{among}, by {amount}");
+        if let Some((cases, word, amount)) = sides.get(1) {
+            clause += &format!(", and a {word} one in {}, by {amount}", grouped(cases));
+        }
+        let hidden = with(Verdict::Undecided)
+            .filter(|known| is_unmeasured(known.1) && !known.0.is_equal)
+            .count();
+        for (cases, state) in [
+            (with(Verdict::Undecided).count() - hidden, "too close to tell"),
+            (hidden, "not measured well enough to tell"),
+        ] {
+            if cases > 0 {
+                clause += &format!(
+                    "; {} {} {state}",
+                    grouped(cases),
+                    if cases == 1 { "is" } else { "are" }
+                );
+            }
+        }
+        clause
+    }
+
+    /// An estimate, and why it decides less than it may seem to.
+    pub(super) fn with_doubt(self, case: &Case, estimate: Estimate) -> String {
+        let Estimate { count: runs, observations, .. } = estimate;
+        let doubt = match estimate.supported() {
+            _ if estimate.limit == Limit::Unknown => String::new(),
+            None if observations == 1 && runs > 1 => {
+                format!(", but those {} are one observation", count(runs, self.unit()))
+            }
+            None if observations == 1 => ", in a single trial".to_owned(),
+            None => format!(", and {} give no interval", count(observations, "observation")),
+            Some(_)
+                if estimate.p_value < ERROR_RATE && case.verdict == Some(Verdict::Undecided) =>
+            {
+                format!(
+                    ", which chance can explain among {}",
+                    count(self.comparisons, "comparison")
+                )
+            }
+            Some(_) => String::new(),
+        };
+        estimate.worded() + &doubt
+    }
+
+    pub(super) fn agreement(self, known: &[Known]) -> String {
+        let (of, against) = (self.label(), self.named(&self.finding.against));
+        let cases = count(known.len(), "case");
+        let all = if known.len() == 1 { String::new() } else { format!(" in all {cases}") };
+        if known.iter().all(|known| known.0.is_equal) {
+            return format!("the {of} equals {against}{all}");
+        }
+        let largest = rounded(known.iter().map(|known| known.1.value.abs()).fold(0.0, f64::max), 2);
+        for (verdict, side) in [(Verdict::Higher, "above"), (Verdict::Lower, "below")] {
+            if known.iter().all(|known| known.0.verdict == Some(verdict)) {
+                let up_to = if known.len() > 1 { "up to " } else { "" };
+                return format!("the {of} is {side} {against}{all}, by {up_to}{largest}");
+            }
+        }
+        let differing =
+            known.iter().filter(|known| known.0.verdict != Some(Verdict::Undecided)).count();
+        let untested = known.iter().filter(|known| !Expected::Agrees.is_met(known.0)).count();
+        match (differing, untested) {
+            (0, 0) => format!(
+                "the {of} agrees with {against}{all}: the largest difference, {largest}, is within chance"
+            ),
+            (0, _) => format!(
+                "the {of} differs from {against} by up to {largest}, and in {} of {cases} the runs cannot tell whether by chance",
+                grouped(untested)
+            ),
+            _ => format!(
+                "the {of} does not agree with {against} in {} of {cases}: the largest difference is {largest}",
+                grouped(differing)
+            ),
+        }
+    }
+}
+
+/// Whether a cap, or a lack of observations, is what keeps it from deciding anything.
+pub(super) fn is_unmeasured(estimate: Estimate) -> bool {
+    estimate.interval.is_none_or(|(low, high)| !(high - low).is_finite())
+}

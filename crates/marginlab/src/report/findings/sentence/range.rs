@@ -1,0 +1,73 @@
+//! A range, in words.
+
+use marginlab_io::text::{count, grouped, rounded};
+
+use super::{Known, Writer, extremes};
+use crate::report::findings::case::Extent;
+use crate::tables::{Estimate, Limit};
+
+impl Writer<'_> {
+    pub(super) fn range(self, known: &[Known]) -> String {
+        let extents = || known.iter().filter_map(|known| known.0.extent);
+        let runs = count(known.iter().map(|known| known.1.count).sum::<usize>(), self.unit());
+        let below: usize = extents().map(|extent| extent.off_one.0).sum();
+        let above: usize = extents().map(|extent| extent.off_one.1).sum();
+        let hull = |a: (f64, f64), b: (f64, f64)| (a.0.min(b.0), a.1.max(b.1));
+        let seen = extents().map(|extent| extent.seen).reduce(hull).unwrap_or_default();
+        let possible = extents().map(|extent| extent.possible).reduce(hull).unwrap_or_default();
+        let (low, high) = extremes(known);
+        let medians = match [low, high].map(|(_, median)| descriptive(median.value, median.limit)) {
+            [low, high] if low == high => format!("median {low}"),
+            [low, high] => format!("medians from {low} to {high}"),
+        };
+        let ends = ends(seen, possible);
+        let Some(over) = &self.finding.query.over else {
+            return format!(
+                "in {runs}, {} runs {ends}, with {medians}",
+                self.named(&self.finding.query.of)
+            );
+        };
+        let (of, over) = (self.named(&self.finding.query.of), self.named(over));
+        let [least, most] = [seen.0, seen.1].map(|end| rounded(end, 2));
+        match (below, above) {
+            _ if seen != possible => {
+                format!("in {runs}, {of} over {over} runs {ends}, with {medians}")
+            }
+            (0, 0) => format!("in all {runs}, {of} equals {over}"),
+            (_, 0) => format!(
+                "in {runs}, {of} never exceeds {over}: their ratio has {medians} and maximum {most}"
+            ),
+            (0, _) => format!(
+                "in {runs}, {of} never falls below {over}: their ratio has {medians} and minimum {least}"
+            ),
+            _ => format!(
+                "in {} of {runs}, {of} exceeds {over}: their ratio runs {ends}, with {medians}",
+                grouped(above)
+            ),
+        }
+    }
+}
+
+/// A number that describes the runs themselves, and so needs no interval.
+fn descriptive(value: f64, limit: Limit) -> String {
+    Estimate { limit, ..Estimate::bare(value, 1) }.brief()
+}
+
+fn ends(seen: (f64, f64), possible: (f64, f64)) -> String {
+    let end = |seen: f64, possible: f64, limit| {
+        descriptive(seen, if possible.is_finite() { Limit::Measured } else { limit })
+    };
+    format!(
+        "from {} to {}",
+        end(seen.0, possible.0, Limit::AtMost),
+        end(seen.1, possible.1, Limit::AtLeast)
+    )
+}
+
+pub(super) fn span(median: Estimate, extent: Extent) -> String {
+    format!(
+        "{}, with median {}",
+        ends(extent.seen, extent.possible),
+        descriptive(median.value, median.limit)
+    )
+}

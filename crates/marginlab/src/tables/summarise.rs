@@ -1,0 +1,145 @@
+//! The summary step: a group's values become one mean, median or share, with its interval.
+
+use super::intervals::{Sampling, Share, SignTest};
+use super::observations::{Observations, is_rounding};
+use super::{Column, Estimate, Group, Limit, Measure, Statistic};
+
+impl Measure<'_> {
+    /// The statistic of a group's values that are not null. None if there are none.
+    pub fn estimate(&self, group: &Group, statistic: Statistic) -> Option<Estimate> {
+        let estimate = self.estimate_less(&Vec::from_iter(group.present()), statistic, None)?;
+        // An end that a cap hides stays open.
+        let (low, high) = self.range;
+        Some(estimate.map(|value| if value.is_finite() { value.clamp(low, high) } else { value }))
+    }
+
+    /// By how much the values exceed another column's, in the runs that have both.
+    pub fn excess(&self, group: &Group, column: &str, statistic: Statistic) -> Option<Estimate> {
+        let reference = self.table.column(column);
+        let entries = group.present().filter(|&(row, _)| reference.number(row).is_finite());
+        self.estimate_less(&Vec::from_iter(entries), statistic, Some(reference))
+    }
+
+    fn estimate_less(
+        &self,
+        entries: &[(usize, f64)],
+        statistic: Statistic,
+        reference: Option<&Column>,
+    ) -> Option<Estimate> {
+        let level = |row| reference.map_or(0.0, |reference| reference.number(row));
+        let observations = self.observations(entries);
+        if self.is_share() && statistic == Statistic::Mean {
+            let expected = statistic.of(entries.iter().map(|&(row, _)| level(row)))?;
+            let found = statistic.of(entries.iter().map(|entry| entry.1))?;
+            return Some(share(found, expected, &observations));
+        }
+        let entries = Vec::from_iter(entries.iter().map(|&(row, value)| (row, value - level(row))));
+        let weight = 1.0 / entries.len() as f64;
+        let file_noise = entries.iter().map(|&(row, _)| weight * self.file_noise(row)).sum();
+        match statistic {
+            Statistic::Mean => self.mean(
+                &entries,
+                &observations,
+                file_noise,
+                reference.is_none().then_some(self.range),
+            ),
+            Statistic::Median => self.median(&entries, &observations, file_noise),
+        }
+    }
+
+    fn mean(
+        &self,
+        entries: &[(usize, f64)],
+        observations: &Observations,
+        file_noise: f64,
+        range: Option<(f64, f64)>,
+    ) -> Option<Estimate> {
+        let mean = Statistic::Mean.of(entries.iter().map(|entry| entry.1))?;
+        let limit = entries.iter().fold(Limit::Measured, |all, entry| all.and(self.limit(entry.0)));
+        let mut sampling = spread(entries, observations);
+        if let Some((low, high)) = range.filter(|range| range.0 == 0.0) {
+            sampling =
+                sampling.bounded(if high - mean < mean - low { high - mean } else { low - mean });
+        }
+        let estimate = observations.around(mean, sampling, file_noise);
+        let interval = match limit {
+            Limit::Unknown => None,
+            _ => estimate.interval.map(|interval| limit.open(interval)),
+        };
+        Some(Estimate { interval, limit, ..estimate })
+    }
+
+    /// A capped run counts as anywhere beyond its limit, so the median is a measurement for as
+    /// long as such runs lie beyond it.
+    fn median(
+        &self,
+        entries: &[(usize, f64)],
+        observations: &Observations,
+        file_noise: f64,
+    ) -> Option<Estimate> {
+        let ranges = entries.iter().map(|&(row, value)| self.limit(row).open((value, value)));
+        let (mut lows, mut highs): (Vec<f64>, Vec<f64>) = ranges.unzip();
+        let [least, most] = [&lows, &highs].map(|ends| Statistic::Median.of(ends.iter().copied()));
+        let (value, limit) = match (least?, most?) {
+            (least, most) if least == most => (least, Limit::Measured),
+            (least, most) if most.is_finite() && (most < 0.0 || !least.is_finite()) => {
+                (most, Limit::AtMost)
+            }
+            (least, _) if least.is_finite() => (least, Limit::AtLeast),
+            _ => (Statistic::Median.of(entries.iter().map(|entry| entry.1))?, Limit::Unknown),
+        };
+        let estimate = Estimate { limit, ..observations.bare(value) };
+
+        // The ranks are those for the observations, as if each had all its runs on one side.
+        let (runs, test) = (entries.len(), SignTest(observations.effective_count() as usize));
+        let sampling = spread(entries, observations);
+        let shared = sampling.variance * observations.overlap + file_noise.powi(2);
+        let is_blind = limit == Limit::Unknown
+            || shared.is_nan()
+            || (observations.overlap > 0.0 && is_rounding(sampling, value));
+        let (Some(outside), false) = (test.outside(), is_blind) else { return Some(estimate) };
+        let outside = outside * runs / test.0;
+        let low = *lows.select_nth_unstable_by(outside, f64::total_cmp).1;
+        let high = *highs.select_nth_unstable_by(runs - 1 - outside, f64::total_cmp).1;
+        let against = usize::min(
+            lows.iter().filter(|&&low| low <= 0.0).count(),
+            highs.iter().filter(|&&high| high >= 0.0).count(),
+        );
+        let p_value = test.p_value((against * test.0).div_ceil(runs));
+        if shared == 0.0 {
+            return Some(Estimate { interval: Some((low, high)), p_value, ..estimate });
+        }
+        let t = sampling.quantile();
+        let [below, above] = [value - low, high - value].map(|own| own.hypot(t * shared.sqrt()));
+        let variance = (if value > 0.0 { below } else { above } / t).powi(2);
+        let p_value =
+            p_value.max(Sampling { variance, tails: [0.0; 2], ..sampling }.p_value(value));
+        Some(Estimate { interval: Some((value - below, value + above)), p_value, ..estimate })
+    }
+}
+
+/// How the mean varies between observations.
+fn spread(entries: &[(usize, f64)], observations: &Observations) -> Sampling {
+    let mean = Statistic::Mean.of(entries.iter().map(|entry| entry.1)).unwrap_or_default();
+    let mut excesses = vec![0.0; observations.sizes.len()];
+    for (&(_, value), &observation) in entries.iter().zip(&observations.of_value) {
+        excesses[observation] += value - mean;
+    }
+    let sizes = observations.sizes.iter().copied();
+    let without = excesses.iter().zip(sizes.clone());
+    let without = without.map(|(excess, size)| -excess / (entries.len() as f64 - size));
+    Sampling::jackknife(&Vec::from_iter(without), sizes)
+}
+
+/// By how much a share exceeds the `expected` one.
+fn share(found: f64, expected: f64, observations: &Observations) -> Estimate {
+    let bare = observations.bare(found - expected);
+    if observations.sizes.len() < 2 {
+        return bare;
+    }
+    let trials = observations.effective_count() / (1.0 + observations.overlap);
+    let share = Share { successes: found * trials, failures: (1.0 - found) * trials };
+    let (low, high) = share.interval();
+    let interval = Some((low - expected, high - expected));
+    Estimate { interval, p_value: share.p_value(expected), ..bare }
+}
