@@ -50,6 +50,13 @@ pub(super) fn shows(value: f64, log: bool) -> bool {
 impl Axis {
     /// The range of those values that it can show, with some room around them.
     pub fn over(values: impl Iterator<Item = f64>, log: bool) -> Self {
+        let axis = Self::tight(values, log);
+        let room = PADDING * (axis.high - axis.low);
+        Self { low: axis.low - room, high: axis.high + room, ..axis }
+    }
+
+    /// The same with no room to spare.
+    pub fn tight(values: impl Iterator<Item = f64>, log: bool) -> Self {
         let (mut low, mut high, mut whole) = (f64::INFINITY, f64::NEG_INFINITY, true);
         for value in values.filter(|&value| shows(value, log)) {
             whole &= value.fract() == 0.0;
@@ -65,8 +72,7 @@ impl Axis {
         } else if !log && 0.0 < low && low < NEAR_ZERO * high {
             low = 0.0;
         }
-        let room = PADDING * (high - low);
-        Self { whole: whole && high - low >= 3.0, ..Self::between(low - room, high + room, log) }
+        Self { whole: whole && high - low >= 3.0, ..Self::between(low, high, log) }
     }
 
     /// The same within the user's limits, which it must be able to show.

@@ -4,6 +4,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::axis::{Axis, Limits};
+use super::direction::scattered;
 use super::drawing::{Drawing, Point};
 use super::page::Plot;
 use super::theme::{Colour, MARKER_RADIUS, Marker, Style};
@@ -20,6 +21,8 @@ const SMALLEST_RADIUS: f64 = 1.0;
 /// The share of a panel that the marks would cover if none overlapped.
 const COVERAGE: f64 = 0.06;
 const OPACITY: f64 = 0.75;
+/// More marks than this are opaque, since each translucent one adds an object to a PDF.
+const MOST_TRANSLUCENT: usize = 300;
 /// Ranges that differ by less than this factor are drawn to one scale.
 const SIMILAR_RANGES: f64 = 3.0;
 
@@ -75,7 +78,7 @@ struct Mark {
 pub(super) fn draw(drawing: &mut Drawing, plot: &Plot, dots: &[Dot], styles: &[Style]) {
     let marks = dots.iter().map(|&((x, y), kind)| Mark { at: plot.at(x, y), kind, rows: 1 });
     let mut marks = Vec::from_iter(marks.filter(|mark| plot.area.holds(mark.at)));
-    let mut totals = vec![0; styles.len()];
+    let mut totals = vec![0usize; styles.len()];
     marks.iter().for_each(|mark| totals[mark.kind] += 1);
 
     let mut grain = None;
@@ -97,11 +100,20 @@ pub(super) fn draw(drawing: &mut Drawing, plot: &Plot, dots: &[Dot], styles: &[S
     }
 
     let full = radius(plot, dots.len()).max(grain.unwrap_or(0.0) / 2.0);
-    marks.sort_by_key(|mark| std::cmp::Reverse((totals[mark.kind], mark.kind)));
-    for Mark { at, kind, rows } in marks {
-        let share = grain.map_or(1.0, |side| rows as f64 / most[&square(at, side)] as f64);
+    let opacity = if marks.len() > MOST_TRANSLUCENT { 1.0 } else { OPACITY };
+    let share = |mark: &Mark| {
+        grain.map_or(1.0, |side| mark.rows as f64 / most[&square(mark.at, side)] as f64)
+    };
+    // Kinds of like size are shuffled together, so that none seems to be the commoner.
+    let depth = |(place, mark): (usize, &Mark)| {
+        (totals[mark.kind] as f64 * share(mark)).log10() + scattered(place)
+    };
+    let mut order = Vec::from_iter(marks.iter().enumerate().map(depth).zip(&marks));
+    order.sort_by(|a, b| b.0.total_cmp(&a.0));
+    for (_, mark @ &Mark { at, kind, .. }) in order {
+        let share = share(mark);
         let radius = (full * share.sqrt()).max(SMALLEST_RADIUS / 2.0);
-        drawing.marker(styles[kind].marker, at, radius, styles[kind].pen.colour, OPACITY);
+        drawing.marker(styles[kind].marker, at, radius, styles[kind].pen.colour, opacity);
     }
 }
 

@@ -35,6 +35,12 @@ impl<'a> Surface<'a> {
         Self::new(plot, cells, Self::corners(plot, cells).map(score).collect())
     }
 
+    /// Whether the score is above `level` in one part of the panel, and below it in another.
+    pub fn crosses(&self, level: f64) -> bool {
+        self.scores.iter().any(|&score| score > level)
+            && self.scores.iter().any(|&score| score < level)
+    }
+
     /// Draws the curve where the score is `level`.
     pub fn draw_level(&self, drawing: &mut Drawing, level: f64, pen: Pen) {
         for mut contour in self.contours(level) {

@@ -214,6 +214,12 @@ impl Drawing {
                 }
                 return;
             }
+            Marker::AtLeast | Marker::AtMost => {
+                let (pen, (x, y)) = (Pen::solid(colour, THIN), at);
+                let reach = if marker == Marker::AtLeast { -3.2 * radius } else { 3.2 * radius };
+                self.line(&[(x - 1.2 * radius, y), (x + 1.2 * radius, y)], pen);
+                return self.arrow(at, (x, y + reach), pen);
+            }
             Marker::Square => polygon(4, 1.25, 0.5),
             Marker::Diamond => polygon(4, 1.3, 0.0),
             Marker::Triangle => polygon(3, 1.45, 0.0),

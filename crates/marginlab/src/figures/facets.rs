@@ -1,18 +1,23 @@
 //! Splitting a figure's values into panels and series, and keeping count of what is left out.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
+use indexmap::IndexMap;
 
+use super::Figure;
 use super::legend::Key;
-use super::page;
-use super::theme::{self, Colour, INK, Marker, Style};
-use super::{Figure, cut};
-use crate::tables::{Group, Measure, Table, Tables};
+use super::page::{self, cut};
+use super::theme::{self, Colour, INK, Style};
+use crate::tables::{Group, Measure, Name, Table, Tables, Tally};
 use marginlab_io::text::{self, count};
 
-const MAX_PANELS: usize = 36;
-const MAX_SERIES: usize = 24;
+pub(super) const MOST_PANELS: usize = 36;
+pub(super) const MOST_SERIES: usize = 24;
+/// The most panels side by side, where a second column of `panels` runs across.
+const MOST_ACROSS: usize = 5;
+/// The share of the ramp that series use. Its end is too pale for a line.
+const RAMP_SHARE: f64 = 0.8;
 
-/// One look on the page, with its rows in each panel.
+/// One look on the page, with its rows in each panel. A row that is left out has a null value.
 pub(super) struct Series {
     pub label: String,
     pub style: Style,
@@ -23,172 +28,269 @@ pub(super) struct Series {
 
 pub(super) struct Facets<'a> {
     pub table: &'a Table,
+    /// Those of the first query, then as many of the second, and so on.
     pub measures: Vec<Measure<'a>>,
     pub titles: Vec<String>,
     pub columns: usize,
     pub series: Vec<Series>,
+    /// What one value belongs to.
+    pub noun: &'static str,
     /// The axes of the grid that are in no panel, series or axis of the figure.
-    pub pooled: Vec<&'a str>,
+    pooled: Vec<&'a str>,
     pub notes: Vec<String>,
 }
 
+/// A series before it has a look: its measure, the columns that tell it apart, and its rows.
+struct Candidate<'b> {
+    measure: usize,
+    by: Vec<&'b str>,
+    group: Group,
+    /// Its place among the measure's series, and their number.
+    rank: (usize, usize),
+}
+
 impl<'a> Facets<'a> {
-    /// `axes` are the columns that the figure lays out within a panel. Only the values that
-    /// `showable` accepts are kept.
+    /// `axes` are the columns that the figure lays out within a panel. Only the rows that
+    /// `has_place` accepts, with their values, are kept.
     pub fn new(
         figure: &Figure,
         tables: &'a Tables,
         axes: &[&str],
-        showable: impl Fn(usize, f64) -> bool,
+        has_place: impl Fn(usize, f64) -> bool,
     ) -> Self {
-        let table = &tables[figure.queries[0].table];
-        let mut measures =
-            Vec::from_iter(figure.queries.iter().flat_map(|query| query.measures(tables)));
-        let mut notes = Vec::new();
+        let query = &figure.queries[0];
+        let mut facets = Self {
+            table: &tables[query.table],
+            measures: figure.queries.iter().flat_map(|query| query.measures(tables)).collect(),
+            titles: Vec::new(),
+            columns: 1,
+            series: Vec::new(),
+            noun: match query.table {
+                _ if query.between.is_some() => "pair",
+                Name::Runs => "run",
+                Name::Trace => "recorded update",
+                Name::Points => "row",
+            },
+            pooled: Vec::new(),
+            notes: Vec::new(),
+        };
         let panel_by = Vec::from_iter(figure.panels.iter().map(String::as_str));
-        let everything =
-            Group(measures.iter().flat_map(|measure| measure.all.0.iter().copied()).collect());
-        let mut titles = Vec::from_iter(
-            everything
-                .split(table, &panel_by)
-                .iter()
-                .map(|panel| table.describe(&panel_by, panel.row())),
-        );
-        // With two columns for panels, the second runs across.
-        let across = panel_by.get(1).map_or(0, |last| everything.split(table, &[last]).len());
-        let columns = if (2..=5).contains(&across) && titles.len() % across == 0 {
+        let panel_of = facets.find_panels(&panel_by);
+        let mut candidates = facets.candidates(figure, &[&panel_by[..], axes].concat());
+        if candidates.len() > MOST_SERIES {
+            let all = text::grouped(candidates.len());
+            facets
+                .notes
+                .push(format!("Left out: all but the first {MOST_SERIES} of {all} series."));
+            candidates.truncate(MOST_SERIES);
+        }
+        facets.count_runs(figure, &candidates);
+
+        let (mut colours, mut unplaced) = (Vec::new(), 0);
+        for mut candidate in candidates {
+            let colour = facets.colour_of(&candidate);
+            let variant = colours.iter().filter(|&&used| used == colour).count();
+            let style = Style::new(colour, variant, colours.len());
+            colours.push(colour);
+            let label = facets.label_of(&candidate);
+            let lost = candidate.group.0.extract_if(.., |&mut (row, value)| !has_place(row, value));
+            unplaced += lost.filter(|(_, value)| !value.is_nan()).count();
+            let mut in_panel = vec![Group::default(); facets.titles.len()];
+            for part in candidate.group.split(facets.table, &panel_by) {
+                if let Some(&panel) = panel_of.get(&key(facets.table, &panel_by, part.row())) {
+                    in_panel[panel] = part;
+                }
+            }
+            facets.series.push(Series { label, style, measure: candidate.measure, in_panel });
+        }
+        if unplaced > 0 {
+            let why = if figure.log[..2].contains(&true) {
+                "that a log axis cannot show"
+            } else {
+                "with no place on an axis"
+            };
+            facets.notes.push(format!("Left out: {} {why}.", count(unplaced, "value")));
+        }
+        facets.keep_common_runs(figure);
+        facets
+    }
+
+    /// Sets the titles and columns, and returns each panel's place by its [`key`].
+    fn find_panels(&mut self, by: &[&str]) -> HashMap<Vec<u64>, usize> {
+        let rows = self.measures.iter().flat_map(|measure| measure.all.0.iter().copied());
+        let everything = Group(rows.collect());
+        if everything.0.is_empty() {
+            self.notes.push("No rows of the table match this figure.".to_owned());
+        }
+        let mut rows = Vec::from_iter(everything.split(self.table, by).iter().map(Group::row));
+        let across = by.get(1).map_or(0, |last| everything.split(self.table, &[last]).len());
+        self.columns = if (2..=MOST_ACROSS).contains(&across) && rows.len().is_multiple_of(across) {
             across
         } else {
-            page::columns_for(titles.len())
+            page::columns_for(rows.len())
         };
-        notes.extend(cut(&mut titles, MAX_PANELS, "panel"));
-        titles.resize(titles.len().max(1), String::new());
-        let places = HashMap::from_iter(titles.iter().zip(0..));
+        self.notes.extend(cut(&mut rows, MOST_PANELS, "panel"));
+        self.titles = rows.iter().map(|&row| self.table.describe(by, row)).collect();
+        self.titles.resize(rows.len().max(1), String::new());
+        rows.iter().map(|&row| key(self.table, by, row)).zip(0..).collect()
+    }
 
-        let (mut series, mut pooled, mut hidden) = (Vec::new(), Vec::new(), [0, 0]);
-        let (several, mut colours) = (measures.len() > 1, Vec::new());
-        for (index, measure) in measures.iter_mut().enumerate() {
-            let outer = [&panel_by[..], axes].concat();
-            let by =
-                measure.apart(&Vec::from_iter(figure.series.iter().map(String::as_str)), &outer);
-            pooled.extend(measure.pooled(&[&by[..], &outer].concat()));
-            let groups = measure.all.split(table, &by);
+    /// Every series there is. `outer` are the columns of the panels and axes.
+    fn candidates<'b>(&mut self, figure: &'b Figure, outer: &[&str]) -> Vec<Candidate<'b>> {
+        let asked = Vec::from_iter(figure.series.iter().map(String::as_str));
+        let mut candidates = Vec::new();
+        for (index, measure) in self.measures.iter().enumerate() {
+            let by = measure.apart(&asked, outer);
+            self.pooled.extend(measure.pooled(&[&by[..], outer].concat()));
+            let groups = measure.all.split(self.table, &by);
             let total = groups.len();
-            for (place, mut group) in groups.into_iter().enumerate() {
-                let (row, missing) = (group.row(), group.0.len() - group.values().count());
+            for (place, group) in groups.into_iter().enumerate() {
                 // Of several columns, one may simply not apply to an algorithm.
-                if figure.queries.len() > 1 && missing == group.0.len() {
-                    continue;
-                }
-                let before = group.0.len();
-                group.0.retain(|&(row, value)| showable(row, value));
-                hidden[0] += missing;
-                hidden[1] += (before - group.0.len()).saturating_sub(missing);
-
-                let colour = colour_of(measure, &group, &by, row, (place, total), series.len());
-                let variant = colours.iter().filter(|&&used| used == colour).count();
-                colours.push(colour);
-                let what = measure
-                    .pair
-                    .as_ref()
-                    .map_or(measure.label.clone(), |[first, second]| format!("{first} − {second}"));
-                let words = [table.describe(&by, row), if several { what } else { String::new() }];
-                let mut in_panel = vec![Group::default(); titles.len()];
-                for part in group.split(table, &panel_by) {
-                    if let Some(&panel) = places.get(&table.describe(&panel_by, part.row())) {
-                        in_panel[panel as usize] = part;
-                    }
-                }
-                let label =
-                    Vec::from_iter(words.into_iter().filter(|word| !word.is_empty())).join(": ");
-                series.push(Series {
-                    label,
-                    style: Style::new(colour, variant, series.len()),
-                    measure: index,
-                    in_panel,
-                });
-                if series.len() > MAX_SERIES {
-                    break;
+                if figure.queries.len() == 1 || group.values().next().is_some() {
+                    let (by, rank) = (by.clone(), (place, total));
+                    candidates.push(Candidate { measure: index, by, group, rank });
                 }
             }
         }
-        if series.len() > MAX_SERIES {
-            series.truncate(MAX_SERIES);
-            notes.push(format!("Left out: all but the first {MAX_SERIES} series."));
-        }
-        let unplaceable = if figure.log.contains(&true) {
-            "that a log axis cannot show"
-        } else {
-            "with no place on an axis"
-        };
-        for (hidden, why) in
-            hidden.into_iter().zip(["that are null", unplaceable]).filter(|(hidden, _)| *hidden > 0)
-        {
-            notes.push(format!(
-                "Left out: {} {}.",
-                count(hidden, "value"),
-                if hidden == 1 { why.replace("are", "is") } else { why.to_owned() }
-            ));
-        }
-        if everything.0.is_empty() {
-            notes.push("No rows of the table match this figure.".to_owned());
-        }
-        pooled.sort_unstable();
-        pooled.dedup();
-        Self { table, measures, titles, columns, series, pooled, notes }
+        self.pooled.sort_unstable();
+        self.pooled.dedup();
+        candidates
     }
 
-    /// The number of capped runs among those shown.
-    pub fn capped(&self) -> usize {
-        let shown = self
-            .series
-            .iter()
-            .flat_map(|series| &series.in_panel)
-            .flat_map(|group| group.0.iter().copied());
-        let mut shown = Vec::from_iter(shown);
-        // Several columns of one run may be shown.
-        shown.sort_by_key(|entry| entry.0);
-        shown.dedup_by_key(|entry| entry.0);
-        Group(shown).capped(self.table)
+    /// How many measures each query has: one, or one for each pair of settings.
+    fn pairs(&self, figure: &Figure) -> usize {
+        (self.measures.len() / figure.queries.len()).max(1)
+    }
+
+    /// Notes the runs that were capped, failed or have no value, before any is left out.
+    fn count_runs(&mut self, figure: &Figure, candidates: &[Candidate]) {
+        let pairs = self.pairs(figure);
+        for (number, query) in figure.queries.iter().enumerate() {
+            let own = candidates.iter().filter(|candidate| candidate.measure / pairs == number);
+            let tally: Tally = own.map(|one| self.measures[one.measure].tally(&one.group)).sum();
+            let (label, remarks) = (query.label(self.table), tally.remarks(self.noun).join("; "));
+            match (tally.runs, remarks.as_str(), figure.queries.len()) {
+                (0, _, 2..) => self.notes.push(format!("No {} has a value of {label}.", self.noun)),
+                (_, "", _) => {}
+                (_, _, 1) => self.notes.push(format!("{remarks}.")),
+                _ => self.notes.push(format!("For {label}, {remarks}.")),
+            }
+        }
+    }
+
+    /// Lines that are compared must rest on the same runs. So within a panel, a series keeps only
+    /// the runs that have every other y, and every reference column, that any of its runs has.
+    fn keep_common_runs(&mut self, figure: &Figure) {
+        let (table, pairs) = (self.table, self.pairs(figure));
+        let mut dropped = IndexMap::<&str, HashSet<(usize, usize)>>::new();
+        let mut all_present = HashMap::<usize, HashSet<usize>>::default();
+        for series in &mut self.series {
+            let pair = series.measure % pairs;
+            let others = (pair..self.measures.len()).step_by(pairs);
+            let others = Vec::from_iter(others.filter(|&other| other != series.measure));
+            for &other in &others {
+                let rows = self.measures[other].all.present().map(|(row, _)| row);
+                all_present.entry(other).or_insert_with(|| rows.collect());
+            }
+            let mut keep = |label, has: &dyn Fn(usize) -> bool| {
+                let groups = series.in_panel.iter_mut();
+                for group in groups.filter(|group| group.0.iter().any(|entry| has(entry.0))) {
+                    for (row, value) in &mut group.0 {
+                        if !value.is_nan() && !has(*row) {
+                            *value = f64::NAN;
+                            dropped.entry(label).or_default().insert((pair, *row));
+                        }
+                    }
+                }
+            };
+            for other in others {
+                keep(&self.measures[other].label, &|row| all_present[&other].contains(&row));
+            }
+            for name in figure.reference_columns() {
+                let column = table.column(name);
+                keep(table.label(name), &|row| column.number(row).is_finite());
+            }
+        }
+        self.notes.extend(dropped.iter().map(|(label, rows)| {
+            format!(
+                "Left out: {} with no {label}, so that what is compared comes from the same runs.",
+                count(rows.len(), self.noun)
+            )
+        }));
+    }
+
+    fn label_of(&self, candidate: &Candidate) -> String {
+        let what = match &self.measures[candidate.measure] {
+            _ if self.measures.len() == 1 => String::new(),
+            Measure { label, pair: None, .. } => label.clone(),
+            Measure { label, pair: Some([first, second]), .. } => {
+                let is_only = self.measures.last().is_some_and(|last| last.label == *label)
+                    && self.measures[0].label == *label;
+                let of = if is_only { String::new() } else { format!("{label}, ") };
+                format!("{of}{first} − {second}")
+            }
+        };
+        joined([&self.table.describe(&candidate.by, candidate.group.row()), &what], ": ")
+    }
+
+    /// An algorithm always has its own colour. Other series take a ramp if they are numbers.
+    fn colour_of(&self, candidate: &Candidate) -> Colour {
+        let Candidate { measure, by, group, rank: (place, total) } = candidate;
+        let by_learner = by.is_empty() || by.contains(&"setting") || by.contains(&"algorithm");
+        let is_difference = self.measures[*measure].pair.is_some();
+        match by[..] {
+            _ if by_learner && !is_difference && !group.varies(self.table, "algorithm") => {
+                algorithm_colour(self.table, group.row())
+            }
+            [name] if !self.table.column(name).is_categorical() && *total > 2 => {
+                theme::ramp(RAMP_SHARE * *place as f64 / (total.min(&MOST_SERIES) - 1) as f64)
+            }
+            _ => theme::category(self.series.len()),
+        }
+    }
+
+    /// The rows of every series in every panel.
+    pub fn groups(&self) -> impl Iterator<Item = &Group> + Clone {
+        self.series.iter().flat_map(|series| &series.in_panel)
     }
 
     /// The legend's entries for the series that have a name.
     pub fn legend(&self, with_lines: bool) -> Vec<Key> {
         let named = self.series.iter().filter(|series| !series.label.is_empty());
         let key = |Series { label, style, .. }: &Series| Key {
-            label: label.clone(),
             pen: with_lines.then_some(style.pen),
-            marker: Some((style.marker, style.pen.colour)),
-            hollow: false,
+            ..Key::marker(label, style.marker, style.pen.colour)
         };
         named.map(key).collect()
     }
 
     /// What the values are, for their axis.
     pub fn value_label(&self, figure: &Figure) -> String {
+        let labels = text::list(figure.queries.iter().map(|query| query.label(self.table)));
         match &self.measures[..] {
-            [Measure { label, pair: Some([first, second]), .. }] => {
-                format!("{label}: {first} − {second}")
+            [Measure { pair: Some([first, second]), .. }] => {
+                format!("{labels}: {first} − {second}")
             }
-            [Measure { label, pair: Some(_), .. }, ..] => format!("difference in {label}"),
-            _ => text::list(figure.queries.iter().map(|query| query.label(self.table))),
+            [Measure { pair: Some(_), .. }, ..] => format!("difference in {labels}"),
+            _ => labels,
         }
     }
 
     /// A sentence on the axes that are averaged over.
     pub fn pooling(&self) -> Option<String> {
-        (!self.pooled.is_empty()).then(|| {
-            format!(
-                "Pooled over {}.",
-                text::list(self.pooled.iter().map(|axis| self.table.label(axis)))
-            )
-        })
+        let axes = text::list(self.pooled.iter().map(|axis| self.table.label(axis)));
+        (!self.pooled.is_empty()).then(|| format!("Pooled over {axes}."))
     }
 }
 
-/// The legend's entry for capped runs.
-pub(super) fn capped_key(label: &str) -> Key {
-    Key::marker(label, Marker::Cross, INK)
+/// What is equal exactly where two rows agree in the columns.
+fn key(table: &Table, columns: &[&str], row: usize) -> Vec<u64> {
+    columns.iter().map(|name| table.column(name).identity(row)).collect()
+}
+
+/// Those of the texts that are not empty.
+pub(super) fn joined(texts: [&str; 2], separator: &str) -> String {
+    Vec::from_iter(texts.into_iter().filter(|text| !text.is_empty())).join(separator)
 }
 
 pub(super) fn algorithm_colour(table: &Table, row: usize) -> Colour {
@@ -196,25 +298,7 @@ pub(super) fn algorithm_colour(table: &Table, row: usize) -> Colour {
     name.and_then(|name| table.legend().algorithms.get(name)).map_or(INK, |look| look.colour)
 }
 
-/// An algorithm always has its own colour. Other series take a ramp if they are numbers.
-fn colour_of(
-    measure: &Measure,
-    group: &Group,
-    by: &[&str],
-    row: usize,
-    (place, total): (usize, usize),
-    number: usize,
-) -> Colour {
-    let table = measure.table;
-    let by_learner =
-        by.is_empty() || by.iter().any(|&name| name == "setting" || name == "algorithm");
-    match by {
-        _ if by_learner && measure.pair.is_none() && !group.varies(table, "algorithm") => {
-            algorithm_colour(table, row)
-        }
-        [name] if !table.column(name).is_categorical() && total > 2 => {
-            theme::ramp(0.8 * place as f64 / (total - 1) as f64)
-        }
-        _ => theme::category(number),
-    }
+/// A note on what the user's ranges hide.
+pub(super) fn out_of_range(hidden: usize, noun: &str) -> Option<String> {
+    (hidden > 0).then(|| format!("Left out: {} beyond the range of an axis.", count(hidden, noun)))
 }

@@ -1,14 +1,15 @@
 //! Which font draws which part of a text.
 //!
 //! The embedded font comes first, so that the usual figure is the same on every machine. The
-//! system's fonts are loaded only when it lacks a glyph.
+//! system's fonts are loaded only when it lacks a glyph. There is no bold: svg2pdf writes several
+//! fonts in an order that changes from run to run, and a PDF should not.
 
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use ab_glyph::{Font, FontRef};
 use anyhow::Result;
 use foldhash::HashMap;
-use resvg::usvg::fontdb::{self, Database, ID, Query, Source, Weight};
+use resvg::usvg::fontdb::{self, Database, ID, Query, Source};
 use resvg::usvg::{FontResolver, Options, Tree};
 
 const EMBEDDED_FAMILY: &str = "DejaVu Sans";
@@ -19,26 +20,19 @@ const FIRST_COMPLEX: char = '\u{590}';
 /// Superscripts, punctuation and mathematics, which stand alone as Latin letters do.
 const SYMBOLS: std::ops::Range<char> = '\u{1d00}'..'\u{2c00}';
 
-static EMBEDDED: LazyLock<[FontRef; 2]> = LazyLock::new(|| {
-    embedded_files().map(|file| FontRef::try_from_slice(file).expect("the embedded font is valid"))
+static EMBEDDED: LazyLock<FontRef> = LazyLock::new(|| {
+    FontRef::try_from_slice(dejavu::sans::regular()).expect("the embedded font is valid")
 });
 static EMBEDDED_ONLY: LazyLock<Arc<Database>> = LazyLock::new(|| with_embedded(Database::new()));
 static SYSTEM: LazyLock<System> = LazyLock::new(System::load);
 
-/// Regular, then bold.
-fn embedded_files() -> [&'static [u8]; 2] {
-    [dejavu::sans::regular(), dejavu::sans::bold()]
-}
-
 fn with_embedded(mut database: Database) -> Arc<Database> {
-    for file in embedded_files() {
-        database.load_font_source(Source::Binary(Arc::new(file)));
-    }
+    database.load_font_source(Source::Binary(Arc::new(dejavu::sans::regular())));
     Arc::new(database)
 }
 
-fn embedded_has(character: char, bold: bool) -> bool {
-    EMBEDDED[usize::from(bold)].glyph_id(character).0 != 0
+fn embedded_has(character: char) -> bool {
+    EMBEDDED.glyph_id(character).0 != 0
 }
 
 fn is_complex(character: char) -> bool {
@@ -47,8 +41,7 @@ fn is_complex(character: char) -> bool {
 
 struct Family {
     name: String,
-    /// Regular, then bold.
-    faces: [ID; 2],
+    face: ID,
 }
 
 struct System {
@@ -81,16 +74,15 @@ impl System {
         names.dedup();
         let family = |name: String| {
             let families = &[fontdb::Family::Name(&name)];
-            let face = |weight| database.query(&Query { families, weight, ..Query::default() });
-            let faces = [face(Weight::NORMAL)?, face(Weight::BOLD)?];
-            Some(Family { name, faces })
+            let face = database.query(&Query { families, ..Query::default() })?;
+            Some(Family { name, face })
         };
         let families = names.into_iter().filter_map(family).collect();
         Self { database: with_embedded(database), families, known: Mutex::default() }
     }
 
-    fn has(&self, family: &Family, character: char, bold: bool) -> bool {
-        let face = family.faces[usize::from(bold)];
+    fn has(&self, family: &Family, character: char) -> bool {
+        let face = family.face;
         let draws = |file: &[u8], index: u32| {
             FontRef::try_from_slice_and_index(file, index).is_ok_and(|font| {
                 let glyph = font.glyph_id(character);
@@ -110,20 +102,19 @@ impl System {
 #[derive(Clone, Copy)]
 pub(super) struct Stretch<'a> {
     pub text: &'a str,
-    bold: bool,
     /// None for the embedded font.
     family: Option<&'static str>,
 }
 
 /// The text, divided among the fonts.
-pub(super) fn stretches(text: &str, bold: bool) -> Vec<Stretch<'_>> {
+pub(super) fn stretches(text: &str) -> Vec<Stretch<'_>> {
     let mut stretches = Vec::new();
-    let mut push = |text, family| stretches.push(Stretch { text, bold, family });
+    let mut push = |text, family| stretches.push(Stretch { text, family });
     let mut rest = text;
-    while let Some((place, family)) = first_fallback(rest, bold) {
+    while let Some((place, family)) = first_fallback(rest) {
         // The font takes the whole phrase, so that its letters join and its words keep their order.
-        let stops = |c: char| (c.is_alphabetic() && !is_complex(c)) || !SYSTEM.has(family, c, bold);
-        let is_neutral = |c: char| !is_complex(c) && embedded_has(c, bold);
+        let stops = |c: char| (c.is_alphabetic() && !is_complex(c)) || !SYSTEM.has(family, c);
+        let is_neutral = |c: char| !is_complex(c) && embedded_has(c);
         let before = rest[..place].rsplit(stops).next().unwrap_or_default();
         let start = place - before.trim_start_matches(is_neutral).len();
         let next = rest.ceil_char_boundary(place + 1);
@@ -139,10 +130,10 @@ pub(super) fn stretches(text: &str, bold: bool) -> Vec<Stretch<'_>> {
 }
 
 /// The place of the first character that only a font of the system has, and that font.
-fn first_fallback(text: &str, bold: bool) -> Option<(usize, &'static Family)> {
-    let mut lacking = text.char_indices().filter(|&(_, c)| !embedded_has(c, bold));
+fn first_fallback(text: &str) -> Option<(usize, &'static Family)> {
+    let mut lacking = text.char_indices().filter(|&(_, c)| !embedded_has(c));
     lacking.find_map(|(place, character)| {
-        Some((place, SYSTEM.families.iter().find(|family| SYSTEM.has(family, character, bold))?))
+        Some((place, SYSTEM.families.iter().find(|family| SYSTEM.has(family, character))?))
     })
 }
 
@@ -159,12 +150,12 @@ impl Stretch<'_> {
 
     /// Its characters that no font has.
     pub fn missing(self) -> impl Iterator<Item = char> {
-        self.text.chars().filter(move |&c| self.family.is_none() && !embedded_has(c, self.bold))
+        self.text.chars().filter(move |&c| self.family.is_none() && !embedded_has(c))
     }
 
     /// Its width at a size of 1.
     pub fn width(self) -> f64 {
-        let font = &EMBEDDED[usize::from(self.bold)];
+        let font = &*EMBEDDED;
         let em = f64::from(font.units_per_em().unwrap_or(1.0));
         // A viewer of an SVG may have a glyph that is missing here, and few are wider than 1.
         let advance = |character| match font.glyph_id(character) {
@@ -185,8 +176,7 @@ impl Stretch<'_> {
         };
         let svg = format!(
             "<svg xmlns='http://www.w3.org/2000/svg'><text xml:space='preserve' font-size='{SIZE}' \
-             font-weight='{}' font-family=\"{}\">{}</text></svg>",
-            if self.bold { "bold" } else { "normal" },
+             font-family=\"{}\">{}</text></svg>",
             escaped(&self.families())?,
             escaped(self.text)?,
         );

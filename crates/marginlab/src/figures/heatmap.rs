@@ -2,189 +2,204 @@
 
 use foldhash::HashMap;
 
-use super::axis::{self, Axis};
-use super::drawing::{Drawing, Rect};
-use super::facets::{self, Facets};
-use super::lettering::Type;
-use super::page::{Page, Panel};
-use super::theme::{self, Colour, GRID, Pen, TICK_SIZE, WHITE};
-use super::{Figure, Picture};
-use crate::tables::{Estimate, Group, Tables};
-use marginlab_io::text::{self, count};
+use super::Figure;
+use super::axis::{self, Axis, Limits};
+use super::facets::{self, Facets, MOST_PANELS};
+use super::figure::Picture;
+use super::legend::{ColourBar, Key};
+use super::page::{Page, Panel, cut};
+use super::theme::{self, Colour, GRID, Marker, WHITE};
+use super::tiles::{MOST_LEVELS, Tile};
+use crate::tables::{ERROR_RATE, Estimate, Group, Limit, Tables, Verdict, verdicts};
+use marginlab_io::text::{self, count, rounded};
 
-const MAX_LEVELS: usize = 60;
-const MAX_MAPS: usize = 36;
+/// The least difference that is decided still has this much colour.
+const FAINTEST: f64 = 0.15;
 
-struct Tile {
-    panel: usize,
-    place: [f64; 2],
+struct Cell {
+    map: usize,
+    place: [usize; 2],
     estimate: Estimate,
-    capped: bool,
+    /// Whether some of its runs are left out.
+    is_partial: bool,
+    /// Whether it is a difference that is too close to tell.
+    is_undecided: bool,
 }
 
 pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
-    let names = [&figure.x[..], &figure.across];
-    let log = figure.log[2] && figure.queries[0].between.is_none();
-    let mut facets = Facets::new(figure, tables, &names, |_, value| !value.is_nan());
-    let table = facets.table;
+    let names = [figure.x.as_str(), &figure.across];
+    let facets = Facets::new(figure, tables, &names, |_, _| true);
+    let (table, mut notes) = (facets.table, facets.notes.clone());
     // A series cannot share a map with another, so each gets panels of its own.
-    let maps = facets.series.iter().flat_map(|series| {
-        series.in_panel.iter().zip(&facets.titles).map(move |(group, title)| (series, group, title))
-    });
-    let mut maps = Vec::from_iter(maps);
-    let mut notes = std::mem::take(&mut facets.notes);
-    notes.extend(super::cut(&mut maps, MAX_MAPS, "panel"));
+    let mut maps = Vec::from_iter(facets.series.iter().flat_map(|series| {
+        let panels = series.in_panel.iter().zip(&facets.titles);
+        panels.filter(|(group, _)| !group.0.is_empty()).map(move |(group, title)| {
+            (series.measure, group, facets::joined([&series.label, title], ", "))
+        })
+    }));
+    notes.extend(cut(&mut maps, MOST_PANELS, "panel"));
     let everything = Group(maps.iter().flat_map(|(_, group, _)| group.0.iter().copied()).collect());
     let [(x, xs), (y, ys)] = names.map(|name| {
-        let mut levels = everything.split(table, &[name]);
-        notes.extend(super::cut(&mut levels, MAX_LEVELS, &format!("{} value", table.label(name))));
-        let places = HashMap::from_iter(levels.iter().enumerate().map(|(place, level)| {
-            (table.column(name).number(level.row()).to_bits(), place as f64)
-        }));
-        (
-            Axis::of_names(levels.iter().map(|level| table.level(name, level.row())).collect()),
-            places,
-        )
+        let mut rows = Vec::from_iter(everything.split(table, &[name]).iter().map(Group::row));
+        notes.extend(cut(&mut rows, MOST_LEVELS, &format!("{} value", table.label(name))));
+        let places = rows.iter().map(|&row| table.column(name).identity(row)).zip(0usize..);
+        let places = HashMap::from_iter(places);
+        (Axis::of_names(rows.iter().map(|&row| table.level(name, row)).collect()), places)
     });
 
-    let mut tiles = Vec::new();
-    for (panel, (series, group, _)) in maps.iter().enumerate() {
-        tiles.extend(group.split(table, &names).iter().filter_map(|cell| {
-            let [x, y] = names.map(|name| table.column(name).number(cell.row()).to_bits());
+    let mut cells = Vec::new();
+    for (map, (measure, group, _)) in maps.iter().enumerate() {
+        cells.extend(group.split(table, &names).iter().filter_map(|cell| {
+            let [x, y] = names.map(|name| table.column(name).identity(cell.row()));
             let place = [*xs.get(&x)?, *ys.get(&y)?];
-            let estimate = facets.measures[series.measure].estimate(cell, figure.statistic)?;
-            Some(Tile { panel, place, estimate, capped: cell.capped(table) > 0 })
+            let estimate = facets.measures[*measure].estimate(cell, figure.statistic)?;
+            let is_partial = cell.values().count() < cell.0.len();
+            Some(Cell { map, place, estimate, is_partial, is_undecided: false })
         }));
     }
-    let scale = Scale::new(figure, &facets, &tiles, log);
-    let capped = facets.capped();
-    let uncoloured = tiles.iter().filter(|tile| !axis::shows(tile.estimate.value, log)).count();
-    notes.extend(
-        (capped > 0).then(|| format!("† includes some of the {}.", count(capped, "capped run"))),
-    );
-    notes.extend(
-        (uncoloured > 0)
-            .then(|| format!("Grey: {} that a log scale cannot show.", count(uncoloured, "cell"))),
-    );
-    notes.extend(scale.sides.map(|_| {
-        "≈ 0: the 95% interval of the difference holds zero, or there is none.".to_owned()
-    }));
+    if figure.queries[0].between.is_some() {
+        let estimates = Vec::from_iter(cells.iter().map(|cell| cell.estimate));
+        for (cell, verdict) in cells.iter_mut().zip(verdicts(&estimates, ERROR_RATE)) {
+            cell.is_undecided = verdict == Verdict::Undecided;
+        }
+    }
+    let scale = Scale::new(figure, &facets, &cells);
+    notes.extend(scale.notes(&cells));
+    let tiles = Vec::from_iter(cells.iter().map(|cell| scale.tile(cell)));
 
-    let title_of = |(series, _, title): &(&facets::Series, &Group, &String)| {
-        Vec::from_iter([&series.label[..], title].into_iter().filter(|words| !words.is_empty()))
-            .join(", ")
-    };
-    let mut titles = Vec::from_iter(maps.iter().map(title_of));
+    let mut titles = Vec::from_iter(maps.into_iter().map(|(.., title)| title));
     titles.resize(titles.len().max(1), String::new());
-    let panels = titles.into_iter().map(|title| Panel {
-        title,
-        remarks: Vec::new(),
-        x: x.clone(),
-        y: y.clone(),
-    });
+    let panels = titles.into_iter().map(|title| Panel::new(title, x.clone(), y.clone())).collect();
     let label = facets.value_label(figure);
-    let title = figure.title.clone().unwrap_or_else(|| text::capitalised(&label));
-    let labels = figure.axis_labels(table.label(names[0]), table.label(names[1]));
-    let (mut drawing, plots) = Page {
+    let page = figure.page(&text::capitalised(&label), names.map(|name| table.label(name)), panels);
+    let page = Page {
+        legend: scale.keys(&facets),
+        bar: Some(ColourBar::new(label, scale.axis.clone(), |fraction| scale.colour(fraction))),
+        panel_width: xs.len() as f64 * tiles.iter().map(Tile::width).fold(0.0, f64::max),
         grid: false,
-        bar: Some(super::legend::ColourBar::new(label, scale.axis.clone(), |at| scale.colour(at))),
-        notes: notes.clone(),
-        ..Page::new(super::theme::USUAL_WIDTH, title.clone(), labels, panels.collect())
-    }
-    .draw();
-    for tile in &tiles {
-        let [x, y] = tile.place;
-        let ((left, top), (right, bottom)) =
-            (plots[tile.panel].at(x - 0.5, y + 0.5), plots[tile.panel].at(x + 0.5, y - 0.5));
-        scale.draw_tile(&mut drawing, tile, Rect { left, top, right, bottom });
-    }
-
+        notes,
+        ..page
+    };
+    let (mut drawing, plots) = page.draw();
+    tiles.iter().zip(&cells).for_each(|(tile, cell)| tile.draw(&mut drawing, &plots[cell.map]));
     let method = format!("Each cell is a {} over trials.", figure.statistic.name());
-    Picture {
-        drawing,
-        title,
-        remarks: [method].into_iter().chain(facets.pooling()).chain(notes).collect(),
-        frames: Vec::new(),
-    }
+    Picture::new(drawing, page, [method].into_iter().chain(facets.pooling()))
 }
 
 struct Scale {
     axis: Axis,
     log: bool,
+    limits: Limits,
     /// For a difference, the colours of its negative and positive sides.
     sides: Option<[Colour; 2]>,
 }
 
 impl Scale {
-    fn new(figure: &Figure, facets: &Facets, tiles: &[Tile], log: bool) -> Self {
-        let values = tiles.iter().map(|tile| tile.estimate.value);
-        let Some(between) = &figure.queries[0].between else {
-            return Self { axis: Axis::over(values, log), log, sides: None };
-        };
+    fn new(figure: &Figure, facets: &Facets, cells: &[Cell]) -> Self {
+        let known = cells.iter().filter(|cell| cell.estimate.limit != Limit::Unknown);
+        let (values, limits) = (known.map(|cell| cell.estimate.value), figure.limits[2]);
+        if figure.queries[0].between.is_none() {
+            let log = figure.log[2];
+            return Self { axis: Axis::limited(values, log, limits), log, limits, sides: None };
+        }
         // Each side has the colour of the algorithm whose value is the higher there.
-        let colour = |side: &String| {
-            let row = (0..facets.table.rows())
-                .find(|&row| facets.table.column("setting").text(row) == Some(side));
-            facets
-                .table
-                .legend()
-                .algorithms
-                .get(side)
-                .map(|look| look.colour)
-                .or(row.map(|row| facets::algorithm_colour(facets.table, row)))
-        };
-        let sides = match between.each_ref().map(colour) {
-            [Some(first), Some(second)] if first != second => [second, first],
+        let mut pairs = facets.measures.iter().map(|measure| {
+            let rows = [measure.partner(measure.all.row())?, measure.all.row()];
+            Some(rows.map(|row| facets::algorithm_colour(facets.table, row)))
+        });
+        let sides = match pairs.next().flatten() {
+            Some(sides) if sides[0] != sides[1] && pairs.all(|pair| pair == Some(sides)) => sides,
             _ => [theme::category(1), theme::category(0)],
         };
-        let reach = values
-            .map(f64::abs)
-            .filter(|&value| axis::shows(value, true))
-            .reduce(f64::max)
-            .unwrap_or(1.0);
-        Self { axis: Axis::between(-reach, reach, false), log, sides: Some(sides) }
+        let sizes = values.map(f64::abs).filter(|&size| axis::shows(size, true));
+        let reach = sizes.reduce(f64::max).unwrap_or(1.0);
+        let (low, high) = (limits.low.unwrap_or(-reach), limits.high.unwrap_or(reach));
+        let axis = if low < high {
+            Axis::between(low, high, false)
+        } else {
+            Axis::limited([].into_iter(), false, limits)
+        };
+        Self { axis, log: false, limits, sides: Some(sides) }
     }
 
     fn colour(&self, fraction: f64) -> Colour {
-        match self.sides {
-            Some(sides) => theme::blend(
-                WHITE,
-                sides[usize::from(fraction > 0.5)],
-                (2.0 * fraction - 1.0).abs().min(1.0),
-            ),
-            None => theme::ramp(fraction),
-        }
+        let Some(sides) = self.sides else { return theme::ramp(fraction) };
+        let value = self.axis.value(fraction.clamp(0.0, 1.0));
+        let strength = value.abs() / self.axis.value(0.0).abs().max(self.axis.value(1.0));
+        theme::blend(WHITE, sides[usize::from(value > 0.0)], FAINTEST + (1.0 - FAINTEST) * strength)
     }
 
-    fn draw_tile(&self, drawing: &mut Drawing, tile: &Tile, area: Rect) {
-        let value = tile.estimate.value;
-        let (colour, words) = match self.sides {
-            Some(_) if tile.estimate.sign().is_none() => (WHITE, "≈ 0".to_owned()),
-            _ if !axis::shows(value, self.log) => (GRID, text::rounded(value, 2)),
-            _ => (
-                self.colour(self.axis.fraction(value)),
-                text::rounded(value, if value.abs() >= 0.9 { 3 } else { 2 }),
-            ),
+    fn keys(&self, facets: &Facets) -> Vec<Key> {
+        let (Some([below, above]), [measure]) = (self.sides, &facets.measures[..]) else {
+            return Vec::new();
         };
-        drawing.fill(area.corners(), colour, 1.0);
-        drawing.outline(
-            area.corners(),
-            Pen::solid(if self.sides.is_some() { GRID } else { WHITE }, 1.0),
+        let names = measure.pair.iter().flatten().zip([above, below]);
+        names
+            .map(|(name, colour)| Key::marker(format!("higher for {name}"), Marker::Square, colour))
+            .collect()
+    }
+
+    fn tile(&self, cell: &Cell) -> Tile {
+        let Cell { place, estimate, .. } = *cell;
+        let sign = match estimate.limit {
+            Limit::Unknown => {
+                return Tile { place, colour: GRID, wordings: vec!["cap".to_owned()] };
+            }
+            _ if cell.is_undecided => {
+                return Tile { place, colour: WHITE, wordings: vec!["?".to_owned()] };
+            }
+            Limit::Measured => "",
+            Limit::AtLeast => "≥",
+            Limit::AtMost => "≤",
+        };
+        let star = if cell.is_partial { "*" } else { "" };
+        let mut numbers =
+            vec![rounded(estimate.value, 2), rounded(estimate.value, 1), String::new()];
+        // Three digits at most, and no more than the interval supports.
+        let supported = Estimate { limit: Limit::Measured, ..estimate }.brief();
+        let fullest = [supported, rounded(estimate.value, 3)].into_iter().min_by_key(String::len);
+        numbers.retain(|number| Some(number.len()) < fullest.as_ref().map(String::len));
+        let wordings = fullest.iter().chain(&numbers).map(|number| format!("{sign}{number}{star}"));
+        let colour = if axis::shows(estimate.value, self.log) {
+            self.colour(self.axis.fraction(estimate.value))
+        } else {
+            GRID
+        };
+        Tile { place, colour, wordings: wordings.collect() }
+    }
+
+    /// What the marks in the cells mean.
+    fn notes(&self, cells: &[Cell]) -> Vec<String> {
+        let note = |test: &dyn Fn(&Cell) -> bool, mark: &str, meaning: &str| {
+            let number = cells.iter().filter(|cell| test(cell)).count();
+            (number > 0).then(|| format!("{mark} ({}): {meaning}.", count(number, "cell")))
+        };
+        let is_hidden = |cell: &Cell| cell.estimate.limit == Limit::Unknown;
+        let has_number = |cell: &Cell| !is_hidden(cell) && !cell.is_undecided;
+        let undecided = format!(
+            "too close to tell, after Holm's correction for looking at {}",
+            count(cells.len(), "cell")
         );
-        let dagger = if tile.capped { "†" } else { "" };
-        let choices = [TICK_SIZE]
-            .map(|size| (words.clone() + dagger, size))
-            .into_iter()
-            .chain([(dagger.to_owned(), TICK_SIZE)]);
-        let mut fitting = choices.filter(|(words, size)| {
-            Type::new(*size).width(words) + 3.0 <= area.width() && *size <= area.height()
-        });
-        if let Some((words, size)) = fitting.next() {
-            drawing.text(
-                &words,
-                area.centre(),
-                Type { colour: theme::readable_on(colour), ..Type::new(size).centred() },
-            );
-        }
+        let notes = [
+            note(&|cell| cell.is_undecided && !is_hidden(cell), "White, with ?", &undecided),
+            note(&is_hidden, "Grey, with “cap”", "the cap hides the value"),
+            note(
+                &|cell| has_number(cell) && cell.estimate.limit != Limit::Measured,
+                "≥ or ≤",
+                "only a limit, since runs hit the cap",
+            ),
+            note(&|cell| has_number(cell) && cell.is_partial, "*", "some of the runs are left out"),
+            note(
+                &|cell| has_number(cell) && !axis::shows(cell.estimate.value, self.log),
+                "Grey",
+                "a value that a log scale cannot show",
+            ),
+            note(
+                &|cell| has_number(cell) && !self.limits.hold(cell.estimate.value),
+                "Beyond the scale",
+                "coloured as its nearer end",
+            ),
+        ];
+        notes.into_iter().flatten().collect()
     }
 }

@@ -56,8 +56,20 @@ pub(super) fn draw_keys(drawing: &mut Drawing, keys: &[Key], space: Rect) -> f64
                 drawing.hollow_marker(marker, middle, MARKER_RADIUS, colour);
             }
             Some((marker, colour)) => {
-                let enlarged = if marker == Marker::Ring { 1.7 } else { 1.15 };
-                drawing.marker(marker, middle, enlarged * MARKER_RADIUS, colour, 1.0);
+                // An arrow starts from its place, and a ring stands around a mark.
+                let (drop, enlarged) = match marker {
+                    Marker::AtLeast => (1.6 * MARKER_RADIUS, 1.0),
+                    Marker::AtMost => (-1.6 * MARKER_RADIUS, 1.0),
+                    Marker::Ring => (0.0, 1.7),
+                    _ => (0.0, 1.15),
+                };
+                drawing.marker(
+                    marker,
+                    (middle.0, middle.1 + drop),
+                    enlarged * MARKER_RADIUS,
+                    colour,
+                    1.0,
+                );
             }
             None => {}
         }

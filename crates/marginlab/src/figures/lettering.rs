@@ -38,7 +38,6 @@ pub(super) struct Type {
     /// In points.
     pub size: f64,
     pub colour: Colour,
-    pub bold: bool,
     pub anchor: Anchor,
     /// Reading upwards.
     pub turned: bool,
@@ -69,7 +68,7 @@ pub(super) fn plain(text: &str) -> String {
 
 impl Type {
     pub const fn new(size: f64) -> Self {
-        Self { size, colour: INK, bold: false, anchor: Anchor::Start, turned: false }
+        Self { size, colour: INK, anchor: Anchor::Start, turned: false }
     }
 
     pub const fn centred(self) -> Self {
@@ -88,7 +87,7 @@ impl Type {
     pub fn runs(self, line: &str) -> Vec<Run<'_>> {
         let mut runs = Vec::new();
         let mut push = |text, size, drop| {
-            let stretches = fonts::stretches(text, self.bold);
+            let stretches = fonts::stretches(text);
             runs.extend(stretches.into_iter().map(|stretch| Run { stretch, size, drop }));
         };
         let mut done = 0;

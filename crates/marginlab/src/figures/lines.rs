@@ -2,167 +2,283 @@
 
 use foldhash::HashMap;
 
+use super::Figure;
 use super::axis::{self, Axis};
-use super::drawing::Drawing;
+use super::drawing::{Drawing, Point, distance};
 use super::facets::{self, Facets};
-use super::guides::{self, Guides};
+use super::figure::Picture;
+use super::guides::Guides;
+use super::legend::Key;
 use super::page::Plot;
-use super::theme::{Marker, Pen, Style};
-use super::{Figure, Picture};
-use crate::tables::{Estimate, Group, Tables};
-use marginlab_io::text::count;
+use super::theme::{DOTTED, INK, MARKER_RADIUS, Marker, Pen, SHADE, Style, THIN};
+use crate::tables::{ERROR_RATE, Estimate, Group, Limit, Tables, Verdict, verdicts};
+use marginlab_io::text::{count, grouped};
 
-/// With more points than this, markers would hide the line.
-const MOST_MARKERS: usize = 30;
+/// Markers would hide the line if each had less of the panel's width than this.
+const MARKER_ROOM: f64 = 6.0;
+/// The share of a category's width over which its series are set side by side.
+const DODGE: f64 = 0.5;
+/// A step of a line that is shorter than this cannot be seen.
+const SHORTEST_STEP: f64 = 0.3;
+const RING_RADIUS: f64 = 2.1 * MARKER_RADIUS;
 
 struct Dot {
     x: f64,
+    /// One of its rows.
+    row: usize,
     estimate: Estimate,
-    capped: bool,
+    /// Whether some of its runs are left out.
+    is_partial: bool,
+    /// Whether it is a difference that is too close to tell.
+    is_undecided: bool,
+}
+
+struct Curve {
+    panel: usize,
+    style: Style,
+    /// None where there are runs, and nothing to show for them.
+    dots: Vec<Option<Dot>>,
 }
 
 pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
-    let (table, name, log_y) = (&tables[figure.queries[0].table], &figure.x[..], figure.log[1]);
+    let (table, name) = (&tables[figure.queries[0].table], figure.x.as_str());
     let column = table.column(name);
-    let has_place = |row| column.is_categorical() || axis::shows(column.number(row), figure.log[0]);
-    let mut facets =
-        Facets::new(figure, tables, &[name], |row, value| !value.is_nan() && has_place(row));
-    let shown = facets
-        .series
-        .iter()
-        .flat_map(|series| &series.in_panel)
-        .flat_map(|group| group.0.iter().copied());
-    let levels = Group(shown.collect()).split(table, &[name]);
-    let categories = HashMap::from_iter(
-        levels
-            .iter()
-            .enumerate()
-            .map(|(place, level)| (column.number(level.row()).to_bits(), place as f64)),
-    );
+    let apart = column.is_categorical();
+    let has_place = |row, _| apart || axis::shows(column.number(row), figure.log[0]);
+    let facets = Facets::new(figure, tables, &[name], has_place);
+
+    let rows = Group(facets.groups().flat_map(|group| group.0.iter().copied()).collect());
+    let levels = Vec::from_iter(rows.split(table, &[name]).iter().map(Group::row));
+    let categories = HashMap::from_iter(levels.iter().map(|&row| column.identity(row)).zip(0u32..));
     let place = |row: usize| {
-        if column.is_categorical() {
-            categories[&column.number(row).to_bits()]
-        } else {
-            column.number(row)
-        }
+        if apart { f64::from(categories[&column.identity(row)]) } else { column.number(row) }
     };
-    let xs = Vec::from_iter(levels.iter().map(|level| place(level.row())));
-    let x = if column.is_categorical() {
-        Axis::of_names(levels.iter().map(|level| table.level(name, level.row())).collect())
+    let x = if apart {
+        Axis::of_names(levels.iter().map(|&row| table.level(name, row)).collect())
     } else {
-        Axis::over(xs.iter().copied(), figure.log[0]).marking(&xs)
+        let xs = Vec::from_iter(levels.iter().map(|&row| place(row)));
+        let reach = xs.iter().copied().chain(Guides::uprights(figure));
+        Axis::limited(reach, figure.log[0], figure.limits[0]).marking(&xs)
     };
 
-    let (mut curves, mut heights, mut all_guides, mut too_low) =
-        (Vec::new(), Vec::new(), Vec::new(), 0);
-    for panel in 0..facets.titles.len() {
-        let guides = Guides::new(figure, &facets, panel, place);
-        let mut reach = guides.heights(xs.iter().copied());
-        for (number, series) in facets.series.iter().enumerate() {
-            // Side by side within a category, so that intervals do not hide one another.
-            let aside = f64::from(column.is_categorical())
-                * 0.5
-                * ((number as f64 + 0.5) / facets.series.len() as f64 - 0.5);
-            let dot = |group: &Group| {
-                let estimate = facets.measures[series.measure].estimate(group, figure.statistic)?;
-                Some(Dot {
-                    x: place(group.row()) + aside,
-                    estimate,
-                    capped: group.capped(table) > 0,
-                })
-            };
-            let mut dots =
-                Vec::from_iter(series.in_panel[panel].split(table, &[name]).iter().filter_map(dot));
-            too_low += dots.extract_if(.., |dot| !axis::shows(dot.estimate.value, log_y)).count();
-            reach.extend(dots.iter().flat_map(|dot| {
-                dot.estimate
-                    .interval
-                    .map_or([dot.estimate.value; 3], |(low, high)| [dot.estimate.value, low, high])
-            }));
+    let mut curves = curves(figure, &facets, place);
+    let mut method = Vec::from_iter(facets.pooling());
+    if dots(&curves).any(|dot| dot.estimate.interval.is_some()) {
+        let statistic = figure.statistic.name();
+        method
+            .insert(0, format!("Each point is a {statistic} over trials, with its 95% interval."));
+    }
+    if figure.queries[0].between.is_some() {
+        method.push(judge(&mut curves));
+    }
+    let notes = leave_out(figure, &mut curves);
+
+    let mut reach = vec![Vec::new(); facets.titles.len()];
+    for curve in &curves {
+        for dot in curve.dots.iter().flatten() {
+            let ends = dot.interval().into_iter().flatten();
+            reach[curve.panel].extend(ends.chain([dot.estimate.value]).map(|y| (dot.x, y)));
+        }
+    }
+    let mut guides = Guides::new(figure, &facets, place).with_zero(figure);
+    let mut page = guides.xy_page(figure, &facets, &x, &reach);
+    page.legend.splice(..0, facets.legend(!apart));
+    page.legend.extend(keys(&curves));
+    page.notes.extend(notes);
+
+    let (mut drawing, plots) = page.draw();
+    curves.iter().for_each(|curve| curve.draw_intervals(&mut drawing, &plots[curve.panel], apart));
+    for curve in &curves {
+        if !apart {
+            curve.draw_line(&mut drawing, &plots[curve.panel]);
+        }
+        curve.draw_markers(&mut drawing, &plots[curve.panel], apart);
+    }
+    guides.draw(&mut drawing, &plots);
+    Picture::new(drawing, page, method)
+}
+
+fn dots(curves: &[Curve]) -> impl Iterator<Item = &Dot> {
+    curves.iter().flat_map(|curve| curve.dots.iter().flatten())
+}
+
+fn curves(figure: &Figure, facets: &Facets, place: impl Fn(usize) -> f64) -> Vec<Curve> {
+    let (table, name) = (facets.table, figure.x.as_str());
+    let mut curves = Vec::new();
+    for (number, series) in facets.series.iter().enumerate() {
+        // Side by side within a category, so that intervals do not hide one another.
+        let rank = (number as f64 + 0.5) / facets.series.len() as f64;
+        let aside = if table.column(name).is_categorical() { DODGE * (rank - 0.5) } else { 0.0 };
+        let dot = |group: &Group| {
+            let estimate = facets.measures[series.measure].estimate(group, figure.statistic)?;
+            let (row, is_partial) = (group.row(), group.values().count() < group.0.len());
+            Some(Dot { x: place(row) + aside, row, estimate, is_partial, is_undecided: false })
+        };
+        for (panel, group) in series.in_panel.iter().enumerate() {
+            let dots = Vec::from_iter(group.split(table, &[name]).iter().map(dot));
             if matches!(name, "setting" | "algorithm") && facets.series.len() == 1 {
                 // Along an axis of algorithms, each keeps its colour.
-                let own = |dot: &Dot| {
-                    Style::new(
-                        facets::algorithm_colour(table, levels[dot.x.round() as usize].row()),
-                        0,
-                        0,
-                    )
-                };
-                curves.extend(dots.into_iter().map(|dot| (panel, own(&dot), vec![dot])));
+                curves.extend(dots.into_iter().flatten().map(|dot| Curve {
+                    panel,
+                    style: Style::new(facets::algorithm_colour(table, dot.row), 0, 0),
+                    dots: vec![Some(dot)],
+                }));
             } else {
-                curves.push((panel, series.style, dots));
+                curves.push(Curve { panel, style: series.style, dots });
             }
         }
-        heights.push(reach);
-        all_guides.push(guides);
     }
-    if too_low > 0 {
-        facets.notes.push(format!(
-            "Left out: {} at or below zero, which a log axis cannot show.",
-            count(too_low, "point")
-        ));
-    }
-
-    let mut legend = facets.legend(!column.is_categorical());
-    let capped = facets.capped();
-    legend.extend((capped > 0).then(|| facets::capped_key("includes capped runs")));
-    let page = guides::page(figure, &facets, &x, &heights, legend);
-    let title = page.title.clone();
-    let (mut drawing, plots) = page.draw();
-    curves.iter().for_each(|(panel, style, dots)| {
-        draw_intervals(&mut drawing, &plots[*panel], *style, dots, column.is_categorical())
-    });
-    curves.iter().for_each(|(panel, style, dots)| {
-        draw_curve(&mut drawing, &plots[*panel], *style, dots, column.is_categorical())
-    });
-    all_guides.iter().zip(&plots).for_each(|(guides, plot)| guides.draw(&mut drawing, plot));
-
-    let mut remarks = Vec::new();
-    if curves.iter().flat_map(|(.., dots)| dots).any(|dot| dot.estimate.interval.is_some()) {
-        remarks.push(format!(
-            "Each point is a {} over trials, with its 95% interval.",
-            figure.statistic.name()
-        ));
-    }
-    remarks.extend(facets.pooling());
-    remarks.extend((capped > 0).then(|| {
-        format!("Crosses mark the points that include some of the {}.", count(capped, "capped run"))
-    }));
-    remarks.extend(facets.notes);
-    Picture { drawing, title, remarks, frames: Vec::new() }
+    curves
 }
 
-fn draw_intervals(drawing: &mut Drawing, plot: &Plot, style: Style, dots: &[Dot], apart: bool) {
-    let ends = |dot: &Dot| {
-        dot.estimate.interval.map(|(low, high)| [plot.within(dot.x, low), plot.within(dot.x, high)])
+/// Marks the differences that are too close to tell, and words the method.
+fn judge(curves: &mut [Curve]) -> String {
+    let estimates = Vec::from_iter(dots(curves).map(|dot| dot.estimate));
+    let all = curves.iter_mut().flat_map(|curve| curve.dots.iter_mut().flatten());
+    for (dot, verdict) in all.zip(verdicts(&estimates, ERROR_RATE)) {
+        dot.is_undecided = verdict == Verdict::Undecided;
+    }
+    format!(
+        "A filled mark differs from zero after Holm's correction for looking at {}.",
+        count(estimates.len(), "point")
+    )
+}
+
+/// Takes away the dots that cannot be drawn, and words what will not be seen.
+fn leave_out(figure: &Figure, curves: &mut [Curve]) -> Vec<String> {
+    let mut remove = |is_lost: &dyn Fn(Estimate) -> bool, why: &str| {
+        let slots = curves.iter_mut().flat_map(|curve| &mut curve.dots);
+        let lost = slots.filter_map(|slot| slot.take_if(|dot| is_lost(dot.estimate))).count();
+        (lost > 0).then(|| format!("Left out: {} {why}.", count(lost, "point")))
     };
-    let ends = Vec::from_iter(dots.iter().map(ends));
-    for run in ends.chunk_by(|a, b| !apart && a.is_some() && b.is_some()) {
-        let edge = |side: usize| run.iter().flatten().map(move |ends| ends[side]);
-        match run {
-            [Some(bar)] => drawing.line(bar, Pen::solid(style.pen.colour, 1.6)),
-            _ => drawing.fill(edge(0).chain(edge(1).rev()).collect(), style.pen.colour, 0.18),
+    let unknown = remove(&|estimate| estimate.limit == Limit::Unknown, "that the cap hides");
+    let too_low = remove(
+        &|estimate| !axis::shows(estimate.value, figure.log[1]),
+        "at or below zero, which a log axis cannot show",
+    );
+    let [x, y, _] = figure.limits;
+    let beyond = dots(curves).filter(|dot| !(x.hold(dot.x) && y.hold(dot.estimate.value))).count();
+    let notes =
+        [unknown, too_low, facets::out_of_range(beyond, "point"), dwindling(figure, curves)];
+    notes.into_iter().flatten().collect()
+}
+
+/// A run that has ended has no later updates, so those of a trace come from the slower runs.
+fn dwindling(figure: &Figure, curves: &[Curve]) -> Option<String> {
+    let ends = curves.iter().filter_map(|curve| {
+        let mut counts = curve.dots.iter().flatten().map(|dot| dot.estimate.count);
+        Some((counts.next()?, counts.next_back()?))
+    });
+    let (first, last) = ends.filter(|(first, last)| last < first).min_by_key(|ends| ends.1)?;
+    (figure.x == "update").then(|| {
+        format!(
+            "Later points come only from the runs that have not yet ended: as few as {} of {}.",
+            grouped(last),
+            grouped(first)
+        )
+    })
+}
+
+/// The legend's entries for the marks that qualify a point.
+fn keys(curves: &[Curve]) -> Vec<Key> {
+    let any = |test: fn(&Dot) -> bool| dots(curves).any(test);
+    let key = |label, marker| Key::marker(label, marker, INK);
+    let keys = [
+        any(|dot| dot.estimate.limit == Limit::AtLeast)
+            .then(|| key("at least (capped runs)", Marker::AtLeast)),
+        any(|dot| dot.estimate.limit == Limit::AtMost)
+            .then(|| key("at most (capped runs)", Marker::AtMost)),
+        any(|dot| dot.is_undecided && dot.is_measured())
+            .then(|| Key { hollow: true, ..key("too close to tell", Marker::Circle) }),
+        any(|dot| dot.is_partial).then(|| key("some of its runs left out", Marker::Ring)),
+    ];
+    keys.into_iter().flatten().collect()
+}
+
+impl Dot {
+    fn is_measured(&self) -> bool {
+        self.estimate.limit == Limit::Measured
+    }
+
+    /// A limit is drawn with no interval.
+    fn interval(&self) -> Option<[f64; 2]> {
+        if self.is_measured() { self.estimate.interval.map(Into::into) } else { None }
+    }
+
+    fn at(&self, plot: &Plot) -> Point {
+        plot.at(self.x, self.estimate.value)
+    }
+}
+
+impl Curve {
+    fn draw_intervals(&self, drawing: &mut Drawing, plot: &Plot, apart: bool) {
+        let ends = |dot: &Option<Dot>| {
+            let dot = dot.as_ref()?;
+            // An end may be infinite, so each is held to a little beyond the panel.
+            let (top, bottom) = (plot.area.top, plot.area.bottom);
+            let held = |(x, y): Point| (x, y.clamp(2.0 * top - bottom, 2.0 * bottom - top));
+            Some(dot.interval()?.map(|end| held(plot.at(dot.x, end))))
+        };
+        let (ends, colour) = (Vec::from_iter(self.dots.iter().map(ends)), self.style.pen.colour);
+        for run in ends.chunk_by(|a, b| !apart && a.is_some() && b.is_some()) {
+            let edge = |side: usize| run.iter().flatten().map(move |ends| ends[side]);
+            if let [Some(bar)] = run {
+                drawing.clipped_line(bar, Pen::solid(colour, THIN), plot.area);
+            } else {
+                let band = edge(0).chain(edge(1).rev()).collect();
+                drawing.fill(plot.area.clip_polygon(band), colour, SHADE);
+            }
         }
     }
-}
 
-fn draw_curve(drawing: &mut Drawing, plot: &Plot, style: Style, dots: &[Dot], apart: bool) {
-    let mut points = Vec::from_iter(dots.iter().map(|dot| plot.at(dot.x, dot.estimate.value)));
-    for (dot, &point) in dots.iter().zip(&points) {
-        if dot.capped {
-            drawing.marker(Marker::Cross, point, 2.0, style.pen.colour, 1.0);
-        } else if apart || dots.len() <= MOST_MARKERS {
-            drawing.marker(
-                style.marker,
-                point,
-                if apart { 2.6 } else { 2.0 },
-                style.pen.colour,
-                1.0,
+    /// The line has a gap where a point is missing, and is faint on its way to a limit.
+    fn draw_line(&self, drawing: &mut Drawing, plot: &Plot) {
+        let steps = self.dots.windows(2).map(|pair| match pair {
+            [Some(from), Some(to)] => {
+                Some((from.is_measured() && to.is_measured(), [from.at(plot), to.at(plot)]))
+            }
+            _ => None,
+        });
+        let steps = Vec::from_iter(steps);
+        for run in steps.chunk_by(|a, b| a.map(|step| step.0) == b.map(|step| step.0)) {
+            let Some((is_measured, [start, _])) = run[0] else { continue };
+            let mut points = vec![start];
+            points.extend(run.iter().flatten().map(|(_, [_, end])| end));
+            points.dedup_by(|next, last| distance(*last, *next) < SHORTEST_STEP);
+            let faint = Pen { width: THIN, dashes: DOTTED, ..self.style.pen };
+            drawing.clipped_line(
+                &points,
+                if is_measured { self.style.pen } else { faint },
+                plot.area,
             );
         }
     }
-    if !apart {
-        points.dedup_by(|next, last| (next.0 - last.0).hypot(next.1 - last.1) < 0.5);
-        drawing.line(&points, style.pen);
+
+    fn draw_markers(&self, drawing: &mut Drawing, plot: &Plot, apart: bool) {
+        let Style { pen: Pen { colour, .. }, marker } = self.style;
+        let has_room = self.dots.len() as f64 * MARKER_ROOM <= plot.area.width();
+        let any_undecided = self.dots.iter().flatten().any(|dot| dot.is_undecided);
+        for (place, dot) in self.dots.iter().enumerate() {
+            let Some(dot) = dot.as_ref().filter(|dot| plot.area.holds(dot.at(plot))) else {
+                continue;
+            };
+            let is_gap = |place: usize| self.dots.get(place).is_none_or(Option::is_none);
+            let is_alone = apart || (is_gap(place.wrapping_sub(1)) && is_gap(place + 1));
+            let at = dot.at(plot);
+            match dot.estimate.limit {
+                Limit::AtLeast => drawing.marker(Marker::AtLeast, at, MARKER_RADIUS, colour, 1.0),
+                Limit::AtMost => drawing.marker(Marker::AtMost, at, MARKER_RADIUS, colour, 1.0),
+                Limit::Measured if dot.is_undecided => {
+                    drawing.hollow_marker(marker, at, MARKER_RADIUS, colour);
+                }
+                Limit::Measured if has_room || is_alone || any_undecided => {
+                    drawing.marker(marker, at, MARKER_RADIUS, colour, 1.0);
+                }
+                Limit::Measured | Limit::Unknown => {}
+            }
+            if dot.is_partial {
+                drawing.marker(Marker::Ring, at, RING_RADIUS, colour, 1.0);
+            }
+        }
     }
 }

@@ -10,6 +10,7 @@ use super::theme::{
     Colour, FRAME, HAIRLINE, LABEL_SIZE, MUTED, Pen, SMALLEST_SIZE, TICK_SIZE, TITLE_SIZE,
 };
 use super::ticks::{self, OVERHANG, Ticks};
+use marginlab_io::text::count;
 
 const MARGIN: f64 = 6.0;
 /// Between the parts of a page.
@@ -25,8 +26,8 @@ const NAMES_SHARE: f64 = 0.25;
 const TITLE_LINES: usize = 8;
 const LABEL_LINES: usize = 4;
 
-const TITLE: Type = Type { bold: true, ..Type::new(TITLE_SIZE) };
-const HEADING: Type = Type { bold: true, ..Type::new(TICK_SIZE).centred() };
+const TITLE: Type = Type::new(TITLE_SIZE);
+const HEADING: Type = Type::new(TICK_SIZE + 0.5).centred();
 const REMARK: Type = Type::new(SMALLEST_SIZE).centred();
 const LABEL: Type = Type::new(LABEL_SIZE).centred();
 const NOTE: Type = Type::new(TICK_SIZE).coloured(MUTED);
@@ -94,6 +95,14 @@ impl Plot {
         let (x, y) = self.at(x, y);
         (x.clamp(self.area.left, self.area.right), y.clamp(self.area.top, self.area.bottom))
     }
+}
+
+/// Keeps the first `most` items, and words how many there were after them.
+pub(super) fn cut<T>(items: &mut Vec<T>, most: usize, noun: &str) -> Option<String> {
+    let note = (items.len() > most)
+        .then(|| format!("Left out: {} after the first {most}.", count(items.len() - most, noun)));
+    items.truncate(most);
+    note
 }
 
 /// A tidy number of columns for so many panels.

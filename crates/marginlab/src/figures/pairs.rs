@@ -4,10 +4,10 @@ use anyhow::{Result, ensure};
 
 use super::axis::{self, Axis};
 use super::legend::{ColourBar, Key};
-use super::page::{Page, Panel};
+use super::page::{Page, Panel, cut};
 use super::theme::{self, Colour, GRID, Marker, USUAL_WIDTH, WHITE};
 use super::tiles::{MOST_LEVELS, Tile};
-use super::{Format, Plotted, cut};
+use super::{Format, Plotted};
 use marginlab_io::text::rounded;
 
 /// Margins that differ by more than this factor get a logarithmic scale.

@@ -1,17 +1,18 @@
 //! A user's own rows, with the boundary that was fitted to them.
 
 use anyhow::{Result, ensure};
-use marginlab_core::{Hyperplane, Matrix, Row};
+use marginlab_core::{Hyperplane, Matrix};
 
 use super::axis::{Axis, Limits};
+use super::boundary::{self, Monomials, leads};
 use super::cloud::{self, Dot, MOST_RINGS};
-use super::contour::{CURVED, STRAIGHT, Surface};
+use super::contour::{STRAIGHT, Surface};
 use super::direction;
 use super::drawing::{Drawing, Point};
 use super::legend::Key;
-use super::page::{Page, Panel, Plot};
+use super::page::{Page, Panel, cut};
 use super::theme::{DASHED, INK, Marker, Pen, Style, THICK, THIN, USUAL_WIDTH};
-use super::{Format, Plotted, cut};
+use super::{Format, Plotted};
 use marginlab_io::text::{grouped, shortened};
 
 const MOST_KEYS: usize = 40;
@@ -107,12 +108,19 @@ impl RowsPlot<'_> {
         let (mut drawing, plots) = page.draw();
         let plot = &plots[0];
 
-        let surfaces = self.surfaces(&view.boundary, plot)?;
+        let surfaces = match view.boundary {
+            Boundary::Absent => Vec::new(),
+            Boundary::Level(slope) => vec![Surface::of(plot, STRAIGHT, |[_, y]| slope * y)],
+            Boundary::AmongFeatures => {
+                boundary::surfaces(plot, self.rows.features(), self.degree as usize, self.planes)?
+            }
+        };
         match &surfaces[..] {
             [single] if self.planes.len() == 1 => {
                 single.tint(&mut drawing, (f64::NEG_INFINITY, 0.0), styles[0].pen.colour);
                 single.tint(&mut drawing, (0.0, f64::INFINITY), styles[1].pen.colour);
             }
+            // One line for several classes has no class on either side.
             [_] => {}
             several => several.iter().zip(&styles).for_each(|(surface, style)| {
                 surface.tint(&mut drawing, (0.0, f64::INFINITY), style.pen.colour);
@@ -171,40 +179,20 @@ impl RowsPlot<'_> {
         Page { legend, notes, square: self.rows.features() == 2, grid: false, ..page }
     }
 
-    /// Calls `visit` with each row's number and its score under each plane.
-    fn score(&self, rows: &Matrix, mut visit: impl FnMut(usize, &[f64])) -> Result<()> {
-        ensure!(self.degree == 1, "a boundary of a degree above 1 cannot be drawn");
+    /// Gives `height` each row's number and its score under each plane.
+    fn heights(&self, height: impl Fn(usize, &[f64]) -> f64) -> Result<Vec<f64>> {
+        let expanded = match self.degree {
+            1 => self.rows.view(),
+            degree => Monomials::new(self.rows.features(), degree as usize)?.expand(self.rows)?,
+        };
         let mut scores = vec![0.0; self.planes.len()];
-        for index in 0..rows.rows() {
-            let row: Row = rows.row(index);
+        let of_row = |row: usize| {
             for (score, plane) in scores.iter_mut().zip(self.planes) {
-                *score = plane.try_score(row)?;
+                *score = plane.try_score(expanded.row(row))?;
             }
-            visit(index, &scores);
-        }
-        Ok(())
-    }
-
-    /// One surface for a single boundary, or one for each class, which is positive where it wins.
-    fn surfaces<'p>(&self, boundary: &Boundary, plot: &'p Plot) -> Result<Vec<Surface<'p>>> {
-        match boundary {
-            Boundary::Absent => Ok(Vec::new()),
-            Boundary::Level(slope) => Ok(vec![Surface::of(plot, STRAIGHT, |[_, y]| slope * y)]),
-            Boundary::AmongFeatures => {
-                let cells =
-                    if self.planes.len() == 1 && self.degree == 1 { STRAIGHT } else { CURVED };
-                let features = self.rows.features();
-                let corners = Surface::corners(plot, cells);
-                let values = Vec::from_iter(corners.flat_map(|at| at.into_iter().take(features)));
-                let corners = Matrix::dense((cells + 1).pow(2), features, values)?;
-                let mut heights = vec![Vec::new(); self.planes.len()];
-                self.score(&corners, |_, scores| {
-                    let lead = leads(scores);
-                    heights.iter_mut().enumerate().for_each(|(class, all)| all.push(lead(class)));
-                })?;
-                Ok(heights.into_iter().map(|heights| Surface::new(plot, cells, heights)).collect())
-            }
-        }
+            Ok(height(row, &scores))
+        };
+        (0..expanded.rows()).map(of_row).collect()
     }
 
     fn view(&self) -> Result<View> {
@@ -270,8 +258,7 @@ impl RowsPlot<'_> {
             1 => (direction::unit(plane.weights.clone()), plane.norm()),
             _ => (None, 1.0),
         };
-        let mut heights = Vec::new();
-        self.score(self.rows, |_, scores| heights.push(scores[0] / slope))?;
+        let heights = self.heights(|_, scores| scores[0] / slope)?;
         let main = direction::principal(self.rows, normal.as_deref());
         let (x, y, seen) = match normal {
             Some(_) => (
@@ -294,10 +281,7 @@ impl RowsPlot<'_> {
     }
 
     fn by_lead(&self) -> Result<View> {
-        let mut heights = Vec::new();
-        self.score(self.rows, |row, scores| {
-            heights.push(leads(scores)(self.classes[row] as usize))
-        })?;
+        let heights = self.heights(|row, scores| leads(scores)(self.classes[row] as usize))?;
         let main = direction::principal(self.rows, None);
         Ok(View {
             points: self.along(&main).zip(heights).collect(),
@@ -326,18 +310,5 @@ impl RowsPlot<'_> {
             }
             _ => label.to_owned(),
         }
-    }
-}
-
-/// Gives a class's score less the best of the others. A single score is its own lead.
-fn leads(scores: &[f64]) -> impl Fn(usize) -> f64 {
-    let lowest = (f64::NEG_INFINITY, f64::NEG_INFINITY);
-    let (best, second) = scores
-        .iter()
-        .fold(lowest, |(best, second), &score| (best.max(score), second.max(best.min(score))));
-    move |class| match scores[class] {
-        score if scores.len() == 1 => score,
-        score if score == best => score - second,
-        score => score - best,
     }
 }

@@ -1,106 +1,120 @@
 //! One mark for each row, and, if asked, each series' least-squares line.
 
-use foldhash::HashSet;
+use std::f64::consts::LN_10;
 
+use super::Figure;
 use super::axis::{self, Axis};
+use super::cloud::{self, Dot};
+use super::drawing::Point;
 use super::facets::{self, Facets};
-use super::guides::{self, Guides};
-use super::theme::{Marker, Pen};
-use super::{Figure, Picture};
-use crate::tables::{Group, Line, Tables};
-use marginlab_io::text::count;
+use super::figure::Picture;
+use super::guides::Guides;
+use super::legend::Key;
+use super::page::Page;
+use super::theme::{INK, Marker, Pen, Style, THICK, THIN, WHITE};
+use crate::tables::{Fit, Limit, Line, Query, Tables};
+use marginlab_io::text::{count, grouped};
 
 pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
-    let [log_x, log_y, _] = figure.log;
-    let column = tables[figure.queries[0].table].column(&figure.x);
+    let ([log_x, log_y, _], query) = (figure.log, &figure.queries[0]);
+    let column = tables[query.table].column(&figure.x);
     let facets = Facets::new(figure, tables, &[], |row, value| {
         axis::shows(value, log_y) && axis::shows(column.number(row), log_x)
     });
-    let points =
-        |group: &Group| Vec::from_iter(group.0.iter().map(|&(row, y)| (column.number(row), y)));
-    let in_panel =
-        |panel: usize| facets.series.iter().flat_map(move |series| &series.in_panel[panel].0);
-    let xs = |panel: usize| in_panel(panel).map(|&(row, _)| column.number(row));
+    let along = Query { of: figure.x.clone(), over: None, between: None, ..query.clone() };
+    let along = &along.measures(tables)[0];
 
-    let panels = 0..facets.titles.len();
-    let all_guides = Vec::from_iter(
-        panels.clone().map(|panel| Guides::new(figure, &facets, panel, |row| column.number(row))),
-    );
-    let heights = panels.clone().map(|panel| {
-        in_panel(panel).map(|entry| entry.1).chain(all_guides[panel].heights(xs(panel))).collect()
-    });
-    let (mut legend, capped) = (facets.legend(false), facets.capped());
-    legend.extend((capped > 0).then(|| facets::capped_key("capped")));
-    let mut page = guides::page(
-        figure,
-        &facets,
-        &Axis::over(panels.clone().flat_map(xs), log_x),
-        &Vec::from_iter(heights),
-        legend,
-    );
-
-    // Lines are fitted as they are seen: to the logarithms, on a log axis.
-    let seen = |value: f64, log: bool| if log { value.log10() } else { value };
-    let unseen = |value: f64, log: bool| if log { 10f64.powf(value) } else { value };
-    let mut fits = Vec::new();
-    for (panel, series) in panels
-        .flat_map(|panel| facets.series.iter().map(move |series| (panel, series)))
-        .filter(|_| figure.fit)
-    {
-        let points = Vec::from_iter(
-            points(&series.in_panel[panel])
-                .into_iter()
-                .map(|(x, y)| (seen(x, log_x), seen(y, log_y))),
-        );
-        let Some(Line { slope, through, .. }) = Line::fit(&points) else { continue };
-        let ends =
-            [f64::min, f64::max].map(|end| points.iter().map(|point| point.0).fold(through.0, end));
-        let colour = series.style.pen.colour;
-        fits.push((
-            panel,
-            colour,
-            ends.map(|x| {
-                (unseen(x, log_x), unseen(through.1 + slope.value * (x - through.0), log_y))
-            }),
-        ));
-        page.panels[panel].remarks.push((format!("slope {}", slope.worded()), colour));
+    // Each series is two kinds of dot: measured, and capped along either axis.
+    let mut dots = vec![Vec::<Dot>::new(); facets.titles.len()];
+    for (number, series) in facets.series.iter().enumerate() {
+        let measures = [&facets.measures[series.measure], along];
+        for (dots, group) in dots.iter_mut().zip(&series.in_panel) {
+            dots.extend(group.present().map(|(row, y)| {
+                let is_capped =
+                    measures.iter().any(|measure| measure.limit(row) != Limit::Measured);
+                ((column.number(row), y), 2 * number + usize::from(is_capped))
+            }));
+        }
     }
+    let styles = facets.series.iter().map(|series| series.style);
+    let styles =
+        Vec::from_iter(styles.flat_map(|style| [style, Style { marker: Marker::Cross, ..style }]));
+    let points =
+        Vec::from_iter(dots.iter().map(|dots| Vec::from_iter(dots.iter().map(|dot| dot.0))));
 
-    let (title, is_capped) = (page.title.clone(), facets.table.capped());
+    let xs = points.iter().flatten().map(|point| point.0).chain(Guides::uprights(figure));
+    let x = Axis::limited(xs, log_x, figure.limits[0]);
+    let mut guides = Guides::new(figure, &facets, |row| column.number(row)).with_zero(figure);
+    let mut page = guides.xy_page(figure, &facets, &x, &points);
+    page.legend.splice(..0, facets.legend(false));
+    let capped = dots.iter().flatten().filter(|dot| dot.1 % 2 == 1).count();
+    if capped > 0 {
+        let label = format!("capped, so only a limit ({})", grouped(capped));
+        page.legend.push(Key::marker(label, Marker::Cross, INK));
+    }
+    let in_view = |&&(x, y): &&Point| figure.limits[0].hold(x) && figure.limits[1].hold(y);
+    let beyond = points.iter().flatten().filter(|point| !in_view(point)).count();
+    page.notes.extend(facets::out_of_range(beyond, "mark"));
+    page.notes.extend(cloud::crowding(dots.iter().map(Vec::len).max().unwrap_or(0)));
+    let lines = if figure.fit { fit(figure, &facets, &mut page) } else { Vec::new() };
+
     let (mut drawing, plots) = page.draw();
-    for (panel, plot) in plots.iter().enumerate() {
-        for series in &facets.series {
-            // A second mark on the same spot adds nothing but time.
-            let (mut taken, group) = (HashSet::default(), &series.in_panel[panel]);
-            let (radius, grain) = if group.0.len() > 20_000 { (1.0, 1.0) } else { (1.5, 3.0) };
-            for (&(row, _), (x, y)) in group.0.iter().zip(points(group)) {
-                let (at, capped) = (plot.at(x, y), is_capped(row));
-                if taken.insert(((grain * at.0) as i32, (grain * at.1) as i32, capped)) {
-                    drawing.marker(
-                        if capped { Marker::Cross } else { series.style.marker },
-                        at,
-                        radius,
-                        series.style.pen.colour,
-                        0.55,
-                    );
-                }
+    plots.iter().zip(&dots).for_each(|(plot, dots)| cloud::draw(&mut drawing, plot, dots, &styles));
+    guides.draw(&mut drawing, &plots);
+    for &(panel, pen, ends) in &lines {
+        let ends = ends.map(|(x, y)| plots[panel].at(x, y));
+        // A white edge, since the line runs through marks of its own colour.
+        drawing.clipped_line(&ends, Pen::solid(WHITE, THICK + THIN), plots[panel].area);
+        drawing.clipped_line(&ends, pen, plots[panel].area);
+    }
+    let method = "Lines are least-squares fits, and square brackets hold 95% intervals.";
+    Picture::new(drawing, page, (!lines.is_empty()).then(|| method.to_owned()))
+}
+
+/// Words each series' slope above its panel, and returns the panel, pen and ends of each line.
+fn fit(figure: &Figure, facets: &Facets, page: &mut Page) -> Vec<(usize, Pen, [Point; 2])> {
+    let log = [figure.log[0], figure.log[1]];
+    let unscaled = |value: f64, log: bool| if log { value.exp() } else { value };
+    let (mut lines, mut beside) = (Vec::new(), 0);
+    for series in &facets.series {
+        for (panel, group) in series.in_panel.iter().enumerate() {
+            let fit = facets.measures[series.measure].fit(group, &figure.x, log);
+            let pen = series.style.pen;
+            let remark = worded(&fit, log, group.values().count(), facets.noun);
+            page.panels[panel].remarks.extend(remark.map(|remark| (remark, pen.colour)));
+            if let Some(Line { slope, through, span }) = fit.line {
+                let height = |x: f64| through.1 + slope.value * (x - through.0);
+                let end = |x: f64| (unscaled(x, log[0]), unscaled(height(x), log[1]));
+                lines.push((panel, pen, [end(span.0), end(span.1)]));
+                beside += fit.beside_capped;
             }
         }
-        all_guides[panel].draw(&mut drawing, plot);
     }
-    for (panel, colour, ends) in &fits {
-        drawing.clipped_line(
-            &ends.map(|(x, y)| plots[*panel].at(x, y)),
-            Pen::solid(*colour, 1.8),
-            plots[*panel].area,
-        );
-    }
-    let mut remarks = Vec::from_iter(
-        (!fits.is_empty())
-            .then(|| "Lines are least-squares fits; each slope has its 95% interval.".to_owned()),
-    );
-    remarks
-        .extend((capped > 0).then(|| format!("Crosses mark the {}.", count(capped, "capped run"))));
-    remarks.extend(facets.notes);
-    Picture { drawing, title, remarks, frames: Vec::new() }
+    page.notes.extend((beside > 0).then(|| {
+        format!(
+            "A line is fitted only where no run was capped, which also leaves out {} that ended.",
+            count(beside, facets.noun)
+        )
+    }));
+    lines
+}
+
+/// The slope as the axes show it, and what it leaves out of so many runs.
+fn worded(fit: &Fit, log: [bool; 2], runs: usize, noun: &str) -> Option<String> {
+    let (capped, runs) = (fit.tally.capped, count(runs, noun));
+    let Some(Line { slope, .. }) = fit.line else {
+        return (capped > 0)
+            .then(|| format!("no slope: {} of {runs} hit the cap", grouped(capped)));
+    };
+    let (before, estimate, after) = match log {
+        [false, true] => ("factor", slope.map(f64::exp), " for each unit"),
+        [true, false] => ("change", slope.map(|slope| slope * LN_10), " for each factor of 10"),
+        [false, false] | [true, true] => ("slope", slope, ""),
+    };
+    // An interval is not broken over two lines.
+    let words = format!("{before} {}{after}", estimate.worded().replace(", ", ",\u{a0}"));
+    Some(match capped {
+        0 => words,
+        _ => format!("{words}, from {} of {runs}", grouped(slope.count)),
+    })
 }

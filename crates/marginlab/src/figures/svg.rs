@@ -14,6 +14,7 @@ use super::drawing::{Drawing, Point, Shape};
 use super::fonts;
 use super::lettering::{Anchor, Run, Type};
 use super::theme::{Colour, POINTS_PER_MM, WHITE};
+use marginlab_io::text;
 
 /// plotters takes whole coordinates, so there are this many to a point.
 const UNITS_PER_POINT: f64 = 20.0;
@@ -31,7 +32,7 @@ pub(super) struct Svg {
     body: String,
     needs_system: bool,
     /// The characters that no font has.
-    pub missing: BTreeSet<char>,
+    missing: BTreeSet<char>,
 }
 
 fn paint([red, green, blue]: Colour, opacity: f64) -> RGBAColor {
@@ -107,7 +108,7 @@ impl Svg {
             let font = FontDesc::new(
                 FontFamily::Name(&families),
                 PLOTTERS_FONT_FACTOR * run.size * UNITS_PER_POINT,
-                if style.bold { FontStyle::Bold } else { FontStyle::Normal },
+                FontStyle::Normal,
             );
             let down = run.drop + CAPITAL_RISE * style.size;
             let (font, place) = if style.turned {
@@ -133,6 +134,17 @@ impl Svg {
         let signature = signature.replace("]]>", "]]]]><![CDATA[>");
         let Self { attributes, body, .. } = self;
         format!("<svg {attributes}>\n<metadata><![CDATA[{signature}]]></metadata>{body}")
+    }
+
+    /// A sentence on the characters that no font has, if there are any.
+    pub fn missing_glyphs(&self) -> Option<String> {
+        (!self.missing.is_empty()).then(|| {
+            format!(
+                "No font on this machine has a glyph for {}, so a PNG or PDF shows empty boxes. \
+                 Install a font for that script, such as Noto Sans.",
+                text::list(&self.missing)
+            )
+        })
     }
 
     /// Its shapes and shaped text, measured in points.

@@ -13,7 +13,7 @@ pub(super) const MUTED: Colour = [95, 95, 95];
 pub(super) const FRAME: Colour = [170, 170, 170];
 pub(super) const GRID: Colour = [232, 232, 232];
 
-pub(super) const TITLE_SIZE: f64 = 10.0;
+pub(super) const TITLE_SIZE: f64 = 11.0;
 pub(super) const LABEL_SIZE: f64 = 8.5;
 pub(super) const TICK_SIZE: f64 = 7.5;
 /// Journals ask for 7 points. This stays above it however it is rounded.
@@ -79,11 +79,14 @@ pub(super) enum Marker {
     Wedge,
     /// Kept for capped runs.
     Cross,
+    /// Arrows from a limit towards the truth.
+    AtLeast,
+    AtMost,
     /// Kept for singling out a row.
     Ring,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(super) struct Pen {
     pub colour: Colour,
     pub width: f64,
@@ -110,7 +113,7 @@ impl Pen {
 }
 
 /// How a series looks.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(super) struct Style {
     pub pen: Pen,
     pub marker: Marker,

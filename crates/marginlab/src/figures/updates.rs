@@ -1,150 +1,164 @@
 //! The perceptron's line turning at each update: a grid of frames, and an animation.
 
+use foldhash::HashMap;
+
+use super::Figure;
+use super::cloud::{self, Dot};
+use super::contour::{STRAIGHT, Surface};
 use super::drawing::{Drawing, Point};
 use super::facets;
+use super::figure::Picture;
 use super::legend::Key;
 use super::page::{Page, Panel, Plot};
-use super::plane::{self, Cloud, Weights};
-use super::theme::{Colour, INK, MUTED, Marker, Pen};
-use super::{Figure, Picture};
-use crate::tables::{Name, Tables};
+use super::points::{self, Classes, Run};
+use super::theme::{Colour, DASHED, DOTTED, HAIRLINE, INK, MUTED, Marker, Pen, Style, THICK, THIN};
+use crate::tables::{Group, Name, Table, Tables};
 use marginlab_io::text::{count, rounded};
 
 const GRID_FRAMES: usize = 12;
 const ANIMATED_FRAMES: usize = 40;
+const ANIMATION_WIDTH: f64 = 290.0;
+/// The longest arrow reaches this share of the way to the farthest row.
+const LONGEST_ARROW: f64 = 0.9;
+const BEFORE: Pen = Pen { colour: MUTED, width: THIN, dashes: DASHED };
+
+/// w₁, w₂ and b.
+type Weights = [f64; 3];
 
 struct Frame {
-    update: f64,
+    update: u32,
     /// The row that was a mistake.
     mistake: Point,
     before: Weights,
     after: Weights,
 }
 
+/// What all frames have in common.
+struct Scene<'a> {
+    dots: Vec<Dot>,
+    styles: &'a [Style],
+    colour: Colour,
+    /// The factor by which arrows are shortened, to stay among the rows.
+    shrink: f64,
+}
+
 pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
-    let title = figure.title.clone().unwrap_or_else(|| "The line turns at each update".to_owned());
     let page = |panels| Page {
         square: true,
         grid: false,
-        ..Page::new(
-            super::theme::USUAL_WIDTH,
-            title.clone(),
-            figure.axis_labels("x₁", "x₂"),
-            panels,
-        )
+        ..figure.page("The line turns at each update", ["x₁", "x₂"], panels)
     };
-    let runs = Cloud::by_data_set(figure, tables).into_iter().flat_map(|(_, runs)| runs);
-    let mut traced =
-        runs.map(|cloud| (frames(&cloud, tables), cloud)).filter(|(frames, _)| !frames.is_empty());
-    let Some((frames, cloud)) = traced.next() else {
+    let Some((run, frames)) = first_traced(figure, tables) else {
         let notes = vec!["No traced two-dimensional run matches this figure.".to_owned()];
-        return Picture {
-            drawing: Page { notes: notes.clone(), ..page(Vec::new()) }.draw().0,
-            title,
-            remarks: notes,
-            frames: Vec::new(),
-        };
+        let page = Page { notes, ..page(Vec::new()) };
+        return Picture::new(page.draw().0, page, []);
     };
 
-    // The weights' arrows start at the origin, and are shrunk to stay among the points.
-    let reach = cloud.points().map(|((x, y), ..)| x.abs().max(y.abs())).fold(0.0, f64::max);
-    let longest = frames
-        .iter()
-        .flat_map(|frame| [frame.after[0].abs(), frame.after[1].abs()])
-        .fold(0.0, f64::max);
-    let shrink = Some(0.9 * reach / longest).filter(|&shrink| shrink < 1.0).unwrap_or(1.0);
-    let tips = frames.iter().map(|frame| (shrink * frame.after[0], shrink * frame.after[1]));
-    let (x, y) = cloud.axes(&Vec::from_iter(tips.chain([(0.0, 0.0)])));
-    let colour = facets::algorithm_colour(cloud.table, cloud.rows.row());
-    let draw_page = |frames: &[Frame], width: f64, notes: Vec<String>| {
-        let panels = frames.iter().map(|frame| Panel {
-            title: format!("update {}", frame.update),
-            remarks: Vec::new(),
-            x: x.clone(),
-            y: y.clone(),
-        });
-        let mut legend = Vec::from(plane::class_keys());
+    let shown = &frames[..frames.len().min(ANIMATED_FRAMES)];
+    let farthest = |points: &mut dyn Iterator<Item = Point>| {
+        points.map(|(x, y)| x.abs().max(y.abs())).fold(0.0, f64::max)
+    };
+    let tips = shown.iter().map(|frame| (frame.after[0], frame.after[1]));
+    let shrink =
+        (LONGEST_ARROW * farthest(&mut run.points()) / farthest(&mut tips.clone())).min(1.0);
+    let tips = tips.map(|(x, y)| (shrink * x, shrink * y)).chain([(0.0, 0.0)]);
+    let [x, y] = cloud::axes(run.points().chain(tips), [figure.limits[0], figure.limits[1]]);
+    let classes = Classes::of([&run].into_iter());
+    let colour = facets::algorithm_colour(run.table, run.rows.row());
+    let scene = Scene { dots: classes.dots(&run), styles: &classes.styles, colour, shrink };
+
+    let page_of = |frames: &[Frame]| {
+        let panel =
+            |frame: &Frame| Panel::new(format!("update {}", frame.update), x.clone(), y.clone());
+        let mut legend = classes.keys();
         legend.extend([
             Key::marker("the mistake", Marker::Ring, colour),
             Key::line("w and its line", BEFORE),
-            Key::line("w + yx and its line", Pen::solid(colour, 2.0)),
+            Key::line("w + yx and its line", Pen::solid(colour, THICK)),
         ]);
-        let (mut drawing, plots) = Page { width, legend, notes, ..page(panels.collect()) }.draw();
-        frames
-            .iter()
-            .zip(&plots)
-            .for_each(|(frame, plot)| frame.draw(&mut drawing, plot, &cloud, shrink, colour));
+        Page { legend, ..page(frames.iter().map(panel).collect()) }
+    };
+    let drawn = |page: &Page, frames: &[Frame]| {
+        let (mut drawing, plots) = page.draw();
+        frames.iter().zip(&plots).for_each(|(frame, plot)| frame.draw(&mut drawing, plot, &scene));
         drawing
     };
+    let animated = |frame| drawn(&Page { width: ANIMATION_WIDTH, ..page_of(frame) }, frame);
 
-    let mut notes = Vec::from_iter(
-        (shrink < 1.0)
-            .then(|| format!("Arrows are drawn at {} of their length.", rounded(shrink, 2))),
-    );
-    notes.push("The tinted side is predicted +1.".to_owned());
-    notes.extend((frames.len() > GRID_FRAMES).then(|| {
-        format!("The first {GRID_FRAMES} of {}.", count(frames.len(), "recorded update"))
-    }));
-    let animation = frames
-        .chunks(1)
-        .take(ANIMATED_FRAMES)
-        .map(|frame| draw_page(frame, 280.0, Vec::new()))
-        .collect();
-    let drawing = draw_page(
-        &frames[..frames.len().min(GRID_FRAMES)],
-        super::theme::USUAL_WIDTH,
-        notes.clone(),
-    );
-    Picture { drawing, title, remarks: notes, frames: animation }
+    let mut notes = vec!["The tinted side is predicted +1.".to_owned()];
+    if shrink < 1.0 {
+        notes.push(format!("Arrows are drawn at {} of their length.", rounded(shrink, 2)));
+    }
+    if frames.len() > GRID_FRAMES {
+        notes.push(format!(
+            "The first {GRID_FRAMES} of {}.",
+            count(frames.len(), "recorded update")
+        ));
+    }
+    let first = &frames[..frames.len().min(GRID_FRAMES)];
+    let grid = Page { notes: vec![notes.join(" ")], ..page_of(first) };
+    let mut picture = Picture::new(drawn(&grid, first), grid, []);
+    picture.frames = shown.chunks(1).map(animated).collect();
+    picture
 }
 
-const BEFORE: Pen = Pen { colour: MUTED, width: 1.6, dashes: super::theme::DASHED };
-
-/// The consecutive updates of the cloud's run, from the first on.
-fn frames(cloud: &Cloud, tables: &Tables) -> Vec<Frame> {
-    let (trace, run) = (&tables[Name::Trace], cloud.rows.row());
-    let keys = Vec::from_iter(
-        trace
-            .data_axes()
-            .into_iter()
-            .chain(["trial", "setting"])
-            .map(|name| (trace.column(name), cloud.table.column(name))),
-    );
-    let same = |row: &usize| {
-        keys.iter().all(|(step, own)| match own.text(run) {
-            Some(text) => step.text(*row) == Some(text),
-            None => step.number(*row).to_bits() == own.number(run).to_bits(),
-        })
+/// The first run that has its first updates in the trace, with those updates.
+fn first_traced<'a>(figure: &Figure, tables: &'a Tables) -> Option<(Run<'a>, Vec<Frame>)> {
+    let trace = &tables[Name::Trace];
+    let columns = [trace.data_axes(), vec!["trial", "setting"]].concat();
+    // Two tables number their texts differently.
+    let key = |table: &'a Table, row: usize| {
+        let columns = columns.iter().map(|name| table.column(name));
+        Vec::from_iter(columns.map(|column| column.text(row).ok_or(column.identity(row))))
     };
-    let points = Vec::from_iter(cloud.points().map(|(point, ..)| point));
+    let w1 = trace.column("w1");
+    let lines = Group((0..trace.rows()).map(|row| (row, w1.number(row))).collect());
+    let traces = Group(lines.present().collect()).split(trace, &columns);
+    let traces = HashMap::from_iter(traces.iter().map(|steps| (key(trace, steps.row()), steps)));
+    let mut runs = points::data_sets(figure, tables).into_iter().flat_map(|data| data.runs);
+    runs.find_map(|run| {
+        let frames = frames(&run, trace, traces.get(&key(run.table, run.rows.row()))?);
+        (!frames.is_empty() && run.has_two_classes()).then_some((run, frames))
+    })
+}
+
+/// The consecutive updates of a run, from the first on.
+fn frames(run: &Run, trace: &Table, steps: &Group) -> Vec<Frame> {
+    let points = Vec::from_iter(run.points());
     let mut before = [0.0; 3];
-    let steps =
-        (0..trace.rows()).filter(same).zip(1..).map_while(|(row, expected): (usize, u32)| {
-            let update = Some(trace.column("update").number(row))
-                .filter(|&update| update == f64::from(expected))?;
-            let after = plane::weights_at(trace, row);
-            Some(Frame {
-                update,
-                mistake: *points.get(trace.column("row").number(row) as usize)?,
-                before: std::mem::replace(&mut before, after),
-                after,
-            })
-        });
-    steps.collect()
+    let frame = |(&(row, _), update): (&(usize, f64), u32)| {
+        let [recorded, mistake, w1, w2, bias] =
+            ["update", "row", "w1", "w2", "bias"].map(|name| trace.column(name).number(row));
+        if recorded != f64::from(update) || mistake.is_nan() {
+            return None;
+        }
+        let (mistake, after) = (*points.get(mistake as usize)?, [w1, w2, bias]);
+        Some(Frame { update, mistake, before: std::mem::replace(&mut before, after), after })
+    };
+    steps.0.iter().zip(1..).map_while(frame).collect()
 }
 
 impl Frame {
-    fn draw(&self, drawing: &mut Drawing, plot: &Plot, cloud: &Cloud, shrink: f64, colour: Colour) {
-        plane::tint(drawing, plot, self.after, (0.0, f64::MAX), colour);
-        plane::draw_level(drawing, plot, self.before, 0.0, BEFORE);
-        plane::draw_level(drawing, plot, self.after, 0.0, Pen::solid(colour, 2.0));
-        cloud.draw(drawing, plot);
+    fn draw(&self, drawing: &mut Drawing, plot: &Plot, scene: &Scene) {
+        let after_pen = Pen::solid(scene.colour, THICK);
+        let [before, after] = [self.before, self.after]
+            .map(|[w1, w2, bias]| Surface::of(plot, STRAIGHT, |[x, y]| w1 * x + w2 * y + bias));
+        after.tint(drawing, (0.0, f64::INFINITY), scene.colour);
+        cloud::draw(drawing, plot, &scene.dots, scene.styles);
+        before.draw_level(drawing, 0.0, BEFORE);
+        after.draw_level(drawing, 0.0, after_pen);
+
         let [origin, before, after] = [[0.0; 3], self.before, self.after]
-            .map(|[w1, w2, _]| plot.within(shrink * w1, shrink * w2));
-        drawing
-            .line(&[before, after], Pen { dashes: super::theme::DOTTED, ..Pen::solid(INK, 1.0) });
-        drawing.arrow(origin, before, Pen { dashes: &[], ..BEFORE });
-        drawing.arrow(origin, after, Pen::solid(colour, 2.0));
-        drawing.marker(Marker::Ring, plot.at(self.mistake.0, self.mistake.1), 8.0, colour, 1.0);
+            .map(|[w1, w2, _]| plot.at(scene.shrink * w1, scene.shrink * w2));
+        let step = Pen { colour: INK, width: HAIRLINE, dashes: DOTTED };
+        drawing.clipped_line(&[before, after], step, plot.area);
+        for (tip, pen) in [(before, Pen::solid(MUTED, THIN)), (after, after_pen)] {
+            match plot.area.clip(origin, tip) {
+                Some([from, to]) if plot.area.holds(tip) => drawing.arrow(from, to, pen),
+                Some(shaft) => drawing.line(&shaft, pen),
+                None => {}
+            }
+        }
+        cloud::ring(drawing, plot, &[self.mistake], scene.dots.len(), scene.colour);
     }
 }

@@ -1,0 +1,61 @@
+//! What planes over the monomials of one or two features make of a panel.
+
+use anyhow::Result;
+use marginlab_core::Hyperplane;
+
+use super::contour::{CURVED, STRAIGHT, Surface};
+use super::page::Plot;
+
+/// For a single plane, its score. For several, one surface each, which is positive where it wins.
+pub(super) fn surfaces<'p>(
+    plot: &'p Plot,
+    features: usize,
+    degree: usize,
+    planes: &[Hyperplane],
+) -> Result<Vec<Surface<'p>>> {
+    let monomials = Monomials::new(features, degree)?;
+    let cells = if planes.len() == 1 && degree == 1 { STRAIGHT } else { CURVED };
+    let mut heights = vec![Vec::new(); planes.len()];
+    for corner in Surface::corners(plot, cells) {
+        let row = monomials.expand_row(&corner[..features]);
+        let scores = planes.iter().map(|plane| plane.try_score(&row[..]));
+        let scores = scores.collect::<Result<Vec<_>, _>>()?;
+        let lead = leads(&scores);
+        heights.iter_mut().enumerate().for_each(|(class, heights)| heights.push(lead(class)));
+    }
+    Ok(heights.into_iter().map(|heights| Surface::new(plot, cells, heights)).collect())
+}
+
+/// Gives a class's score less the best of the others. A single score is its own lead.
+pub(super) fn leads(scores: &[f64]) -> impl Fn(usize) -> f64 {
+    let lowest = (f64::NEG_INFINITY, f64::NEG_INFINITY);
+    let (best, second) = scores
+        .iter()
+        .fold(lowest, |(best, second), &score| (best.max(score), second.max(best.min(score))));
+    move |class| match scores[class] {
+        score if scores.len() == 1 => score,
+        score if score == best => score - second,
+        score => score - best,
+    }
+}
+
+/// The monomials of degree 1, which are the features themselves.
+pub(super) struct Monomials;
+
+impl Monomials {
+    pub fn new(_features: usize, degree: usize) -> Result<Self> {
+        anyhow::ensure!(degree == 1, "a boundary of a degree above 1 cannot be drawn");
+        Ok(Self)
+    }
+
+    pub fn expand_row(&self, row: &[f64]) -> Vec<f64> {
+        row.to_vec()
+    }
+
+    pub fn expand<'a>(
+        &self,
+        rows: &'a marginlab_core::Matrix,
+    ) -> Result<marginlab_core::Matrix<'a>> {
+        Ok(rows.view())
+    }
+}
