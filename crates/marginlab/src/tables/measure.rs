@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::design::Source;
-use super::{Column, Group, Limit, Numeric, Quantity, Query, Table};
+use super::{Column, Group, Limit, Numeric, Quantity, Query, Role, Table};
 
 /// One value for each of some rows of a table.
 #[derive(Clone)]
@@ -118,16 +118,32 @@ impl<'a> Measure<'a> {
         tally
     }
 
-    /// `by`, with `setting` added if a group would otherwise mix learners.
-    pub fn apart<'b>(&self, by: &[&'b str], within: &[&str]) -> Vec<&'b str> {
-        let mixes = |group: &Group| group.varies(self.table, "setting");
-        let mut by = by.to_vec();
-        if mixes(&self.all) && self.all.split(self.table, &[&by, within].concat()).iter().any(mixes)
-        {
-            by.retain(|&name| name != "algorithm");
-            by.push("setting");
+    /// `by`, with `setting` added if a group would otherwise mix learners at one value of the
+    /// columns `within`. If one of those is a setting's own axis, such as the budget, a group must
+    /// run along it, so the algorithm and the other axes are added instead.
+    pub fn apart<'b>(&self, by: &[&'b str], within: &[&str]) -> Vec<&'b str>
+    where
+        'a: 'b,
+    {
+        let varies = |name: &str, by: &[&str]| {
+            let in_group = |group: &Group| group.varies(self.table, name);
+            in_group(&self.all)
+                && self.all.split(self.table, &[by, within].concat()).iter().any(in_group)
+        };
+        let axes = self.table.fields().filter(|field| field.role == Role::SettingAxis);
+        let axes = Vec::from_iter(axes.map(|field| field.name.as_str()));
+        let mut finer = by.to_vec();
+        if within.iter().any(|name| axes.contains(name)) {
+            for name in ["algorithm"].into_iter().chain(axes) {
+                if varies(name, &finer) {
+                    finer.push(name);
+                }
+            }
         }
-        by
+        if !varies("setting", &finer) {
+            return finer;
+        }
+        by.iter().copied().filter(|&name| name != "algorithm").chain(["setting"]).collect()
     }
 
     /// The axes of the grid that vary within some group of `by`, and so are averaged over.

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
@@ -39,8 +40,8 @@ impl Name {
 #[derive(Clone, Debug, Default)]
 pub struct Table {
     rows: usize,
-    fields: IndexMap<String, Field>,
-    columns: IndexMap<String, Column>,
+    fields: IndexMap<String, Field, RandomState>,
+    columns: IndexMap<String, Column, RandomState>,
     legend: Arc<Legend>,
     nulls: OnceLock<Column>,
     design: OnceLock<Design>,

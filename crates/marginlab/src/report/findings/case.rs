@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::{Finding, Kind};
 use crate::tables::{
-    ERROR_RATE, Estimate, Group, Measure, Statistic, Tables, Tally, Verdict, verdicts,
+    ERROR_RATE, Estimate, Group, Measure, Role, Statistic, Tables, Tally, Verdict, verdicts,
 };
 
 /// Two numbers that agree this well are the same but for rounding. It decides answers.
@@ -63,7 +63,8 @@ impl Finding {
     /// Every case, with verdicts that allow for how many there are.
     pub(super) fn cases(&self, tables: &Tables) -> Vec<Case> {
         let measures = self.query.measures(tables);
-        let mut cases = Vec::from_iter(measures.iter().flat_map(|measure| self.cases_of(measure)));
+        let mut cases =
+            Vec::from_iter(measures.into_iter().flat_map(|measure| self.cases_of(measure)));
         let error_rate = match self.kind {
             Kind::Estimate | Kind::Range => return cases,
             Kind::Slope | Kind::Growth | Kind::PairedDifference => ERROR_RATE,
@@ -80,7 +81,7 @@ impl Finding {
         cases
     }
 
-    fn cases_of(&self, measure: &Measure) -> Vec<Case> {
+    fn cases_of(&self, mut measure: Measure) -> Vec<Case> {
         let table = measure.table;
         // A column that does not apply to a setting is not missing from its runs.
         let (setting, status) = (table.column("setting"), table.column("status"));
@@ -90,19 +91,22 @@ impl Finding {
         };
         let settings = measure.all.0.iter().filter(counts).map(|entry| setting.identity(entry.0));
         let settings = HashSet::from_iter(settings);
-        let mut measure = measure.clone();
         if !settings.is_empty() {
             measure.all.0.retain(|entry| settings.contains(&setting.identity(entry.0)));
         }
 
+        let role = table.field(&self.against).map(|field| field.role);
+        let against = [self.against.as_str()];
         let mut by = Vec::from_iter(self.by.iter().map(String::as_str));
         if self.kind != Kind::Range {
-            by = measure.apart(&by, &[]);
+            by = measure.apart(&by, if role == Some(Role::SettingAxis) { &against } else { &[] });
         }
+        let is_axis = matches!(role, Some(Role::DataAxis | Role::SettingAxis));
         let pooled = match self.kind {
             Kind::Estimate | Kind::PairedDifference => measure.pooled(&by),
-            Kind::Slope | Kind::Growth => measure.pooled(&[&by[..], &[&self.against]].concat()),
-            Kind::Range => Vec::new(),
+            Kind::Slope | Kind::Growth if is_axis => measure.pooled(&[&by[..], &against].concat()),
+            // Against a measured column, such as ρ, the axes are what spreads the runs along the line.
+            Kind::Slope | Kind::Growth | Kind::Range => Vec::new(),
             Kind::Agreement => {
                 by.extend(measure.pooled(&by));
                 Vec::new()
