@@ -32,10 +32,11 @@ pub(super) fn csv(grid: &Grid) -> String {
         };
         let mut record = Vec::from_iter(grid.by.iter().map(level));
         for (estimate, &has_limits) in row.estimates.iter().zip(&has_limits) {
+            let limit = estimate.map_or("", |estimate| estimate.limit.name());
             let estimate = estimate.unwrap_or(Estimate::bare(f64::NAN, 0));
             let (low, high) = estimate.interval.unwrap_or((f64::NAN, f64::NAN));
             record.extend([estimate.value, low, high, estimate.count as f64].map(number));
-            record.extend(has_limits.then(|| estimate.limit.name().to_owned()));
+            record.extend(has_limits.then(|| limit.to_owned()));
         }
         record.push(field(&row.outcomes));
         record
