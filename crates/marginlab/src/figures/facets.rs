@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 
 use super::Figure;
 use super::legend::Key;
-use super::page::{self, cut};
+use super::page::cut;
 use super::theme::{self, Colour, INK, Style};
 use crate::tables::{Group, Measure, Name, Table, Tables, Tally};
 use marginlab_io::text::{self, count};
@@ -31,7 +31,8 @@ pub(super) struct Facets<'a> {
     /// Those of the first query, then as many of the second, and so on.
     pub measures: Vec<Measure<'a>>,
     pub titles: Vec<String>,
-    pub columns: usize,
+    /// If two columns make a grid of the panels, the number of values of the second.
+    pub across: Option<usize>,
     pub series: Vec<Series>,
     /// What one value belongs to.
     pub noun: &'static str,
@@ -63,7 +64,7 @@ impl<'a> Facets<'a> {
             table: &tables[query.table],
             measures: figure.queries.iter().flat_map(|query| query.measures(tables)).collect(),
             titles: Vec::new(),
-            columns: 1,
+            across: None,
             series: Vec::new(),
             noun: match query.table {
                 _ if query.between.is_some() => "pair",
@@ -115,7 +116,7 @@ impl<'a> Facets<'a> {
         facets
     }
 
-    /// Sets the titles and columns, and returns each panel's place by its [`key`].
+    /// Sets the titles and their grid, and returns each panel's place by its [`key`].
     fn find_panels(&mut self, by: &[&str]) -> HashMap<Vec<u64>, usize> {
         let rows = self.measures.iter().flat_map(|measure| measure.all.0.iter().copied());
         let everything = Group(rows.collect());
@@ -124,11 +125,8 @@ impl<'a> Facets<'a> {
         }
         let mut rows = Vec::from_iter(everything.split(self.table, by).iter().map(Group::row));
         let across = by.get(1).map_or(0, |last| everything.split(self.table, &[last]).len());
-        self.columns = if (2..=MOST_ACROSS).contains(&across) && rows.len().is_multiple_of(across) {
-            across
-        } else {
-            page::columns_for(rows.len())
-        };
+        let is_grid = (2..=MOST_ACROSS).contains(&across) && rows.len().is_multiple_of(across);
+        self.across = is_grid.then_some(across);
         self.notes.extend(cut(&mut rows, MOST_PANELS, "panel"));
         self.titles = rows.iter().map(|&row| self.table.describe(by, row)).collect();
         self.titles.resize(rows.len().max(1), String::new());
@@ -136,7 +134,10 @@ impl<'a> Facets<'a> {
     }
 
     /// Every series there is. `outer` are the columns of the panels and axes.
-    fn candidates<'b>(&mut self, figure: &'b Figure, outer: &[&str]) -> Vec<Candidate<'b>> {
+    fn candidates<'b>(&mut self, figure: &'b Figure, outer: &[&str]) -> Vec<Candidate<'b>>
+    where
+        'a: 'b,
+    {
         let asked = Vec::from_iter(figure.series.iter().map(String::as_str));
         let mut candidates = Vec::new();
         for (index, measure) in self.measures.iter().enumerate() {

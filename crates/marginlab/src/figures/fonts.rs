@@ -6,11 +6,9 @@
 
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use ab_glyph::{Font, FontRef};
-use anyhow::Result;
+use ab_glyph::{Font, FontRef, GlyphId};
 use foldhash::HashMap;
 use resvg::usvg::fontdb::{self, Database, ID, Query, Source};
-use resvg::usvg::{FontResolver, Options, Tree};
 
 const EMBEDDED_FAMILY: &str = "DejaVu Sans";
 /// For a viewer of an SVG that lacks the embedded font. Verdana has nearly the same widths.
@@ -153,48 +151,40 @@ impl Stretch<'_> {
         self.text.chars().filter(move |&c| self.family.is_none() && !embedded_has(c))
     }
 
-    /// Its width at a size of 1.
-    pub fn width(self) -> f64 {
-        let font = &*EMBEDDED;
-        let em = f64::from(font.units_per_em().unwrap_or(1.0));
-        // A viewer of an SVG may have a glyph that is missing here, and few are wider than 1.
-        let advance = |character| match font.glyph_id(character) {
-            glyph if glyph.0 == 0 => 1.0,
-            glyph => f64::from(font.h_advance_unscaled(glyph)) / em,
-        };
-        let is_plain = !self.needs_system() && !self.text.contains(is_complex);
-        let shaped = if is_plain || self.missing().next().is_some() { None } else { self.shaped() };
-        shaped.unwrap_or_else(|| self.text.chars().map(advance).sum())
+    /// Whether only shaping can tell its width.
+    pub fn is_shaped(self) -> bool {
+        self.needs_system() || (self.text.contains(is_complex) && self.missing().next().is_none())
     }
 
-    /// Its width at a size of 1, as the renderer will shape it.
-    fn shaped(self) -> Option<f64> {
-        const SIZE: f64 = 100.0;
-        let escaped = |text: &str| {
-            let mut escaped = String::new();
-            pulldown_cmark_escape::escape_html(&mut escaped, text).ok().map(|()| escaped)
+    /// Its width at a size of 1 in the embedded font, letter by letter.
+    pub fn unshaped_width(self) -> f64 {
+        // A viewer of an SVG may have a glyph that is missing here, and few are wider than 1.
+        let width = |character| match EMBEDDED.glyph_id(character) {
+            GlyphId(0) => 1.0,
+            glyph => advance(&EMBEDDED, glyph),
         };
-        let svg = format!(
-            "<svg xmlns='http://www.w3.org/2000/svg'><text xml:space='preserve' font-size='{SIZE}' \
-             font-family=\"{}\">{}</text></svg>",
-            escaped(&self.families())?,
-            escaped(self.text)?,
-        );
-        Some(f64::from(parse(&svg, self.needs_system()).ok()?.root().bounding_box().width()) / SIZE)
+        self.text.chars().map(width).sum()
     }
 }
 
-/// An SVG with its text shaped, and its size in points.
-pub(super) fn parse(svg: &str, needs_system: bool) -> Result<Tree> {
-    let options = Options {
-        dpi: super::theme::POINTS_PER_INCH as f32,
-        fontdb: if needs_system { SYSTEM.database.clone() } else { EMBEDDED_ONLY.clone() },
-        // The renderer's own fallback shapes a whole text by the script of its first letter.
-        font_resolver: FontResolver {
-            select_fallback: Box::new(|_, _, _| None),
-            ..FontResolver::default()
-        },
-        ..Options::default()
+fn advance(font: &FontRef, glyph: GlyphId) -> f64 {
+    f64::from(font.h_advance_unscaled(glyph) / font.units_per_em().unwrap_or(1.0))
+}
+
+/// The widths of some glyphs of a face, at a size of 1.
+pub(super) fn advances(
+    database: &Database,
+    face: ID,
+    glyphs: impl Iterator<Item = u16>,
+) -> Vec<f64> {
+    let measure = |file: &[u8], index: u32| {
+        let font = FontRef::try_from_slice_and_index(file, index).ok()?;
+        Some(glyphs.map(|glyph| advance(&font, GlyphId(glyph))).collect())
     };
-    Ok(Tree::from_str(svg, &options)?)
+    database.with_face_data(face, measure).flatten().unwrap_or_default()
+}
+
+/// The embedded font, and the system's if they are needed.
+pub(super) fn database(needs_system: bool) -> Arc<Database> {
+    if needs_system { SYSTEM.database.clone() } else { EMBEDDED_ONLY.clone() }
 }

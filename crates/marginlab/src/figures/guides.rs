@@ -131,7 +131,7 @@ impl Guides {
             self.notes.push(format!("There is no value of {label} to draw."));
         } else if any_own {
             self.notes
-                .push(format!("A series' own {label} is drawn in a dark shade of its colour."));
+                .push(format!("Each series has its own line for {label}, in a darker shade."));
         }
     }
 
@@ -177,7 +177,7 @@ impl Guides {
         let page = figure.page(title, labels, panels.collect());
         Page {
             legend: std::mem::take(&mut self.keys),
-            columns: facets.columns,
+            across: facets.across,
             own_ticks: figure.free_y,
             notes: [&facets.notes[..], &self.notes].concat(),
             ..page

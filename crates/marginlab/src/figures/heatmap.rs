@@ -7,14 +7,15 @@ use super::axis::{self, Axis, Limits};
 use super::facets::{self, Facets, MOST_PANELS};
 use super::figure::Picture;
 use super::legend::{ColourBar, Key};
-use super::page::{Page, Panel, cut};
+use super::page::{MOST_NAMES, Page, Panel, cut};
 use super::theme::{self, Colour, GRID, Marker, WHITE};
-use super::tiles::{MOST_LEVELS, Tile};
+use super::tiles::Tile;
 use crate::tables::{ERROR_RATE, Estimate, Group, Limit, Tables, Verdict, verdicts};
 use marginlab_io::text::{self, count, rounded};
 
 /// The least difference that is decided still has this much colour.
 const FAINTEST: f64 = 0.15;
+const MOST_DIGITS: usize = 3;
 
 struct Cell {
     map: usize,
@@ -41,7 +42,7 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
     let everything = Group(maps.iter().flat_map(|(_, group, _)| group.0.iter().copied()).collect());
     let [(x, xs), (y, ys)] = names.map(|name| {
         let mut rows = Vec::from_iter(everything.split(table, &[name]).iter().map(Group::row));
-        notes.extend(cut(&mut rows, MOST_LEVELS, &format!("{} value", table.label(name))));
+        notes.extend(cut(&mut rows, MOST_NAMES, &format!("{} value", table.label(name))));
         let places = rows.iter().map(|&row| table.column(name).identity(row)).zip(0usize..);
         let places = HashMap::from_iter(places);
         (Axis::of_names(rows.iter().map(|&row| table.level(name, row)).collect()), places)
@@ -76,6 +77,7 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
         legend: scale.keys(&facets),
         bar: Some(ColourBar::new(label, scale.axis.clone(), |fraction| scale.colour(fraction))),
         panel_width: xs.len() as f64 * tiles.iter().map(Tile::width).fold(0.0, f64::max),
+        across: if facets.series.len() == 1 { facets.across } else { None },
         grid: false,
         notes,
         ..page
@@ -153,13 +155,8 @@ impl Scale {
             Limit::AtMost => "≤",
         };
         let star = if cell.is_partial { "*" } else { "" };
-        let mut numbers =
-            vec![rounded(estimate.value, 2), rounded(estimate.value, 1), String::new()];
-        // Three digits at most, and no more than the interval supports.
-        let supported = Estimate { limit: Limit::Measured, ..estimate }.brief();
-        let fullest = [supported, rounded(estimate.value, 3)].into_iter().min_by_key(String::len);
-        numbers.retain(|number| Some(number.len()) < fullest.as_ref().map(String::len));
-        let wordings = fullest.iter().chain(&numbers).map(|number| format!("{sign}{number}{star}"));
+        let numbers = numbers(estimate).into_iter().chain([String::new()]);
+        let wordings = numbers.map(|number| format!("{sign}{number}{star}"));
         let colour = if axis::shows(estimate.value, self.log) {
             self.colour(self.axis.fraction(estimate.value))
         } else {
@@ -202,4 +199,24 @@ impl Scale {
         ];
         notes.into_iter().flatten().collect()
     }
+}
+
+/// An estimate's number, from its fullest wording to its shortest.
+fn numbers(estimate: Estimate) -> Vec<String> {
+    let value = estimate.value;
+    let supported = Estimate { limit: Limit::Measured, ..estimate }.brief();
+    let digits = String::from_iter(supported.chars().filter(char::is_ascii_digit));
+    let is_short = digits.trim_matches('0').len() <= MOST_DIGITS;
+    let mut numbers = vec![if is_short { supported } else { rounded(value, MOST_DIGITS) }];
+    let (unit, prefix) = if value.abs() >= 1e6 { (1e6, 'M') } else { (1e3, 'k') };
+    for digits in (1..MOST_DIGITS).rev() {
+        let abridged =
+            (value.abs() >= unit).then(|| format!("{}{prefix}", rounded(value / unit, digits)));
+        for number in [rounded(value, digits)].into_iter().chain(abridged) {
+            if numbers.last().is_some_and(|longer| number.len() < longer.len()) {
+                numbers.push(number);
+            }
+        }
+    }
+    numbers
 }

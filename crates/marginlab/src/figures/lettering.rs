@@ -1,6 +1,7 @@
 //! Measuring, wrapping and shortening text.
 
 use super::fonts::{self, Stretch};
+use super::shaping;
 use super::theme::{Colour, INK, SMALLEST_SIZE};
 use marginlab_io::text;
 
@@ -8,6 +9,8 @@ use marginlab_io::text;
 const LONGEST_TEXT: usize = 1200;
 /// From one line to the next, in units of the size.
 const LEADING: f64 = 1.35;
+/// How much longer than their mean the lines of a balanced text may be.
+const BALANCE_SLACK: f64 = 1.25;
 /// A subscript's size, and how far it is lowered, in units of the size.
 const SUBSCRIPT: (f64, f64) = (0.75, 0.28);
 /// The symbols whose last letter is a subscript.
@@ -53,7 +56,7 @@ pub(super) struct Run<'a> {
 
 impl Run<'_> {
     pub fn width(&self) -> f64 {
-        self.size * self.stretch.width()
+        self.size * shaping::width(self.stretch)
     }
 }
 
@@ -79,7 +82,7 @@ impl Type {
         Self { colour, ..self }
     }
 
-    pub fn line_height(self) -> f64 {
+    pub const fn line_height(self) -> f64 {
         LEADING * self.size
     }
 
@@ -126,6 +129,17 @@ impl Type {
         };
         let counts = Vec::from_iter(1..characters.len());
         keeping(counts.partition_point(|&kept| self.width(&keeping(kept)) <= width))
+    }
+
+    /// As [`Self::wrapped`], in lines of about equal length, so that no word stands alone.
+    pub fn balanced(self, text: &str, width: f64, most_lines: usize) -> Vec<String> {
+        let lines = self.wrapped(text, width, most_lines);
+        if lines.len() < 2 {
+            return lines;
+        }
+        let even = (BALANCE_SLACK * self.width(&lines.join(" ")) / lines.len() as f64).min(width);
+        let balanced = self.wrapped(text, even, lines.len());
+        if balanced.join(" ") == lines.join(" ") { balanced } else { lines }
     }
 
     /// The text in at most so many lines, none longer than `width`.

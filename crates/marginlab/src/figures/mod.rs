@@ -27,6 +27,7 @@ mod points;
 mod raster;
 mod rows;
 mod scatter;
+mod shaping;
 mod svg;
 mod theme;
 mod ticks;

@@ -2,6 +2,8 @@
 //!
 //! The width is given and text keeps its size, so the panels give way, and the height follows.
 
+use std::collections::BTreeMap;
+
 use super::axis::Axis;
 use super::drawing::{Drawing, Point, Rect};
 use super::legend::{self, ColourBar, Key};
@@ -20,6 +22,17 @@ const PANEL_GAP: f64 = 2.0 * OVERHANG + 3.0;
 /// Panels that would be narrower than this go into fewer columns.
 const NARROWEST_PANEL: f64 = 76.0;
 const TALLEST_PANEL: f64 = 240.0;
+/// A panel's height is at most this share of its width, and at most the base plus the slope times
+/// the width, so that a wide one is flatter.
+const TALLEST_SHAPE: f64 = 0.95;
+const HEIGHT_BASE: f64 = 75.0;
+const HEIGHT_SLOPE: f64 = 0.42;
+/// The same share, of panels that stand one above another.
+const STACKED_SHAPE: f64 = 0.6;
+/// The least and most height for each name along y.
+const NAME_HEIGHTS: (f64, f64) = (ticks::FONT.line_height() + 1.0, 60.0);
+/// Past so many names along y a panel grows no taller, and some are passed over.
+pub(super) const MOST_NAMES: usize = 60;
 const LARGEST_SQUARE: f64 = 340.0;
 /// The share of the width that names along y may take.
 const NAMES_SHARE: f64 = 0.25;
@@ -49,7 +62,7 @@ impl Panel {
     fn head(&self, width: f64) -> Vec<(String, Type)> {
         let remarks = self.remarks.iter().map(|(text, colour)| (text, REMARK.coloured(*colour)));
         let lines = [(&self.title, HEADING)].into_iter().chain(remarks).flat_map(|(text, font)| {
-            font.wrapped(text, width, LABEL_LINES).into_iter().map(move |line| (line, font))
+            font.balanced(text, width, LABEL_LINES).into_iter().map(move |line| (line, font))
         });
         lines.collect()
     }
@@ -62,8 +75,8 @@ pub(super) struct Page {
     pub bar: Option<ColourBar>,
     pub labels: [String; 2],
     pub panels: Vec<Panel>,
-    /// Panels side by side, if there is room.
-    pub columns: usize,
+    /// If the panels are the cells of a table, the number of its columns.
+    pub across: Option<usize>,
     /// The width that a panel needs for what it holds.
     pub panel_width: f64,
     /// Whether panels are as high as they are wide.
@@ -106,7 +119,7 @@ pub(super) fn cut<T>(items: &mut Vec<T>, most: usize, noun: &str) -> Option<Stri
 }
 
 /// A tidy number of columns for so many panels.
-pub(super) fn columns_for(panels: usize) -> usize {
+fn columns_for(panels: usize) -> usize {
     match panels {
         4 => 2,
         0..=6 | 9 => panels.clamp(1, 3),
@@ -134,7 +147,7 @@ impl Page {
             legend: Vec::new(),
             bar: None,
             labels,
-            columns: columns_for(panels.len()),
+            across: None,
             panels,
             panel_width: NARROWEST_PANEL,
             square: false,
@@ -149,7 +162,7 @@ impl Page {
         let mut drawing = Drawing { width: self.width, height: 0.0, shapes: Vec::new() };
         let (left, right) = (MARGIN, self.width - MARGIN);
         let below = |top: f64| Rect { left, top: top + SPACE / 2.0, right, bottom: f64::INFINITY };
-        let title = TITLE.wrapped(&self.title, right - left, TITLE_LINES);
+        let title = TITLE.balanced(&self.title, right - left, TITLE_LINES);
         let mut y = drawing.paragraph(&title, left, SPACE, TITLE);
         y = legend::draw_keys(&mut drawing, &self.legend, below(y));
         if let Some(bar) = &self.bar {
@@ -168,7 +181,7 @@ impl Page {
 
     /// The most columns that leave the panels wide enough, beside a label of so many lines.
     fn arrange(&self, label_lines: usize) -> Grid {
-        let wanted = self.columns.clamp(1, self.panels.len());
+        let wanted = self.across.unwrap_or(columns_for(self.panels.len())).min(self.panels.len());
         // Fewer columns should keep the rows of the wanted grid apart.
         let fewer = (2..=wanted).rev().filter(|&n| wanted.is_multiple_of(n) || wanted % 2 == 1);
         let mut grids = fewer.map(|columns| self.grid_of(columns, label_lines));
@@ -186,7 +199,7 @@ impl Page {
             let room = self.width - MARGIN - OVERHANG / 2.0 - start - y_depth;
             let full = ((room + gap) / columns as f64 - gap).max(PANEL_GAP);
             let width = if self.square { full.min(LARGEST_SQUARE) } else { full };
-            let height = self.panel_height(width);
+            let height = self.panel_height(width, columns);
             let ticks = |panel: &Panel| Ticks::vertical(&panel.y, height, NAMES_SHARE * self.width);
             let y_ticks = Vec::from_iter(self.panels.iter().map(ticks));
             let needed = y_ticks.iter().map(Ticks::depth).fold(0.0, f64::max);
@@ -198,18 +211,35 @@ impl Page {
         }
     }
 
-    /// A wide panel is flatter than a narrow one. Each name along y has a line.
-    fn panel_height(&self, width: f64) -> f64 {
-        let usual = (0.95 * width).min(75.0 + 0.42 * width).min(TALLEST_PANEL);
-        let names = self.panels[0].y.names().len() as f64 * (ticks::FONT.line_height() + 1.0);
-        if self.square { width } else { usual.max(names) }
+    fn panel_height(&self, width: f64, columns: usize) -> f64 {
+        let shape =
+            if columns == 1 && self.panels.len() > 1 { STACKED_SHAPE } else { TALLEST_SHAPE };
+        let usual = (shape * width).min(HEIGHT_BASE + HEIGHT_SLOPE * width).min(TALLEST_PANEL);
+        match self.panels[0].y.names().len().min(MOST_NAMES) as f64 {
+            _ if self.square => width,
+            0.0 => usual,
+            names => {
+                usual.min(names * NAME_HEIGHTS.1).max(names * NAME_HEIGHTS.0).max(NARROWEST_PANEL)
+            }
+        }
+    }
+
+    /// The panels in reading order. A table of them that is too wide is turned, if that fits.
+    fn order(&self, columns: usize) -> Vec<usize> {
+        let places = 0..self.panels.len();
+        match self.across {
+            Some(across) if across != columns && across * columns == places.len() => {
+                places.map(|place| place % columns * across + place / columns).collect()
+            }
+            _ => places.collect(),
+        }
     }
 
     /// Returns the panels' places, and the height at which their label ends.
     fn draw_panels(&self, drawing: &mut Drawing, top: f64) -> (Vec<Plot>, f64) {
         let y_label = |grid: &Grid, lines: usize| {
             let rows = self.panels.len().div_ceil(grid.columns) as f64;
-            LABEL.wrapped(&self.labels[1], rows * (grid.height + 2.0 * SPACE), lines)
+            LABEL.balanced(&self.labels[1], rows * (grid.height + 2.0 * SPACE), lines)
         };
         let mut grid = self.arrange(1);
         let mut lines = 1;
@@ -218,49 +248,54 @@ impl Page {
             grid = self.arrange(lines);
         }
 
-        let (mut plots, mut y) = (Vec::new(), top);
-        for first in (0..self.panels.len()).step_by(grid.columns) {
-            y = self.draw_row(drawing, &grid, first, y + SPACE, &mut plots);
+        let (order, mut y) = (self.order(grid.columns), top);
+        let mut plots = BTreeMap::new();
+        for row in order.chunks(grid.columns) {
+            y = self.draw_row(drawing, &grid, row, y + SPACE, &mut plots);
         }
-        let (first, last) = (plots[0].area, plots[plots.len() - 1].area);
-        let all = Rect { right: plots[grid.columns - 1].area.right, bottom: last.bottom, ..first };
+        let [first, rightmost, last] =
+            [0, grid.columns - 1, order.len() - 1].map(|place| plots[&order[place]].area);
+        let all = Rect { right: rightmost.right, bottom: last.bottom, ..first };
         let (middle, y_label) = (all.centre(), y_label(&grid, lines));
         let left = all.left - grid.y_depth - SPACE / 2.0 - lines as f64 * LABEL.line_height();
         drawing.paragraph(&y_label, middle.1, left, Type { turned: true, ..LABEL });
         let room = 2.0 * (middle.0.min(self.width - middle.0) - MARGIN);
-        let x_label = LABEL.wrapped(&self.labels[0], room, LABEL_LINES);
-        (plots, drawing.paragraph(&x_label, middle.0, y + SPACE / 2.0, LABEL) + SPACE / 2.0)
+        let x_label = LABEL.balanced(&self.labels[0], room, LABEL_LINES);
+        let end = drawing.paragraph(&x_label, middle.0, y + SPACE / 2.0, LABEL);
+        (plots.into_values().collect(), end + SPACE / 2.0)
     }
 
-    /// Draws the panels from `first` that stand side by side, and returns the height at their end.
+    /// Draws the panels with these numbers side by side, and returns the height at their end.
     fn draw_row(
         &self,
         drawing: &mut Drawing,
         grid: &Grid,
-        first: usize,
+        row: &[usize],
         top: f64,
-        plots: &mut Vec<Plot>,
+        plots: &mut BTreeMap<usize, Plot>,
     ) -> f64 {
-        let row = &self.panels[first..self.panels.len().min(first + grid.columns)];
-        let heads = Vec::from_iter(row.iter().map(|panel| panel.head(grid.width + OVERHANG)));
+        let heads = Vec::from_iter(
+            row.iter().map(|&number| self.panels[number].head(grid.width + OVERHANG)),
+        );
         let most_lines = heads.iter().map(Vec::len).max().unwrap_or(0);
         let frame_top = top + most_lines as f64 * HEADING.line_height() + SPACE / 2.0;
         let mut end = frame_top;
-        for (column, (panel, head)) in row.iter().zip(&heads).enumerate() {
+        for (column, (&number, head)) in row.iter().zip(&heads).enumerate() {
+            let panel = &self.panels[number];
             let left = grid.left + column as f64 * (grid.width + grid.gap);
             let (right, bottom) = (left + grid.width, frame_top + grid.height);
             let area = Rect { left, top: frame_top, right, bottom };
-            for (number, (line, font)) in head.iter().enumerate() {
-                let y = top + (number as f64 + 0.5) * HEADING.line_height();
+            for (count, (line, font)) in head.iter().enumerate() {
+                let y = top + (count as f64 + 0.5) * HEADING.line_height();
                 drawing.text(line, (area.centre().0, y), *font);
             }
             let x_ticks = Ticks::horizontal(&panel.x, grid.width);
             x_ticks.draw_below(drawing, area, self.grid);
             let labelled = self.own_ticks || column == 0;
-            grid.y_ticks[first + column].draw_left(drawing, area, self.grid, labelled);
+            grid.y_ticks[number].draw_left(drawing, area, self.grid, labelled);
             drawing.outline(area.corners(), Pen::solid(FRAME, HAIRLINE));
             end = end.max(bottom + x_ticks.depth());
-            plots.push(Plot { area, x: panel.x.clone(), y: panel.y.clone() });
+            plots.insert(number, Plot { area, x: panel.x.clone(), y: panel.y.clone() });
         }
         end
     }

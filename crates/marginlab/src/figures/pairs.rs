@@ -4,9 +4,9 @@ use anyhow::{Result, ensure};
 
 use super::axis::{self, Axis};
 use super::legend::{ColourBar, Key};
-use super::page::{Page, Panel, cut};
+use super::page::{MOST_NAMES, Page, Panel, cut};
 use super::theme::{self, Colour, GRID, Marker, USUAL_WIDTH, WHITE};
-use super::tiles::{MOST_LEVELS, Tile};
+use super::tiles::Tile;
 use super::{Format, Plotted};
 use marginlab_io::text::rounded;
 
@@ -38,7 +38,7 @@ impl PairsPlot {
                 && self.pairs.iter().all(|&(a, b, ..)| a != b && a.max(b) < names.len()),
             "the pairs of a picture do not match its classes"
         );
-        let mut notes = Vec::from_iter(cut(&mut names, MOST_LEVELS, "class name"));
+        let mut notes = Vec::from_iter(cut(&mut names, MOST_NAMES, "class name"));
         let last = names.len() - 1;
         let pairs = Vec::from_iter(self.pairs.iter().filter(|&&(a, b, ..)| a.max(b) <= last));
         let separated = pairs.iter().filter(|pair| pair.2 == Some(true));

@@ -11,8 +11,8 @@ use plotters::style::{
 use resvg::usvg::Tree;
 
 use super::drawing::{Drawing, Point, Shape};
-use super::fonts;
 use super::lettering::{Anchor, Run, Type};
+use super::shaping;
 use super::theme::{Colour, POINTS_PER_MM, WHITE};
 use marginlab_io::text;
 
@@ -20,9 +20,8 @@ use marginlab_io::text;
 const UNITS_PER_POINT: f64 = 20.0;
 /// plotters divides a font's size by this.
 const PLOTTERS_FONT_FACTOR: f64 = 1.24;
-/// plotters centres a text on its small letters. A capital's middle is higher by this share of
-/// the size.
-const CAPITAL_RISE: f64 = 0.09;
+/// From the middle of a capital down to the baseline, in units of the size.
+const HALF_CAPITAL: f64 = 0.36;
 
 /// An SVG with no signature yet.
 pub(super) struct Svg {
@@ -83,9 +82,11 @@ impl Svg {
         backend.present()?;
         drop(backend);
         // `opacity` would give each mark a layer of its own, which is slow and makes a PDF large.
+        // `dy` would lower only the first letter of a text that runs from right to left.
         // No user's text can match, since plotters escapes quotation marks.
         let (_, body) = text.split_once('>').context("plotters wrote no SVG")?;
         svg.body = body
+            .replace(" dy=\"0.5ex\"", "")
             .replace(" opacity=\"1\"", "")
             .replace(" opacity=\"", " fill-opacity=\"")
             .replace(" stroke=\"none\" stroke-width=\"1\"", "");
@@ -110,7 +111,7 @@ impl Svg {
                 PLOTTERS_FONT_FACTOR * run.size * UNITS_PER_POINT,
                 FontStyle::Normal,
             );
-            let down = run.drop + CAPITAL_RISE * style.size;
+            let down = run.drop + HALF_CAPITAL * style.size;
             let (font, place) = if style.turned {
                 (font.transform(FontTransform::Rotate270), (at.0 + down, at.1 - along))
             } else {
@@ -149,6 +150,6 @@ impl Svg {
 
     /// Its shapes and shaped text, measured in points.
     pub fn tree(&self) -> Result<Tree> {
-        fonts::parse(&self.signed(""), self.needs_system)
+        shaping::tree(&self.signed(""), self.needs_system)
     }
 }

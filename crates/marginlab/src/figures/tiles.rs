@@ -5,8 +5,6 @@ use super::lettering::Type;
 use super::page::Plot;
 use super::theme::{self, Colour, GRID, HAIRLINE, Pen, SMALLEST_SIZE, WHITE};
 
-/// The most rows or columns of a map.
-pub(super) const MOST_LEVELS: usize = 60;
 const FONT: Type = Type::new(SMALLEST_SIZE).centred();
 const PADDING: f64 = 2.0;
 
