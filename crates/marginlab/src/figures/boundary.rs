@@ -4,7 +4,8 @@ use anyhow::Result;
 use marginlab_core::Hyperplane;
 
 use super::contour::{CURVED, STRAIGHT, Surface};
-use super::page::Plot;
+use super::drawing::Rect;
+use super::page::{Panel, Plot};
 
 /// For a single plane, its score. For several, one surface each, which is positive where it wins.
 pub(super) fn surfaces<'p>(
@@ -24,6 +25,18 @@ pub(super) fn surfaces<'p>(
         heights.iter_mut().enumerate().for_each(|(class, heights)| heights.push(lead(class)));
     }
     Ok(heights.into_iter().map(|heights| Surface::new(plot, cells, heights)).collect())
+}
+
+/// Whether a boundary between two classes passes through the panel.
+pub(super) fn is_in_view(
+    panel: &Panel,
+    features: usize,
+    degree: usize,
+    planes: &[Hyperplane],
+) -> Result<bool> {
+    let area = Rect { left: 0.0, top: 0.0, right: 1.0, bottom: 1.0 };
+    let plot = Plot { area, x: panel.x.clone(), y: panel.y.clone() };
+    Ok(surfaces(&plot, features, degree, planes)?.iter().any(|surface| surface.crosses(0.0)))
 }
 
 /// Gives a class's score less the best of the others. A single score is its own lead.

@@ -18,6 +18,8 @@ const RING_GAP: f64 = 2.2;
 const FINEST_GRAIN: f64 = 1.0;
 const GRAIN_STEP: f64 = 1.3;
 const SMALLEST_RADIUS: f64 = 1.0;
+/// Even one row among thousands of another kind can be seen.
+const OUTNUMBERED_RADIUS: f64 = 0.8;
 /// The share of a panel that the marks would cover if none overlapped.
 const COVERAGE: f64 = 0.06;
 const OPACITY: f64 = 0.75;
@@ -112,7 +114,7 @@ pub(super) fn draw(drawing: &mut Drawing, plot: &Plot, dots: &[Dot], styles: &[S
     order.sort_by(|a, b| b.0.total_cmp(&a.0));
     for (_, mark @ &Mark { at, kind, .. }) in order {
         let share = share(mark);
-        let radius = (full * share.sqrt()).max(SMALLEST_RADIUS / 2.0);
+        let radius = (full * share.sqrt()).max(OUTNUMBERED_RADIUS);
         drawing.marker(styles[kind].marker, at, radius, styles[kind].pen.colour, opacity);
     }
 }

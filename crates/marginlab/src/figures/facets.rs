@@ -12,6 +12,8 @@ use marginlab_io::text::{self, count};
 
 pub(super) const MOST_PANELS: usize = 36;
 pub(super) const MOST_SERIES: usize = 24;
+/// If more series than this have runs to account for, they are counted together.
+const MOST_COUNTED: usize = 3;
 /// The most panels side by side, where a second column of `panels` runs across.
 const MOST_ACROSS: usize = 5;
 /// The share of the ramp that series use. Its end is too pale for a line.
@@ -165,18 +167,28 @@ impl<'a> Facets<'a> {
 
     /// Notes the runs that were capped, failed or have no value, before any is left out.
     fn count_runs(&mut self, figure: &Figure, candidates: &[Candidate]) {
-        let pairs = self.pairs(figure);
+        let tally = |one: &Candidate| self.measures[one.measure].tally(&one.group);
+        let note = |(label, tally): (String, Tally)| {
+            let remarks = tally.remarks(self.noun).join("; ");
+            (!remarks.is_empty()).then(|| format!("{}.", joined([&label, &remarks], ": ")))
+        };
+        let of_series = candidates.iter().map(|one| (self.label_of(one), tally(one)));
+        let mut notes = Vec::from_iter(of_series.filter_map(note));
+        let is_long = notes.len() > MOST_COUNTED;
+        if is_long {
+            notes.clear();
+        }
+        let (pairs, several) = (self.pairs(figure), figure.queries.len() > 1);
         for (number, query) in figure.queries.iter().enumerate() {
-            let own = candidates.iter().filter(|candidate| candidate.measure / pairs == number);
-            let tally: Tally = own.map(|one| self.measures[one.measure].tally(&one.group)).sum();
-            let (label, remarks) = (query.label(self.table), tally.remarks(self.noun).join("; "));
-            match (tally.runs, remarks.as_str(), figure.queries.len()) {
-                (0, _, 2..) => self.notes.push(format!("No {} has a value of {label}.", self.noun)),
-                (_, "", _) => {}
-                (_, _, 1) => self.notes.push(format!("{remarks}.")),
-                _ => self.notes.push(format!("For {label}, {remarks}.")),
+            let own = candidates.iter().filter(|one| one.measure / pairs == number);
+            let label = if several { query.label(self.table) } else { String::new() };
+            if several && own.clone().next().is_none() {
+                notes.push(format!("No {} has a value of {label}.", self.noun));
+            } else if is_long {
+                notes.extend(note((label, own.map(tally).sum())));
             }
         }
+        self.notes.extend(notes);
     }
 
     /// Lines that are compared must rest on the same runs. So within a panel, a series keeps only

@@ -12,6 +12,9 @@ use marginlab_io::text::rounded;
 
 /// Margins that differ by more than this factor get a logarithmic scale.
 const WIDE: f64 = 20.0;
+/// A map of few classes is narrower than a page.
+const WIDTH_BASE: f64 = 180.0;
+const WIDTH_PER_CLASS: f64 = 60.0;
 /// For a pair that is separable by a margin that is not known.
 const UNMEASURED: Colour = [204, 221, 255];
 
@@ -70,12 +73,13 @@ impl PairsPlot {
         let y = Axis::of_names(names[1..].iter().rev().cloned().collect());
         let panels = vec![Panel::new(String::new(), x, y)];
         let bar = ColourBar::new("widest margin between the two".to_owned(), scale, theme::ramp);
+        let width = (WIDTH_BASE + WIDTH_PER_CLASS * last as f64).min(USUAL_WIDTH);
         let page = Page {
             legend: Vec::from_iter(legend),
             bar: (!margins.is_empty()).then_some(bar),
             grid: false,
             notes,
-            ..Page::new(USUAL_WIDTH, self.title.clone(), Default::default(), panels)
+            ..Page::new(width, self.title.clone(), Default::default(), panels)
         };
         let (mut drawing, plots) = page.draw();
         tiles.iter().for_each(|tile| tile.draw(&mut drawing, &plots[0]));

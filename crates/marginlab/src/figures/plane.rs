@@ -7,7 +7,7 @@ use marginlab_core::Hyperplane;
 use super::Figure;
 use super::boundary::{self, Monomials};
 use super::cloud::{self, MOST_RINGS};
-use super::drawing::{Drawing, Point, Rect};
+use super::drawing::{Drawing, Point};
 use super::facets::{self, MOST_SERIES};
 use super::figure::Picture;
 use super::legend::Key;
@@ -130,9 +130,7 @@ impl Shared {
             Style::new(colour, *count - 1, 0).pen
         });
 
-        let area = Rect { left: 0.0, top: 0.0, right: 1.0, bottom: 1.0 };
-        let plot = Plot { area, x: panel.x.clone(), y: panel.y.clone() };
-        if !boundary::surfaces(&plot, 2, degree, std::slice::from_ref(&plane))?[0].crosses(0.0) {
+        if !boundary::is_in_view(panel, 2, degree, std::slice::from_ref(&plane))? {
             let place = if panel.title.is_empty() { "" } else { " at " };
             self.notes.insert(format!("{subject} has no line in view{place}{}.", panel.title));
         }

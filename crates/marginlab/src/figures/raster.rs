@@ -20,6 +20,8 @@ const ANIMATION_DPI: f64 = 130.0;
 /// How long a frame is shown, and the last one, in hundredths of a second.
 const FRAME_DELAYS: (u16, u16) = (100, 300);
 const PALETTE_SIZE: usize = 256;
+/// A colour with so many pixels fills an area.
+const LEAST_AREA: usize = 1500;
 /// The squared distance within which two colours look the same.
 const LEAST_DISTANCE: u32 = 48;
 
@@ -100,18 +102,22 @@ impl Indexed {
 }
 
 fn distance(a: Colour, b: Colour) -> u32 {
-    (0..3).map(|channel| u32::from(a[channel].abs_diff(b[channel])).pow(2)).sum()
+    let square = |channel: usize| u32::from(a[channel].abs_diff(b[channel])).pow(2);
+    square(0) + square(1) + square(2)
 }
 
-/// The commonest colours that are not close to a commoner one. Unlike a quantiser for photographs,
-/// this leaves white and the theme's colours exactly as they are.
+/// The colours that fill areas, and of the rest, which only smooth edges, the commonest that are
+/// not close to a commoner one. Unlike a quantiser for photographs, this leaves white and the
+/// theme's colours exactly as they are.
 fn palette(counts: &HashMap<Colour, usize>) -> Vec<Colour> {
     let mut colours = Vec::from_iter(counts.keys().copied());
     colours.sort_by_key(|colour| (std::cmp::Reverse(counts[colour]), *colour));
+    let areas = colours.partition_point(|colour| counts[colour] >= LEAST_AREA);
+    let (areas, edges) = colours.split_at(areas.min(PALETTE_SIZE / 2));
     let mut closeness = LEAST_DISTANCE;
     loop {
-        let mut palette = Vec::new();
-        for &colour in &colours {
+        let mut palette = areas.to_vec();
+        for &colour in edges {
             if palette.len() <= PALETTE_SIZE
                 && palette.iter().all(|&known| distance(known, colour) > closeness)
             {
@@ -122,5 +128,18 @@ fn palette(counts: &HashMap<Colour, usize>) -> Vec<Colour> {
             return palette;
         }
         closeness += closeness / 2;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_pale_tints_stay_apart_among_thousands_of_colours() {
+        let tints = [[235, 233, 243], [243, 233, 238]];
+        let edges = (0..4096u32).map(|n| ([n % 16, n / 16 % 16, n / 256].map(|c| 16 * c as u8), 1));
+        let palette = palette(&edges.chain(tints.map(|tint| (tint, 50_000))).collect());
+        assert!(palette.len() <= PALETTE_SIZE && tints.iter().all(|tint| palette.contains(tint)));
     }
 }

@@ -104,16 +104,20 @@ impl RowsPlot<'_> {
         );
         let view = self.view()?;
         let styles = Vec::from_iter((0..classes.max(2)).map(Style::of_class));
-        let page = self.page(&view, &styles);
+        let mut page = self.page(&view, &styles);
+        let (features, degree) = (self.rows.features(), self.degree as usize);
+        if matches!(view.boundary, Boundary::AmongFeatures)
+            && !boundary::is_in_view(&page.panels[0], features, degree, self.planes)?
+        {
+            page.notes.push("The boundary is out of view: every row gets one class.".to_owned());
+        }
         let (mut drawing, plots) = page.draw();
         let plot = &plots[0];
 
         let surfaces = match view.boundary {
             Boundary::Absent => Vec::new(),
             Boundary::Level(slope) => vec![Surface::of(plot, STRAIGHT, |[_, y]| slope * y)],
-            Boundary::AmongFeatures => {
-                boundary::surfaces(plot, self.rows.features(), self.degree as usize, self.planes)?
-            }
+            Boundary::AmongFeatures => boundary::surfaces(plot, features, degree, self.planes)?,
         };
         match &surfaces[..] {
             [single] if self.planes.len() == 1 => {
