@@ -80,12 +80,9 @@ fn evidence(statement: &Statement) -> Option<String> {
 
 /// One still picture and any animation, then the caption with links to the other formats.
 fn figure(number: usize, figure: &Rendered) -> Vec<String> {
-    let names = || figure.files.iter().map(|(name, _)| name);
-    let ending = |extension| names().find(|name| name.ends_with(extension));
-    let shown = Vec::from_iter(ending(".png").or(ending(".svg")).into_iter().chain(ending(".gif")));
-    let links = names()
-        .filter(|name| !shown.contains(name))
-        .map(|name| format!(" [{}]({name})", bracketed(name)));
+    let shown = &figure.shown;
+    let others = figure.files.iter().map(|(name, _)| name).filter(|name| !shown.contains(name));
+    let links = others.map(|name| format!(" [{}]({name})", bracketed(name)));
     let caption = if figure.caption.is_empty() { &figure.title } else { &figure.caption };
     let caption = format!("**Figure {number}.** {}{}", escaped(caption), String::from_iter(links));
     let images = shown.iter().map(|name| format!("![{}]({name})", bracketed(&figure.title)));

@@ -101,7 +101,8 @@ pub fn report(about: &About, views: &Views, mut tables: Tables) -> Result<Report
     };
     let markdown = page.markdown();
     let checks = statements.iter().filter_map(|statement| statement.check.as_ref());
-    let warnings = checks.filter_map(Check::warning).collect();
+    let of_figures = figures.iter().flat_map(|figure| figure.warnings.iter().cloned());
+    let warnings = checks.filter_map(Check::warning).chain(of_figures).collect();
     let files = figures.into_iter().flat_map(|figure| figure.files);
     let files = files.chain(texts.map(|(name, text)| (name.to_owned(), text.into_bytes())));
     Ok(Report { markdown, files: files.collect(), warnings })

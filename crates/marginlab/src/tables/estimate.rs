@@ -128,20 +128,13 @@ impl Estimate {
         }
     }
 
-    /// The statistic of the values, with no interval.
-    pub fn of(statistic: Statistic, values: Vec<f64>) -> Option<Self> {
-        let count = values.len();
-        Some(Self::bare(statistic.of(values)?, count))
-    }
-
     /// Where the runs show the truth to lie: in the interval, or at the number that all gave.
     pub fn supported(self) -> Option<(f64, f64)> {
         self.interval.or(self.is_unanimous.then(|| self.limit.open((self.value, self.value))))
     }
 
-    /// Whether that is wholly above zero (true) or below it (false). Of several estimates, ask
-    /// [`verdicts`].
-    pub fn sign(self) -> Option<bool> {
+    /// Whether that is wholly above zero (true) or below it (false).
+    fn sign(self) -> Option<bool> {
         let (low, high) = self.supported()?;
         (low > 0.0 || high < 0.0).then_some(low > 0.0)
     }

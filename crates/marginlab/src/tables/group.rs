@@ -55,10 +55,4 @@ impl Group {
         let column = table.column(name);
         self.0.windows(2).any(|pair| column.identity(pair[0].0) != column.identity(pair[1].0))
     }
-
-    /// How many of its runs were cut short.
-    pub fn capped(&self, table: &Table) -> usize {
-        let is_capped = table.capped();
-        self.0.iter().filter(|&&(row, _)| is_capped(row)).count()
-    }
 }

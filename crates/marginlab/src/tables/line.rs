@@ -126,14 +126,3 @@ impl Measure<'_> {
         })
     }
 }
-
-impl Line {
-    /// The line through points, with no interval.
-    pub fn fit(points: &[(f64, f64)]) -> Option<Self> {
-        let mut sums = Sums::default();
-        points.iter().for_each(|&(x, y)| sums.add(x, y));
-        let through = (sums.0[1] / sums.0[0], sums.0[2] / sums.0[0]);
-        let slope = Estimate::bare(sums.slope(), points.len());
-        (sums.spread() > LEAST_SPREAD).then_some(Self { slope, through, span: (0.0, 0.0) })
-    }
-}

@@ -4,15 +4,6 @@ use super::{Column, Numeric, Table, Tally};
 use marginlab_io::text::{self, count, grouped};
 
 impl Table {
-    /// Tells whether a row is a run that its cap cut short. On data that is not separable no run could
-    /// converge, so there the cap is the budget, and nothing was cut.
-    pub fn capped(&self) -> impl Fn(usize) -> bool {
-        let (status, separable) = (self.column("status"), self.column("separable"));
-        // A row of the trace is an update, and no run.
-        let has_runs = self.field("updates").is_some();
-        move |row| has_runs && status.text(row) == Some("capped") && separable.number(row) != 0.0
-    }
-
     /// One of a column's texts, as reports print it.
     pub fn printed<'a>(&'a self, name: &str, text: &'a str) -> &'a str {
         match name {
