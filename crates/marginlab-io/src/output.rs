@@ -1,10 +1,12 @@
 //! Writing files: each is whole or absent, and in a results folder only our own are replaced.
 
-use std::fs::File;
+use std::collections::BTreeSet;
+use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use tempfile::NamedTempFile;
 
 /// The version of every stored format: tables, experiment files and models.
@@ -12,6 +14,28 @@ pub const FORMAT: u64 = 1;
 
 /// How the name of a file begins until it is complete.
 pub const TEMPORARY_PREFIX: &str = ".marginlab-partial-";
+
+/// As many symbolic links in a row as Linux follows.
+const MAX_LINKS: usize = 40;
+
+/// This process's unfinished files. None once it is ending.
+static PARTIAL_FILES: Mutex<Option<BTreeSet<PathBuf>>> = Mutex::new(Some(BTreeSet::new()));
+
+fn partial_files() -> MutexGuard<'static, Option<BTreeSet<PathBuf>>> {
+    PARTIAL_FILES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Removes this process's unfinished files, for a program that is about to exit without unwinding,
+/// as on Ctrl-C. From then on no [`Pending`] file can be created or finished.
+///
+/// It takes a lock, so call it from a thread and not from within a signal handler.
+pub fn remove_partial_files() {
+    let mut files = partial_files();
+    for path in files.take().into_iter().flatten() {
+        // Nobody is left to tell of a failure.
+        let _ = fs::remove_file(path);
+    }
+}
 
 /// Refuses a format that this version does not know.
 pub fn check_format(found: u64) -> Result<()> {
@@ -23,52 +47,121 @@ pub fn check_format(found: u64) -> Result<()> {
     Ok(())
 }
 
-/// A file that appears under its name only when it is complete. Creating one before the work
-/// begins finds an unwritable path early.
+/// A file that appears under its name only when it is complete and on the disk. Creating one before
+/// the work begins finds an unwritable path early, and dropping it leaves nothing behind.
+///
+/// A file that is replaced keeps its permissions, and a symbolic link stays one: its target is
+/// replaced. A device or a pipe is written to directly.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("answer.txt");
+/// let pending = marginlab_io::output::Pending::create(&path)?;
+/// assert!(!path.exists());
+/// pending.finish(|out| Ok(write!(out, "42")?))?;
+/// assert_eq!(std::fs::read_to_string(&path)?, "42");
+/// # Ok::<(), anyhow::Error>(())
+/// ```
 pub struct Pending {
     path: PathBuf,
     /// None for a device or a pipe, which a rename would replace.
-    temporary: Option<NamedTempFile>,
+    partial: Option<Partial>,
 }
 
 impl Pending {
+    /// Starts a file beside `path`, which is left as it is until [`Self::finish`].
     pub fn create(path: &Path) -> Result<Self> {
         ensure!(!path.is_dir(), "{} is a folder; name a file", path.display());
-        let path = path.to_owned();
-        if path.exists() && !path.is_file() {
-            return Ok(Self { path, temporary: None });
-        }
-        // Opened like any other file, so that it gets the usual permissions.
-        let temporary = tempfile::Builder::new()
-            .prefix(TEMPORARY_PREFIX)
-            .make_in(folder_of(&path), |path| File::create_new(path));
-        Ok(Self { temporary: Some(temporary.with_context(|| cannot_write(&path))?), path })
+        let is_device = path.exists() && !path.is_file();
+        let partial = if is_device {
+            None
+        } else {
+            Some(Partial::create(path).with_context(|| cannot_write(path))?)
+        };
+        Ok(Self { path: path.to_owned(), partial })
     }
 
+    /// Fills the file by `write`, and gives it its name. On any error, the old file stays.
     pub fn finish(self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
         let fill = |file: &File| {
             let mut out = BufWriter::with_capacity(1 << 16, file);
             write(&mut out)?;
             anyhow::Ok(out.flush()?)
         };
-        let written = match self.temporary {
-            Some(file) => fill(file.as_file()).and_then(|()| {
-                Ok(file.persist(&self.path).map(drop).map_err(|failure| failure.error)?)
-            }),
+        let written = match self.partial {
+            Some(partial) => fill(partial.file.as_file()).and_then(|()| partial.publish()),
             None => File::create(&self.path).map_err(Into::into).and_then(|file| fill(&file)),
         };
         written.with_context(|| cannot_write(&self.path))
     }
 }
 
+struct Partial {
+    file: NamedTempFile,
+    target: PathBuf,
+    /// After `file`, so that the file is gone before it leaves the list.
+    _listed: Listed,
+}
+
+/// An entry of [`PARTIAL_FILES`].
+struct Listed(PathBuf);
+
+impl Drop for Listed {
+    fn drop(&mut self) {
+        if let Some(files) = partial_files().as_mut() {
+            files.remove(&self.0);
+        }
+    }
+}
+
+impl Partial {
+    fn create(path: &Path) -> Result<Self> {
+        let target = behind_links(path)?;
+        let mut files = partial_files();
+        let files = files.as_mut().context("the program is ending")?;
+        // Opened like any other file, so that a new one gets the usual permissions.
+        let file = tempfile::Builder::new()
+            .prefix(TEMPORARY_PREFIX)
+            .make_in(folder_of(&target), |path| File::create_new(path))?;
+        if let Ok(old) = fs::metadata(&target) {
+            // Some file systems have no permissions to set, and then there are none to lose.
+            let _ = file.as_file().set_permissions(old.permissions());
+        }
+        files.insert(file.path().to_owned());
+        Ok(Self { _listed: Listed(file.path().to_owned()), file, target })
+    }
+
+    fn publish(self) -> Result<()> {
+        // A full disk or quota may show no sooner than this.
+        self.file.as_file().sync_all()?;
+        self.file.persist(&self.target).map_err(|failure| failure.error)?;
+        Ok(())
+    }
+}
+
+/// Where a chain of symbolic links ends, whether or not a file is there yet.
+fn behind_links(path: &Path) -> Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        match fs::read_link(&path) {
+            Ok(target) => path = folder_of(&path).join(target),
+            Err(_) => return Ok(path),
+        }
+    }
+    bail!("its symbolic links go round in a circle")
+}
+
+/// How the error for a file that could not be written begins.
 pub fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }
 
+/// The folder that holds `path`: `.` for a bare name.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// Writes a whole file, as a [`Pending`] one.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     Pending::create(path)?.finish(|out| Ok(out.write_all(bytes)?))
 }

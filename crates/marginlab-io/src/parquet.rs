@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 use std::io::{Cursor, Write};
+use std::sync::PoisonError;
 
 use anyhow::{Result, anyhow};
-use polars::io::parquet::write::KeyValueMetadata;
+use polars::io::parquet::write::{KeyValueMetadata, ParquetMetadataContext};
 use polars::prelude::*;
 use rayon::prelude::*;
 
@@ -116,13 +117,16 @@ pub fn write(
     };
     let mut writer = ParquetWriter::new(out)
         .with_statistics(StatisticsOptions::empty())
-        .with_key_value_metadata(Some(KeyValueMetadata::from_static(notes)))
         .set_parallel(count > group)
         .batched(frame(count)?.schema())?;
     for start in (0..count).step_by(group) {
         writer.write_batch(&frame(start)?)?;
     }
-    writer.finish()?;
+    // `finish` would add an Arrow schema that calls the texts string views, which pyarrow cannot
+    // filter or sort, and older versions cannot open. Parquet's own types say all that is needed.
+    let notes = KeyValueMetadata::from_static(notes)
+        .collect(ParquetMetadataContext { arrow_schema: "" })?;
+    writer.get_writer().lock().unwrap_or_else(PoisonError::into_inner).end(Some(notes))?;
     Ok(())
 }
 

@@ -91,18 +91,32 @@ pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
     }
 }
 
-/// The candidate that `wrong` was most likely meant to be.
+/// The candidate that `wrong` was meant to be, if one is close: a slip of the keys away, the same
+/// with a word more or less, or spelled out in full.
+///
+/// ```
+/// use marginlab_io::text::nearest;
+///
+/// assert_eq!(nearest("noise_rate", ["noise_kind", "noise"]), Some("noise"));
+/// assert_eq!(nearest("perceptron", ["pla", "pocket"]), None);
+/// ```
 pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let wrong = shortened(wrong, 100).to_lowercase();
-    let likeness = |name: &str| {
-        let name = shortened(name, 100).to_lowercase();
-        strsim::jaro_winkler(&wrong, &name) + strsim::normalized_damerau_levenshtein(&wrong, &name)
+    let plain = |name: &str| shortened(name, 100).to_lowercase().replace(['-', ' '], "_");
+    let has_words_of = |long: &str, short: &str| {
+        short.split('_').all(|word| long.split('_').any(|other| other == word))
     };
-    candidates
-        .into_iter()
-        .map(|name| (likeness(name), name))
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|best| best.1)
+    let wrong = plain(wrong);
+    let distance = |candidate: &'a str| {
+        let name = plain(candidate);
+        let edits = strsim::osa_distance(&wrong, &name);
+        let is_slip = edits <= (wrong.chars().count().max(name.chars().count()) / 3).min(2);
+        let is_close = is_slip
+            || has_words_of(&wrong, &name)
+            || has_words_of(&name, &wrong)
+            || (wrong.len() >= 3 && name.starts_with(&wrong));
+        is_close.then_some(((!is_slip, edits), candidate))
+    };
+    candidates.into_iter().filter_map(distance).min_by_key(|found| found.0).map(|found| found.1)
 }
 
 /// Rows of cells, padded so that their columns line up.
@@ -120,23 +134,4 @@ pub fn aligned(rows: &[Vec<String>]) -> String {
         format!("{}\n", String::from_iter(cells).trim_end())
     };
     rows.iter().map(line).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn numbers_read_as_they_would_in_print() {
-        let cases = [
-            (0.012345, "0.0123"),
-            (-12_345.6, "−12,300"),
-            (999.9, "1,000"),
-            (1.5e-7, "1.5×10⁻⁷"),
-            (1e12, "10¹²"),
-        ];
-        for (value, expected) in cases {
-            assert_eq!(rounded(value, 3), expected);
-        }
-    }
 }

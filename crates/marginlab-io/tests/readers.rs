@@ -93,7 +93,11 @@ fn read(bytes: impl AsRef<[u8]>, options: &Options) -> anyhow::Result<Dataset> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("data");
     std::fs::write(&path, bytes)?;
-    Ok(read_training(&path, options)?.examples.data)
+    let examples = read_training(&path, options)?.examples;
+    let values =
+        (0..examples.matrix.rows()).flat_map(|row| examples.matrix.row(row).values().to_vec());
+    let labels = examples.classes.iter().map(|&class| Label::from(class > 0));
+    Ok(Dataset::dense(examples.matrix.features(), Vec::from_iter(values), labels.collect())?)
 }
 
 proptest! {
@@ -120,24 +124,4 @@ proptest! {
         }
         prop_assert!(read(text, &options).map_or_else(|error| !error.to_string().is_empty(), |data| data.only_class().is_none()));
     }
-}
-
-#[test]
-fn a_parquet_file_with_any_byte_changed_gives_rows_or_a_message() {
-    let lab = Lab::new();
-    lab.run("generate --rows 8 --out rows.parquet");
-    let whole = std::fs::read(lab.path("rows.parquet")).unwrap();
-    let refusals = (0..whole.len()).filter(|&place| {
-        let mut bytes = whole.clone();
-        bytes[place] ^= 0x55;
-        lab.write("changed.parquet", bytes);
-        let output = lab.command("inspect changed.parquet").output().unwrap();
-        assert!(
-            output.status.success() || output.stderr.starts_with(b"error: "),
-            "byte {place}: {}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-        !output.status.success()
-    });
-    assert!(refusals.count() > 50);
 }

@@ -3,22 +3,60 @@
 use anyhow::{Result, bail, ensure};
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
-use marginlab_core::Label;
 use serde::{Deserialize, Serialize};
 
 use super::grid::{Cell, Grid};
 use super::{Options, number};
-use crate::text::{self, count, quoted};
+use crate::text::{self, quoted};
 
-/// The two classes, spelled as in the training file.
+/// The classes, spelled as in the training file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Classes {
-    /// The label of the positive class.
-    pub positive: String,
-    /// The label of the negative class.
-    pub negative: String,
-    /// What any other label means.
-    pub others: Others,
+#[serde(untagged)]
+pub enum Classes {
+    /// One class against another, or against the rest.
+    Two {
+        /// The label of the positive class.
+        positive: String,
+        /// The label of the negative class.
+        negative: String,
+        /// What any other label means.
+        others: Others,
+        /// The other labels of the training file. If there are any, no further one is accepted.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        seen: Vec<String>,
+    },
+    /// More than two: numbers by value, then words.
+    Several {
+        /// Their labels.
+        names: Vec<String>,
+    },
+}
+
+impl Classes {
+    /// Classes with these names, in this order: of two, the negative first.
+    pub fn named(names: Vec<String>) -> Self {
+        match <[String; 2]>::try_from(names) {
+            Ok([negative, positive]) => {
+                Self::Two { positive, negative, others: Others::Refused, seen: Vec::new() }
+            }
+            Err(names) => Self::Several { names },
+        }
+    }
+
+    /// The names in order: of two, the negative first.
+    pub fn names(&self) -> Vec<&str> {
+        match self {
+            Self::Two { positive, negative, .. } => vec![negative, positive],
+            Self::Several { names } => names.iter().map(String::as_str).collect(),
+        }
+    }
+
+    /// The place in [`Self::names`] of the class that is called `label`. As in files, numbers are
+    /// compared by value and words whatever their letter case.
+    pub fn index_of(&self, label: &str) -> Option<usize> {
+        let value = Value::of(label);
+        self.names().into_iter().position(|name| Value::of(name) == value)
+    }
 }
 
 /// What a label outside the two named ones means.
@@ -145,29 +183,23 @@ impl<'a> Labels<'a> {
                     usize::from(!values[0].0.is_affirmative() || values[1].0.is_affirmative());
                 (spelled(positive), rest(positive), Others::Refused)
             }
-            (None, None) => {
-                let mut first_rows = Vec::from_iter(values.iter().map(|value| value.2));
-                first_rows.sort_unstable();
-                bail!(
-                    "{}: a third class; the column has {} ({all}), and two are needed\n  Pick one \
-                     against the rest with --positive VALUE, and add --negative VALUE to leave \
-                     the others out. {other_column}",
-                    self.grid.place(first_rows[2], self.column),
-                    count(values.len(), "value"),
-                )
-            }
+            (None, None) => return Ok(Classes::named((0..values.len()).map(spelled).collect())),
         };
-        Ok(Classes { positive, negative, others })
+        Ok(Classes::Two { positive, negative, others, seen: Vec::new() })
     }
 
     /// Each row's class, or none for a row that is left out.
-    pub fn assign(&self, classes: &Classes, drop_missing: bool) -> Result<Vec<Option<Label>>> {
-        let (positive, negative) = (Value::of(&classes.positive), Value::of(&classes.negative));
+    pub fn assign(&self, classes: &Classes, drop_missing: bool) -> Result<Vec<Option<u32>>> {
+        let others = match classes {
+            Classes::Two { others, .. } => *others,
+            Classes::Several { .. } => Others::Refused,
+        };
         let class = |(value, spelling, row): &(Value, String, usize)| {
             let place = || self.grid.place(*row, self.column);
-            Ok(match classes.others {
-                _ if *value == positive => Some(Label::Positive),
-                _ if *value == negative => Some(Label::Negative),
+            if let Some(class) = classes.index_of(spelling) {
+                return Ok(Some(class as u32));
+            }
+            Ok(match others {
                 _ if value.is_missing() && drop_missing => None,
                 _ if value.is_missing() => bail!(
                     "{}: the label is missing\n  Fill it in, or leave such rows out with \
@@ -175,15 +207,11 @@ impl<'a> Labels<'a> {
                     place()
                 ),
                 Others::LeftOut => None,
-                Others::Negative => Some(Label::Negative),
-                Others::Positive => Some(Label::Positive),
-                Others::Refused => bail!(
-                    "{}: the label {} is neither of the training file's, {} and {}",
-                    place(),
-                    quoted(spelling),
-                    quoted(&classes.negative),
-                    quoted(&classes.positive)
-                ),
+                Others::Negative => Some(0),
+                Others::Positive => Some(1),
+                Others::Refused => {
+                    bail!("{}: the training file has no label {}", place(), quoted(spelling))
+                }
             })
         };
         let by_code = self.distinct.iter().map(class).collect::<Result<Vec<_>>>()?;

@@ -155,6 +155,7 @@ impl<'a> Survey<'a> {
             Features::Columns {
                 columns,
                 label: place(label),
+                weight: None,
                 width: self.real.len(),
                 decimal: grid.decimal,
             },

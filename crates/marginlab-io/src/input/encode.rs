@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow, bail};
 use foldhash::HashMap;
-use marginlab_core::{Dataset, LARGEST_VALUE, Label, Matrix};
+use marginlab_core::{LARGEST_VALUE, Matrix};
 
 use super::examples::Examples;
 use super::grid::{Cell, Grid};
@@ -12,7 +12,7 @@ use super::{Missing, number};
 use crate::text::{self, count, quoted};
 
 /// Each row's class, or none for a row that is left out.
-pub(super) type Wanted = Vec<Option<Label>>;
+pub(super) type Wanted = Vec<Option<u32>>;
 
 /// Writes rows one after another, and remembers where values are missing.
 struct Encoder<'a> {
@@ -33,7 +33,7 @@ pub(super) fn table(
     wanted: &mut Wanted,
     missing: Option<Missing>,
     notices: &mut Vec<String>,
-) -> Result<Examples> {
+) -> Result<Examples<'static>> {
     for &(_, column) in sources.iter().filter(|(source, _)| source.categories.is_none()) {
         if let Some((row, problem)) = &grid.columns[column].doubt {
             bail!("{}: {problem}", grid.place(*row, column));
@@ -104,11 +104,11 @@ pub(super) fn table(
         ));
     }
     let data = if sparse {
-        Dataset::sparse(features, starts, indices, values, labels)
+        Matrix::sparse(features, starts, indices, values)
     } else {
-        Dataset::dense(features, values, labels)
+        Matrix::dense(labels.len(), features, values)
     };
-    Ok(Examples { data: data?, gaps })
+    Ok(Examples { matrix: data?, classes: labels, weights: None, gaps })
 }
 
 /// Columns of nothing but good numbers, in their order, are packed together where they lie.
@@ -116,7 +116,7 @@ fn in_place(
     grid: &mut Grid,
     sources: &[(&Source, usize)],
     wanted: &Wanted,
-) -> Result<Option<Examples>> {
+) -> Result<Option<Examples<'static>>> {
     let columns = Vec::from_iter(sources.iter().map(|&(_, column)| column));
     let width = grid.columns.len();
     let runs = Vec::from_iter(columns.chunk_by(|a, b| a + 1 == *b));
@@ -139,9 +139,9 @@ fn in_place(
         }
     }
     cells.truncate(length);
-    Ok(Some(
-        Dataset::dense(columns.len(), cells, wanted.iter().flatten().copied().collect())?.into(),
-    ))
+    let classes = Vec::from_iter(wanted.iter().flatten().copied());
+    let matrix = Matrix::dense(classes.len(), columns.len(), cells)?;
+    Ok(Some(Examples { matrix, classes, weights: None, gaps: Vec::new() }))
 }
 
 enum Problem {
@@ -235,7 +235,7 @@ pub(super) fn pairs(
     ignored: &[u32],
     wanted: &Wanted,
     notices: &mut Vec<String>,
-) -> Result<Examples> {
+) -> Result<Examples<'static>> {
     let Pairs { starts: old_starts, mut indices, mut values, .. } = pairs;
     let (mut starts, mut length, mut unseen) = (vec![0], 0, None);
     for (range, _) in old_starts.windows(2).zip(wanted).filter(|(_, label)| label.is_some()) {
@@ -257,15 +257,11 @@ pub(super) fn pairs(
     }
     indices.truncate(length);
     values.truncate(length);
-    let data = Dataset::sparse(
-        features,
-        starts,
-        indices,
-        values,
-        wanted.iter().flatten().copied().collect(),
-    )?;
+    let data = Matrix::sparse(features, starts, indices, values)?;
     // Past half full, dense rows are about as small and much faster.
     let dense =
         data.rows().saturating_mul(features) <= (2 * length).min(marginlab_core::MAX_VALUES);
-    Ok(if dense { data.to_dense()? } else { data }.into())
+    let matrix = if dense { data.to_dense()? } else { data };
+    let classes = wanted.iter().flatten().copied().collect();
+    Ok(Examples { matrix, classes, weights: None, gaps: Vec::new() })
 }

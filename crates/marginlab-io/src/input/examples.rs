@@ -1,54 +1,38 @@
-//! Rows that may have missing values.
+//! Rows as a file gave them.
 
-use std::borrow::Cow;
+use marginlab_core::Matrix;
 
-use anyhow::Result;
-use marginlab_core::Dataset;
-
-/// A data set, and where its values are missing. Those are filled in only once it is known which
-/// rows are for training.
-#[derive(Clone, Debug)]
-pub struct Examples {
+/// Rows with their classes and weights, and where their values are missing. Those are filled in
+/// only once it is known which rows are for training.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Examples<'a> {
     /// The rows, with a stored zero for each missing value.
-    pub data: Dataset,
+    pub matrix: Matrix<'a>,
+    /// Each row's place in [`Classes::names`](super::Classes::names): of two, 0 is the negative
+    /// class and 1 the positive. Rows without labels have 0.
+    pub classes: Vec<u32>,
+    /// Each row's weight, if a column gave them.
+    pub weights: Option<Vec<f64>>,
     /// The row and the feature of each missing value, in order.
     pub gaps: Vec<(usize, usize)>,
 }
 
-impl From<Dataset> for Examples {
-    fn from(data: Dataset) -> Self {
-        Self { data, gaps: Vec::new() }
-    }
-}
-
-impl Examples {
-    /// The given rows, which must rise.
-    pub fn select(&self, rows: &[usize]) -> Self {
-        let gaps = self
-            .gaps
-            .iter()
-            .filter_map(|&(row, feature)| Some((rows.binary_search(&row).ok()?, feature)));
-        Self { data: self.data.select(rows), gaps: gaps.collect() }
-    }
-
-    /// Each feature's mean over the rows that have it.
-    pub fn means(&self) -> Vec<f64> {
-        let mut means = vec![0.0; self.data.features()];
-        self.data.iter().for_each(|(row, _)| row.add_to(&mut means, 1.0));
-        let mut present = vec![self.data.rows(); means.len()];
-        self.gaps.iter().for_each(|&(_, feature)| present[feature] -= 1);
-        means.iter().zip(present).map(|(sum, present)| sum / present.max(1) as f64).collect()
-    }
-
-    /// The rows with `means` in place of the missing values. It is called only if there are any.
-    pub fn filled(&self, means: impl FnOnce() -> Vec<f64>) -> Result<Cow<'_, Dataset>> {
-        if self.gaps.is_empty() {
-            return Ok(Cow::Borrowed(&self.data));
+impl Examples<'_> {
+    /// A copy of the given rows, in the given order.
+    ///
+    /// # Panics
+    /// If `rows` is empty or names a row that does not exist.
+    pub fn select(&self, rows: &[usize]) -> Examples<'static> {
+        let gaps = rows.iter().enumerate().flat_map(|(new, &old)| {
+            let from_here = &self.gaps[self.gaps.partition_point(|gap| gap.0 < old)..];
+            from_here.iter().take_while(move |gap| gap.0 == old).map(move |gap| (new, gap.1))
+        });
+        let weights = self.weights.as_ref();
+        Examples {
+            matrix: self.matrix.select(rows),
+            classes: rows.iter().map(|&row| self.classes[row]).collect(),
+            weights: weights.map(|weights| rows.iter().map(|&row| weights[row]).collect()),
+            gaps: gaps.collect(),
         }
-        let (means, mut gaps) = (means(), self.gaps.iter().peekable());
-        let fill = |row, feature, value| {
-            gaps.next_if_eq(&&(row, feature)).map_or(value, |_| means[feature])
-        };
-        Ok(Cow::Owned(self.data.clone().map_values(fill)?))
     }
 }

@@ -24,7 +24,6 @@ use std::fmt::Display;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use marginlab_core::Label;
 
 pub use classes::{Classes, Others};
 pub use examples::Examples;
@@ -44,18 +43,25 @@ const LABEL_NAMES: [&str; 3] = ["label", "class", "target"];
 #[derive(Clone, Debug)]
 pub struct Training {
     /// Its rows.
-    pub examples: Examples,
+    pub examples: Examples<'static>,
     /// How they were made from the file.
     pub schema: Schema,
     /// What was assumed on the way, for the user to read.
     pub notices: Vec<String>,
+    /// For each row, its number among the file's data rows, from 0.
+    pub data_rows: Vec<usize>,
+    /// For each row, its line in the file, or its row in a sheet or a parquet file, from 1.
+    pub lines: Vec<usize>,
+    /// The labels that `positive` or `negative` alone merged into one class, with their counts.
+    /// Empty if that class has just one.
+    pub rest: Vec<(String, usize)>,
 }
 
 /// Another file, read by a training file's schema.
 #[derive(Clone, Debug)]
 pub struct Matched {
     /// The rows that were kept.
-    pub examples: Examples,
+    pub examples: Examples<'static>,
     /// For each row of the file, whether it was kept.
     pub kept: Vec<bool>,
     /// What was assumed on the way, for the user to read.
@@ -69,8 +75,8 @@ pub struct Matched {
 /// # let path = folder.path().join("plants.csv");
 /// std::fs::write(&path, "height;soil;thrives\n1,5;clay;no\n2,25;sand;yes\n0,5;clay;no\n")?;
 /// let training = marginlab_io::input::read_training(&path, &Default::default())?;
-/// assert_eq!(training.examples.data.row(1).values(), [2.25, 0.0, 1.0]);
-/// assert_eq!(training.schema.classes.positive, "yes");
+/// assert_eq!(training.examples.matrix.row(1).values(), [2.25, 0.0, 1.0]);
+/// assert_eq!(training.schema.classes.names(), ["no", "yes"]);
 /// # Ok::<(), anyhow::Error>(())
 /// ```
 pub fn read_training(path: &Path, options: &Options) -> Result<Training> {
@@ -82,70 +88,86 @@ pub fn read_training(path: &Path, options: &Options) -> Result<Training> {
             .filter(|label| *label != "first" && *label != "last")
             .map(|label| number::key(label)),
     );
-    let ((examples, schema), notices) = with_file(path, &dialect, |contents, notices| {
-        let labelled = |grid: &Grid, column, notices: &mut Vec<String>| {
-            let labels = Labels::new(grid, column);
-            let classes = labels.classes(options)?;
-            anyhow::Ok((assign(&labels, &classes, options.missing, notices)?, classes))
-        };
-        let (examples, features, classes) = match contents {
-            Contents::Table(grid) => {
-                let mut survey = Survey::new(&grid);
-                let (features, label, used) = survey.choose(options, notices)?;
-                let (mut wanted, classes) = labelled(&grid, label, notices)?;
-                let (keys, Features::Columns { columns, .. }) = (survey.into_keys(), &features)
-                else {
-                    unreachable!("a table's features are columns");
-                };
-                let sources = Vec::from_iter(columns.iter().zip(used));
-                (
-                    encode::table(grid, &keys, &sources, &mut wanted, options.missing, notices)?,
-                    features,
-                    classes,
-                )
-            }
-            Contents::Pairs(pairs) => {
-                let (wanted, classes) = labelled(&pairs.labels, 0, notices)?;
-                let first = pairs.first_index();
-                let count =
-                    pairs.indices.iter().max().map_or(0, |&last| (last + 1 - first) as usize);
-                let examples = encode::pairs(
-                    pairs,
-                    first,
-                    count,
-                    &options.ignored_indices()?,
-                    &wanted,
-                    notices,
-                )?;
-                (examples, Features::Indices { first, count }, classes)
-            }
-        };
-        if let Some(class) = examples.data.only_class() {
-            let name = if class == Label::Positive { &classes.positive } else { &classes.negative };
-            anyhow::bail!(
-                "only the class {} is left, and two classes are needed\n  --missing mean keeps \
+    let ((examples, schema, data_rows, lines), notices) =
+        with_file(path, &dialect, |contents, notices| {
+            let labelled = |grid: &Grid, column, notices: &mut Vec<String>| {
+                let labels = Labels::new(grid, column);
+                let classes = labels.classes(options)?;
+                anyhow::Ok((assign(&labels, &classes, options.missing, notices)?, classes))
+            };
+            let lines = match &contents {
+                Contents::Table(grid) => grid.lines.clone(),
+                Contents::Pairs(pairs) => pairs.labels.lines.clone(),
+            };
+            let (examples, features, classes, wanted) = match contents {
+                Contents::Table(grid) => {
+                    let mut survey = Survey::new(&grid);
+                    let (features, label, used) = survey.choose(options, notices)?;
+                    let (mut wanted, classes) = labelled(&grid, label, notices)?;
+                    let (keys, Features::Columns { columns, .. }) = (survey.into_keys(), &features)
+                    else {
+                        unreachable!("a table's features are columns");
+                    };
+                    let sources = Vec::from_iter(columns.iter().zip(used));
+                    (
+                        encode::table(
+                            grid,
+                            &keys,
+                            &sources,
+                            &mut wanted,
+                            options.missing,
+                            notices,
+                        )?,
+                        features,
+                        classes,
+                        wanted,
+                    )
+                }
+                Contents::Pairs(pairs) => {
+                    let (wanted, classes) = labelled(&pairs.labels, 0, notices)?;
+                    let first = pairs.first_index();
+                    let count =
+                        pairs.indices.iter().max().map_or(0, |&last| (last + 1 - first) as usize);
+                    let examples = encode::pairs(
+                        pairs,
+                        first,
+                        count,
+                        &options.ignored_indices()?,
+                        &wanted,
+                        notices,
+                    )?;
+                    (examples, Features::Indices { first, count }, classes, wanted)
+                }
+            };
+            if examples.classes.iter().all(|&class| class == examples.classes[0]) {
+                let name = classes.names()[examples.classes[0] as usize];
+                anyhow::bail!(
+                    "only the class {} is left, and two classes are needed\n  --missing mean keeps \
                  the rows with missing values.",
-                quoted(name)
-            );
-        }
-        Ok((examples, Schema { features, classes }))
-    })?;
-    Ok(Training { examples, schema, notices })
+                    quoted(name)
+                );
+            }
+            let data_rows = Vec::from_iter((0..wanted.len()).filter(|&row| wanted[row].is_some()));
+            let lines =
+                data_rows.iter().map(|&row| *lines.get(row).unwrap_or(&(row + 1))).collect();
+            Ok((examples, Schema { features, classes }, data_rows, lines))
+        })?;
+    Ok(Training { examples, schema, notices, data_rows, lines, rest: Vec::new() })
 }
 
 /// Reads a file by a training file's schema. Without `labelled`, any labels are passed over, and
-/// all rows are marked negative.
+/// all rows get class 0.
 pub fn read_matching(
     path: &Path,
     schema: &Schema,
-    dialect: &Dialect,
-    missing: Option<Missing>,
+    options: &Options,
     labelled: bool,
 ) -> Result<Matched> {
-    let dialect = Dialect { hints: schema.hints(), ..dialect.clone() };
+    let missing = options.missing;
+    let dialect = Dialect { hints: schema.hints(), ..options.dialect.clone() };
     let ((examples, kept), notices) = with_file(path, &dialect, |contents, notices| {
         let wanted = |grid: &Grid, label: Option<usize>, notices: &mut Vec<String>| match label {
-            _ if !labelled => Ok(vec![Some(Label::Negative); grid.rows()]),
+            _ if !labelled => Ok(vec![Some(0); grid.rows()]),
             Some(column) => assign(&Labels::new(grid, column), &schema.classes, missing, notices),
             None => Err(anyhow!(
                 "the column of labels is missing\n  To score rows without labels, use `marginlab \

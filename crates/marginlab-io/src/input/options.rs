@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::Decimal;
 
 /// How a file is written, where it does not say so itself.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Dialect {
     /// The text encoding, such as windows-1252. By default: by byte-order mark, else UTF-8.
     pub encoding: Option<String>,
@@ -18,6 +19,8 @@ pub struct Dialect {
     pub header: Option<bool>,
     /// The sheet of an xlsx workbook. By default: the first that holds a table.
     pub sheet: Option<String>,
+    /// The index of a LIBSVM file's first feature, 0 or 1, where the file does not settle it.
+    pub index_base: Option<u32>,
     /// What is known of the file before it is read.
     #[serde(skip)]
     pub hints: Hints,
@@ -44,8 +47,9 @@ pub enum Missing {
     Mean,
 }
 
-/// How a training file becomes a two-class problem.
-#[derive(Clone, Debug, Default, Serialize)]
+/// How a training file becomes rows and classes.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Options {
     /// The column of labels; N counts from 1. By default: the one named label, class or target, else the last.
     pub label: Option<String>,
@@ -53,6 +57,8 @@ pub struct Options {
     pub positive: Option<String>,
     /// The negative class; with --positive, other classes are left out
     pub negative: Option<String>,
+    /// The column of the rows' weights, named as for `label`. It is never a feature.
+    pub weight: Option<String>,
     /// A column to leave out; may be repeated
     pub ignore: Vec<String>,
     /// A column to read as categories, whatever it holds; may be repeated

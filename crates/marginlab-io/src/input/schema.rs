@@ -13,7 +13,7 @@ use super::{Decimal, Hints, number};
 pub struct Schema {
     /// Where the features come from.
     pub features: Features,
-    /// The two classes.
+    /// The classes.
     pub classes: Classes,
 }
 
@@ -27,6 +27,9 @@ pub enum Features {
         columns: Vec<Source>,
         /// The column of labels.
         label: Place,
+        /// The column of weights.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        weight: Option<Place>,
         /// The number of columns, used or not.
         width: usize,
         /// The decimal mark, if the file or a flag settled it.
@@ -70,7 +73,8 @@ impl Schema {
         let values = columns
             .iter()
             .flat_map(|source| source.categories.iter().flatten())
-            .chain([&self.classes.negative, &self.classes.positive]);
+            .map(String::as_str)
+            .chain(self.classes.names());
         let names = HashSet::from_iter(names.map(|name| number::key(name)));
         // A word that is both, such as y, says nothing.
         let values =
