@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::NamedTempFile;
 
-/// The version of every stored format: tables, experiment files and models.
+/// The version of the stored tables and experiment files.
 pub const FORMAT: u64 = 1;
 
 /// How the name of a file begins until it is complete.
@@ -37,11 +37,11 @@ pub fn remove_partial_files() {
     }
 }
 
-/// Refuses a format that this version does not know.
-pub fn check_format(found: u64) -> Result<()> {
+/// Refuses a format later than the `newest` that this version knows.
+pub fn check_format(found: u64, newest: u64) -> Result<()> {
     ensure!(
-        found <= FORMAT,
-        "it has format {found}, from a newer marginlab; this one reads up to format {FORMAT}\n  \
+        found <= newest,
+        "it has format {found}, from a newer marginlab; this one reads up to format {newest}\n  \
          Upgrade marginlab to open it."
     );
     Ok(())

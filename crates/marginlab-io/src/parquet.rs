@@ -55,12 +55,12 @@ impl<'a> File<'a> {
 /// polars panics on some damaged files, and the user is owed a message.
 fn guarded<T>(read: impl FnOnce() -> PolarsResult<T>) -> Result<T> {
     match panics::contained(read) {
-        Some(Ok(value)) => Ok(value),
-        Some(Err(error)) => Err(anyhow!(
+        Ok(Ok(value)) => Ok(value),
+        Ok(Err(error)) => Err(anyhow!(
             "{DAMAGED} ({})",
             text::shortened(&text::one_line(&error.to_string()), 120)
         )),
-        None => Err(anyhow!(DAMAGED)),
+        Err(_) => Err(anyhow!(DAMAGED)),
     }
 }
 

@@ -253,7 +253,7 @@ fn parse(path: &Path, dialect: &Dialect) -> Result<Contents> {
         source::Source::Parquet(bytes) => Contents::Table(columnar::read(bytes, dialect)?),
         source::Source::Workbook(bytes) => {
             let grid = crate::panics::contained(|| xlsx::read(&bytes, dialect));
-            Contents::Table(grid.context(xlsx::DAMAGED)??)
+            Contents::Table(grid.ok().context(xlsx::DAMAGED)??)
         }
         source::Source::Text(text) if libsvm::is_libsvm(text.block()) => {
             Contents::Pairs(libsvm::read(text)?)
