@@ -27,6 +27,18 @@ pub enum Error {
     Weight { row: usize, weight: f64 },
     #[error("every row has weight zero")]
     NoWeight,
+    #[error(
+        "degree {degree} on {features} features gives more than the limit of {MAX_FEATURES} \
+         monomials, so lower the degree"
+    )]
+    TooManyMonomials { features: usize, degree: usize },
+    #[error(
+        "the fewest errors can be found on one or two features, not {0}: the problem is NP-hard, \
+         and each further feature multiplies the time by the number of rows; pocket approximates it"
+    )]
+    NotPlanar(usize),
+    #[error("order must be cyclic or shuffled, since the others make no passes to average over")]
+    OrderWithoutPasses,
     #[error("{name} must be {allowed}, not {value:?}")]
     Parameter { name: &'static str, value: f64, allowed: &'static str },
 }

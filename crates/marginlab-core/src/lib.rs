@@ -1,6 +1,7 @@
-//! Linear classifiers that are exact and can prove it: the perceptron ([`Pla`]), [`Pocket`], and
-//! the support vector machine with a hard margin ([`svm::hard_margin`]) or a soft one
-//! ([`SoftSvm`]). All four take dense or sparse rows.
+//! Linear classifiers that are exact and can prove it: the perceptron ([`Pla`]) and its family
+//! ([`Pocket`], [`Averaged`], [`Smooth`]), the plane with the [`FewestErrors`], and the support
+//! vector machine with a hard margin ([`svm::hard_margin`]) or a soft one ([`SoftSvm`]). All take
+//! dense or sparse rows, and all are a [`Solver`].
 //!
 //! ```
 //! use marginlab_core::Label::{Negative, Positive};
@@ -20,10 +21,13 @@
 //! # Ok::<(), marginlab_core::Error>(())
 //! ```
 
+mod costs;
 mod data;
 mod error;
+mod fewest_errors;
 pub mod folds;
 mod hyperplane;
+mod monomials;
 pub mod perceptron;
 pub mod random;
 mod simd;
@@ -35,7 +39,9 @@ mod vector;
 
 pub use data::{Dataset, DatasetView, LARGEST_VALUE, Label, MAX_FEATURES, MAX_VALUES, Matrix, Row};
 pub use error::Error;
+pub use fewest_errors::FewestErrors;
 pub use hyperplane::Hyperplane;
-pub use perceptron::{Order, Pla, Pocket};
+pub use monomials::Monomials;
+pub use perceptron::{Averaged, Order, Pla, Pocket, Smooth};
 pub use solver::{Monitor, Progress, Solution, Solver, Status, Unwatched};
 pub use svm::SoftSvm;

@@ -9,7 +9,7 @@ pub type Rng = rand::rngs::Xoshiro256PlusPlus;
 /// (a larger test set, say) changes nothing in the others.
 #[derive(Clone, Copy, Debug)]
 pub enum Stream {
-    /// The order in which PLA and Pocket visit rows.
+    /// The order in which perceptrons visit rows.
     Visits = 1,
     /// The plane that a generator plants.
     Plane,
@@ -25,6 +25,8 @@ pub enum Stream {
     Folds,
     /// A solver's internal sampling.
     Solver,
+    /// Subsamples of a data set's rows.
+    Subsample,
 }
 
 impl Stream {

@@ -65,10 +65,13 @@ pub(crate) fn with_best_kernel<J: WithKernel>(job: J) -> J::Output {
     job.run(Portable)
 }
 
-/// The nearest integer: adding 1.5·2⁵² leaves it in the low bits, with no call to the C library.
+/// 1.5·2⁵². Adding it leaves the nearest integer in the low bits, with no call to the C library.
+pub(crate) const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
+
+/// The nearest integer.
 #[inline(always)]
 pub(crate) fn round(value: f64) -> i16 {
-    (value + 1.5 * (1u64 << 52) as f64).to_bits() as i16
+    (value + ROUNDER).to_bits() as i16
 }
 
 /// The kernel for any CPU.

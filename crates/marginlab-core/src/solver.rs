@@ -89,3 +89,34 @@ impl Monitor for Unwatched {
         ControlFlow::Continue(())
     }
 }
+
+/// Polls a monitor by the count of rows scored, so that no clock is read and a run repeats exactly.
+pub(crate) struct Pacer<'a> {
+    monitor: &'a dyn Monitor,
+    rows_between_polls: u64,
+    rows_since_poll: u64,
+}
+
+impl<'a> Pacer<'a> {
+    /// Speed only. Scoring this many values takes a few milliseconds at most.
+    const VALUES_BETWEEN_POLLS: usize = 1 << 23;
+    /// Speed only. Beside its values, a row costs as much as this many more.
+    const ROW_OVERHEAD: usize = 16;
+
+    pub fn new(monitor: &'a dyn Monitor, data: &DatasetView) -> Self {
+        let row_cost = data.stored_values() / data.rows() + Self::ROW_OVERHEAD;
+        let rows_between_polls = (Self::VALUES_BETWEEN_POLLS / row_cost) as u64;
+        Self { monitor, rows_between_polls, rows_since_poll: 0 }
+    }
+
+    /// Whether to stop, now that so many more rows have been scored.
+    #[inline(always)]
+    pub fn stops(&mut self, rows: u64, updates: Option<u64>) -> bool {
+        self.rows_since_poll += rows;
+        if self.rows_since_poll < self.rows_between_polls {
+            return false;
+        }
+        self.rows_since_poll = 0;
+        self.monitor.poll(Progress { updates, ..Progress::default() }).is_break()
+    }
+}

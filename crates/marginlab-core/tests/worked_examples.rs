@@ -1,10 +1,9 @@
 //! Small cases whose answers can be worked out on paper.
 
 use marginlab_core::Label::{Negative, Positive};
-use marginlab_core::perceptron::Stop;
 use marginlab_core::svm::{Separability, hard_margin};
 use marginlab_core::synthetic::{Generator, Recipe};
-use marginlab_core::{Dataset, Error, Hyperplane, Label, Pla, Pocket, SoftSvm, theory};
+use marginlab_core::{Dataset, Error, Hyperplane, Label, Pla, Pocket, SoftSvm, Status, theory};
 
 fn pair(negative: f64, positive: f64) -> Dataset {
     Dataset::from_rows([([negative], Negative), ([positive], Positive)]).unwrap()
@@ -57,12 +56,12 @@ fn pla_stops_only_when_no_row_is_a_mistake() {
     for (data, updates, bias) in [(pair(1.0, 2.0), 13, -3.0), (pair(10.0, 11.0), 445, -21.0)] {
         let fit = Pla::default().fit(&data);
         assert_eq!(
-            (fit.updates, fit.stop, fit.plane),
-            (updates, Stop::Converged, Hyperplane::new([2.0], bias))
+            (fit.updates, fit.status, fit.plane),
+            (updates, Status::Converged, Hyperplane::new([2.0], bias))
         );
     }
-    let stop = |max_updates| Pla { max_updates, ..Pla::default() }.fit(&pair(30.0, 31.0)).stop;
-    assert_eq!([stop(3724), stop(3725)], [Stop::Capped, Stop::Converged]);
+    let stop = |max_updates| Pla { max_updates, ..Pla::default() }.fit(&pair(30.0, 31.0)).status;
+    assert_eq!([stop(3724), stop(3725)], [Status::Capped, Status::Converged]);
 }
 
 #[test]
@@ -100,8 +99,8 @@ fn every_algorithm_ends_on_xor_and_says_why() {
         ([1.0, 0.0], Positive),
     ]);
     assert_eq!(
-        [Pla::default().fit(&data).stop, Pocket::default().fit(&data).stop],
-        [Stop::Capped; 2]
+        [Pla::default().fit(&data).status, Pocket::default().fit(&data).status],
+        [Status::Capped; 2]
     );
     assert!(
         matches!(hard_margin(&data), Separability::Overlapping { margin_at_most, .. } if margin_at_most < 1e-15)

@@ -3,9 +3,11 @@
 //! The count only matters while it is below the pocket's, so it stops there, and it looks at the
 //! hardest rows first to get there sooner.
 
-use super::is_error;
+use super::averaged::Sums;
+use super::rule::{Rule, is_error};
 use super::running::RunningScores;
-use super::screen::{Screen, bits};
+use super::screen::{Scale, Screen, bits};
+use crate::costs::{Cost, Costs};
 use crate::simd::{BLOCK, Kernel};
 use crate::{DatasetView, Hyperplane};
 
@@ -19,8 +21,9 @@ pub(super) struct ErrorCounter<'a> {
     method: Method,
     updates: u64,
     next_ranking: u64,
-    /// Σ t·yₜ·(1, xₜ), from which the mean of all weights so far follows.
-    weighted_steps: Hyperplane,
+    sums: Sums<'a>,
+    rule: Rule,
+    costs: Costs,
 }
 
 enum Method {
@@ -30,9 +33,9 @@ enum Method {
 }
 
 impl<'a> ErrorCounter<'a> {
-    pub fn new(data: &'a DatasetView<'a>) -> Self {
+    pub fn new(data: &'a DatasetView<'a>, rule: Rule) -> Self {
         let method = if Screen::suits(data) {
-            Method::Screened(Screen::new(data, None))
+            Method::Screened(Screen::new(data, None, rule, Scale::EachRow))
         } else {
             RunningScores::new(data).map_or(Method::OneByOne, Method::Running)
         };
@@ -42,7 +45,9 @@ impl<'a> ErrorCounter<'a> {
             method,
             updates: 0,
             next_ranking: FIRST_RANKING,
-            weighted_steps: Hyperplane::zero(data.features()),
+            sums: Sums::new(data, rule),
+            rule,
+            costs: Costs::new(data),
         }
     }
 
@@ -54,14 +59,14 @@ impl<'a> ErrorCounter<'a> {
         kernel: impl Kernel,
         plane: &Hyperplane,
         row: usize,
-        limit: usize,
-    ) -> usize {
+        limit: Cost,
+    ) -> Cost {
         let data = self.data;
         if let Method::Running(scores) = &mut self.method {
-            return scores.count(data, plane, row);
+            return scores.count(data, &self.costs, plane, row);
         }
-        self.weighted_steps.add(data.row(row), self.updates as f64 * data.sign(row));
         self.updates += 1;
+        self.sums.record(row, self.updates);
         if self.updates == self.next_ranking {
             self.rank(plane);
         }
@@ -71,9 +76,13 @@ impl<'a> ErrorCounter<'a> {
             screen.load(kernel, plane);
             for block in 0..screen.blocks() {
                 let verdicts = screen.verdicts(kernel, block);
-                errors += verdicts.wrong.count_ones() as usize;
-                for bit in bits(verdicts.suspect & !verdicts.wrong) {
-                    errors += usize::from(is_error(data, plane, self.ranking[block * BLOCK + bit]));
+                let row_at = |bit: usize| self.ranking[block * BLOCK + bit];
+                errors += match self.costs.are_equal() {
+                    true => Cost::from(verdicts.wrong.count_ones()),
+                    false => self.costs.total(bits(verdicts.wrong).map(row_at)),
+                };
+                for row in bits(verdicts.suspect & !verdicts.wrong).map(row_at) {
+                    errors += Cost::from(is_error(data, plane, row)) * self.costs.of(row);
                 }
                 if errors >= limit {
                     break;
@@ -81,7 +90,7 @@ impl<'a> ErrorCounter<'a> {
             }
         } else {
             for &row in &self.ranking {
-                errors += usize::from(is_error(data, plane, row));
+                errors += Cost::from(is_error(data, plane, row)) * self.costs.of(row);
                 if errors >= limit {
                     break;
                 }
@@ -94,10 +103,7 @@ impl<'a> ErrorCounter<'a> {
     #[inline(never)]
     fn rank(&mut self, plane: &Hyperplane) {
         self.next_ranking *= 8;
-        let share = 1.0 / self.updates as f64;
-        let margins = plane.margins(self.data).into_iter();
-        let mean = margins.zip(self.weighted_steps.margins(self.data));
-        let mean: Vec<f64> = mean.map(|(last, steps)| last - share * steps).collect();
+        let mean = self.sums.mean(plane.clone(), self.updates).margins(self.data);
         // The order within a sixteenth of the rows hardly matters, so there is no full sort, and
         // rows stay in storage order there, which packs faster.
         let mut sample: Vec<f64> = mean.iter().step_by(mean.len().div_ceil(512)).copied().collect();
@@ -111,7 +117,12 @@ impl<'a> ErrorCounter<'a> {
         if let Method::Screened(_) = self.method {
             // Dropped first, so that there are never two in memory.
             self.method = Method::OneByOne;
-            self.method = Method::Screened(Screen::new(self.data, Some(&self.ranking)));
+            self.method = Method::Screened(Screen::new(
+                self.data,
+                Some(&self.ranking),
+                self.rule,
+                Scale::EachRow,
+            ));
         }
     }
 }

@@ -2,8 +2,10 @@
 
 use rand::RngExt;
 
-use super::screen::{Screen, bits};
-use super::{Order, Pla, is_mistake};
+use super::Order;
+use super::least::Least;
+use super::rule::Rule;
+use super::screen::{Scale, Screen, bits};
 use crate::random::{Rng, Stream};
 use crate::simd::{BLOCK, Kernel};
 use crate::{DatasetView, Hyperplane};
@@ -18,6 +20,8 @@ const PASSES_BEFORE_PACKING: usize = 4;
 pub(super) struct Mistakes<'a> {
     data: &'a DatasetView<'a>,
     order: Order,
+    rule: Rule,
+    least: Option<Least<'a>>,
     rng: Rng,
     permutation: Option<Vec<usize>>,
     /// The place in the cycle at which the search goes on.
@@ -32,13 +36,15 @@ pub(super) struct Mistakes<'a> {
 }
 
 impl<'a> Mistakes<'a> {
-    pub fn new(data: &'a DatasetView<'a>, pla: Pla) -> Self {
-        let mut rng = Stream::Visits.of(pla.seed);
+    pub fn new(data: &'a DatasetView<'a>, order: Order, rule: Rule, seed: u64) -> Self {
+        let mut rng = Stream::Visits.of(seed);
         let passes = if Screen::suits(data) { PASSES_BEFORE_PACKING } else { usize::MAX };
         Self {
             data,
-            order: pla.order,
-            permutation: pla.order.permutation(data.rows(), &mut rng),
+            order,
+            rule,
+            least: (order == Order::Worst).then(|| Least::new(data, rule)),
+            permutation: order.permutation(data.rows(), &mut rng),
             rng,
             cursor: 0,
             screen: None,
@@ -48,19 +54,26 @@ impl<'a> Mistakes<'a> {
         }
     }
 
-    /// The next row that `plane` gets wrong, if there is one.
+    /// The next mistake of `plane`, if there is one, and how many rows a plain search scores.
     #[inline(always)]
-    pub fn next(&mut self, kernel: impl Kernel, plane: &Hyperplane) -> Option<usize> {
-        if self.rows_before_packing == 0 && self.screen.is_none() && self.gap >= SHORT_GAP {
-            self.screen = Some(Screen::new(self.data, self.permutation.as_deref()));
+    pub fn next(&mut self, kernel: impl Kernel, plane: &Hyperplane) -> (Option<usize>, usize) {
+        let rows = self.data.rows();
+        if let Some(least) = &mut self.least {
+            let (row, margin) = least.find(kernel, plane);
+            return ((margin <= self.rule.required).then_some(row), rows);
         }
-        let (row, visited) = match self.order {
-            Order::Cyclic | Order::Shuffled => self.next_in_cycle(kernel, plane)?,
-            Order::Random => self.next_at_random(kernel, plane)?,
+        if self.rows_before_packing == 0 && self.screen.is_none() && self.gap >= SHORT_GAP {
+            let order = self.permutation.as_deref();
+            self.screen = Some(Screen::new(self.data, order, self.rule, Scale::EachRow));
+        }
+        let (found, in_vain) = match self.order.has_passes() {
+            true => (self.next_in_cycle(kernel, plane), rows),
+            false => (self.next_at_random(kernel, plane), 2 * rows),
         };
+        let Some((row, visited)) = found else { return (None, in_vain) };
         self.rows_before_packing = self.rows_before_packing.saturating_sub(visited);
         self.gap += (visited.min(256) as f32 - self.gap) / 32.0;
-        Some(row)
+        (Some(row), visited)
     }
 
     #[inline(always)]
@@ -81,7 +94,7 @@ impl<'a> Mistakes<'a> {
         for visited in 1..=one_by_one {
             let row = self.row_at(self.cursor);
             self.cursor = after(self.cursor);
-            if is_mistake(self.data, plane, row) {
+            if self.rule.is_mistake(self.data, plane, row) {
                 return Some((row, visited));
             }
         }
@@ -95,7 +108,7 @@ impl<'a> Mistakes<'a> {
             for bit in bits(screen.verdicts(kernel, block).suspect & ahead) {
                 let place = block * BLOCK + bit;
                 let row = self.row_at(place);
-                if is_mistake(self.data, plane, row) {
+                if self.rule.is_mistake(self.data, plane, row) {
                     self.cursor = after(place);
                     let lap = if place < start { rows } else { 0 };
                     return Some((row, place + lap + 1 - start));
@@ -142,6 +155,6 @@ impl<'a> Mistakes<'a> {
     #[inline(always)]
     fn is_mistake(&self, plane: &Hyperplane, row: usize) -> bool {
         let suspects = self.suspects.get(row / BLOCK).unwrap_or(&u32::MAX);
-        suspects >> (row % BLOCK) & 1 == 1 && is_mistake(self.data, plane, row)
+        suspects >> (row % BLOCK) & 1 == 1 && self.rule.is_mistake(self.data, plane, row)
     }
 }

@@ -1,7 +1,8 @@
 //! Every row's w·x, kept up to date through the columns. On very sparse data an update changes it
 //! for few rows: those that share a feature with the row that was added.
 
-use super::is_error;
+use super::rule::is_error;
+use crate::costs::{Cost, Costs};
 use crate::{DatasetView, Hyperplane, Label};
 
 pub(super) struct RunningScores {
@@ -50,7 +51,13 @@ impl RunningScores {
 
     /// The errors of `plane`, which has just been updated on the row `added`.
     #[inline(always)]
-    pub fn count(&mut self, data: &DatasetView, plane: &Hyperplane, added: usize) -> usize {
+    pub fn count(
+        &mut self,
+        data: &DatasetView,
+        costs: &Costs,
+        plane: &Hyperplane,
+        added: usize,
+    ) -> Cost {
         data.row(added).for_each(|feature, value| {
             let step = data.sign(added) * value;
             let size = step.abs() + plane.weights[feature].abs();
@@ -65,13 +72,18 @@ impl RunningScores {
         let in_doubt = |[product, magnitude]: [f64; 2]| {
             (product + plane.bias).abs() < self.rounding * magnitude
         };
+        let is_surely_wrong = |entry: [f64; 2], label: Label| {
+            ((entry[0] + plane.bias > 0.0) != (label == Label::Positive)) & !in_doubt(entry)
+        };
         let (mut errors, mut doubts) = (0, 0);
         for (&entry, &label) in self.products.iter().zip(data.labels()) {
-            let is_wrong = (entry[0] + plane.bias > 0.0) != (label == Label::Positive);
-            errors += usize::from(is_wrong & !in_doubt(entry));
+            errors += usize::from(is_surely_wrong(entry, label));
             doubts += usize::from(in_doubt(entry));
         }
         let doubtful = (0..data.rows()).filter(|&row| in_doubt(self.products[row])).take(doubts);
-        errors + doubtful.filter(|&row| is_error(data, plane, row)).count()
+        let sure =
+            (0..data.rows()).filter(|&row| is_surely_wrong(self.products[row], data.labels()[row]));
+        let sure = if costs.are_equal() { errors as Cost } else { costs.total(sure) };
+        sure + costs.total(doubtful.filter(|&row| is_error(data, plane, row)))
     }
 }

@@ -2,11 +2,13 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rand::RngExt;
 
+use super::mistakes::Mistakes;
+use super::rule::Rule;
+use super::smooth::{Steps, exp2};
 use super::*;
-use crate::Dataset;
-use crate::Label;
 use crate::random::Stream;
-use crate::simd::Portable;
+use crate::simd::{Portable, WithKernel, with_best_kernel};
+use crate::{Dataset, Label, Unwatched};
 
 /// Rows that invite trouble: ties, zero rows, extreme scales, and labels that nearly separate.
 fn awkward(rows: usize, features: usize, seed: u64) -> Dataset {
@@ -29,20 +31,33 @@ fn awkward(rows: usize, features: usize, seed: u64) -> Dataset {
     .unwrap()
 }
 
-/// The result on every kernel that this CPU has.
-fn on_every_kernel(pla: Pla, data: &Dataset, pocket: bool) -> Vec<Fit> {
-    let run = || Run::new(pla, data, pocket, None);
-    let mut fits = vec![run().start(), run().run(Portable)];
+/// Checks the result on every kernel that this CPU has.
+#[track_caller]
+fn assert_fits<J: WithKernel<Output = Fit>>(job: impl Fn() -> J, expected: &Fit) {
+    assert_eq!(&with_best_kernel(job()), expected);
+    assert_eq!(&job().run(Portable), expected);
     #[cfg(target_arch = "x86_64")]
-    fits.extend(pulp::x86::V3::try_new().map(|avx2| run().run(avx2)));
-    fits
+    if let Some(avx2) = pulp::x86::V3::try_new() {
+        assert_eq!(
+            &avx2.vectorize(
+                #[inline(always)]
+                || job().run(avx2)
+            ),
+            expected
+        );
+    }
+}
+
+fn any_of<T: Copy>(choices: &[T], rng: &mut crate::random::Rng) -> T {
+    choices[rng.random_range(0..choices.len())]
 }
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 12,
+        cases: 16,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
+        max_shrink_iters: 0,
         ..ProptestConfig::default()
     })]
 
@@ -50,21 +65,40 @@ proptest! {
     fn every_kernel_and_storage_makes_the_textbook_updates(seed: u64, rows in 1..300usize) {
         for features in (0..=33).chain([100]) {
             let seed = seed ^ features as u64;
-            let dense = awkward(rows, features, seed);
-            for order in [Order::Cyclic, Order::Shuffled, Order::Random] {
-                let pocket = Pocket { order, max_updates: 600, seed };
+            let rng = &mut Stream::Solver.of(seed);
+            let mut dense = awkward(rows, features, seed);
+            if rng.random_bool(0.3) {
+                let weights = (0..rows).map(|_| any_of(&[0.1, 0.2, 0.3, 1.0, 1e6], rng));
+                dense = dense.with_weights(Vec::from_iter(weights)).unwrap();
+            }
+            let storages = [&dense, &dense.to_sparse()];
+            for order in [Order::Cyclic, Order::Shuffled, Order::Random, Order::Worst] {
+                let passes = any_of(&[None, None, Some(1), Some(30)], rng);
+                let threshold = any_of(&[0.0, 0.0, 0.01, 1.0], rng);
+                let lift = any_of(&[1.0, 1.0, 0.0, 0.3, 1e5], rng);
+                let pocket = Pocket { order, max_updates: 600, seed, passes, threshold, lift };
+                let averaged = Averaged { order, passes: passes.unwrap_or(9), seed, threshold, lift };
+                let smooth = Smooth { max_updates: 120, lift };
                 let last = textbook::pla(pocket.pla(), &dense);
                 let best = textbook::pocket(pocket, &dense);
-                for data in [&dense, &dense.to_sparse()] {
-                    for fit in on_every_kernel(pocket.pla(), data, false) {
-                        prop_assert_eq!(&fit, &last);
-                    }
-                    for fit in on_every_kernel(pocket.pla(), data, true) {
-                        prop_assert_eq!(&fit, &best);
-                    }
+                let mean = textbook::averaged(averaged, &dense);
+                let smoothed = textbook::smooth(smooth, &dense);
+                for data in storages {
+                    assert_fits(|| pocket.pla().job(data, &Unwatched, None), &last);
+                    assert_fits(|| pocket.job(data, &Unwatched, None), &best);
+                    assert_fits(|| averaged.job(data, &Unwatched, None), &mean);
+                    assert_fits(|| Steps { smooth, data, monitor: &Unwatched }, &smoothed);
                 }
             }
         }
+    }
+}
+
+#[test]
+fn the_exponential_is_right_to_the_last_digits() {
+    for step in 0..=100_000 {
+        let x = -0.000_731 * f64::from(step);
+        assert!((exp2(x) / x.exp2() - 1.0).abs() <= 2.0 * f64::EPSILON, "at {x}");
     }
 }
 
@@ -105,8 +139,8 @@ fn random_order_is_uniform_among_the_mistakes() {
     let wrong = [3, 60];
     let data = Dataset::from_rows((0..64).map(|row| ([1.0], Label::from(!wrong.contains(&row)))));
     let (data, plane) = (data.unwrap(), Hyperplane::new([1.0], 0.0));
-    let mut mistakes = Mistakes::new(&data, Pocket::default().pla());
-    let picks = Vec::from_iter((0..40_000).map(|_| mistakes.next(Portable, &plane).unwrap()));
+    let mut mistakes = Mistakes::new(&data, Order::Random, Rule::new(&data, 1.0, 0.0), 0);
+    let picks = Vec::from_iter((0..40_000).map(|_| mistakes.next(Portable, &plane).0.unwrap()));
     assert!(picks.iter().all(|row| wrong.contains(row)));
     let first = picks.iter().filter(|&&row| row == wrong[0]).count();
     assert!(first.abs_diff(20_000) < 400, "{first} is four standard deviations from half");
@@ -116,10 +150,10 @@ fn random_order_is_uniform_among_the_mistakes() {
 fn pla_ends_on_the_weights_that_pocket_last_tried() {
     let data = Dataset::from_rows((0..90).map(|row| ([f64::from(row)], Label::from(row % 3 == 0))));
     let (data, pocket) = (data.unwrap(), Pocket::default());
-    let mut tried = None;
+    let (mut tried, mut fewest) = (None, usize::MAX);
     pocket.fit_observed(&data, |update| {
-        let (best, errors) = update.pocket.unwrap();
-        assert_eq!(best.errors(&data), errors);
+        fewest = fewest.min(update.plane.errors(&data));
+        assert_eq!(update.kept.unwrap().errors(&data), fewest);
         tried = Some(update.plane.clone());
     });
     assert_eq!(tried, Some(pocket.pla().fit(&data).plane));

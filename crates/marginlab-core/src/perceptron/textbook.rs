@@ -1,64 +1,157 @@
-//! PLA and Pocket as plain loops: the definitions that the fast code is tested and timed against.
+//! The perceptrons as plain loops: the definitions that the fast code is tested and timed against.
+
+use std::f64::consts::LOG2_E;
 
 use rand::RngExt;
 
-use super::{Fit, Order, Pla, Pocket, Stop};
+use super::smooth::{FIRST_SMOOTHING, NEGLIGIBLE_BITS, exp2};
+use super::{Averaged, Fit, Order, Pla, Pocket, Smooth};
+use crate::costs::{self, Cost, Costs};
 use crate::random::Stream;
 use crate::vector::{LANES, add_lanes, sum_of};
-use crate::{DatasetView, Hyperplane, Label, Row};
+use crate::{DatasetView, Hyperplane, Label, Row, Status, theory};
 
 /// PLA, one row at a time.
 pub fn pla(settings: Pla, data: &DatasetView) -> Fit {
-    run(settings, data, |_| ())
+    run(settings, data, |_, _, _| ())
 }
 
 /// Pocket, with a full pass over the rows after each update.
 pub fn pocket(settings: Pocket, data: &DatasetView) -> Fit {
-    let (mut best, mut fewest) = (Hyperplane::zero(data.features()), usize::MAX);
-    let mut fit = run(settings.pla(), data, |plane| {
-        let errors = (0..data.rows())
-            .filter(|&row| Label::of(score(data, plane, row)) != data.labels()[row])
-            .count();
+    if let Some(rows) = costs::rows_that_count(data) {
+        return pocket(settings, &data.select(&rows));
+    }
+    let costs = Costs::new(data);
+    let (mut best, mut fewest) = (Hyperplane::zero(data.features()), Cost::MAX);
+    let mut fit = run(settings.pla(), data, |plane, _, _| {
+        let wrong = |&row: &usize| Label::of(score(data, plane, row)) != data.labels()[row];
+        let errors = costs.total((0..data.rows()).filter(wrong));
         if errors < fewest {
             (best, fewest) = (plane.clone(), errors);
         }
     });
+    fit.rows_scored += fit.updates * data.rows() as u64;
     if !fit.converged() {
         fit.plane = best;
     }
     fit
 }
 
-fn run(settings: Pla, data: &DatasetView, mut updated: impl FnMut(&Hyperplane)) -> Fit {
-    let rows = data.rows();
+/// The averaged perceptron. An update is missing from the weights of the visits before it.
+pub fn averaged(settings: Averaged, data: &DatasetView) -> Fit {
+    let mut missing = Hyperplane::zero(data.features());
+    let mut fit = run(settings.pla(), data, |_, row, visit| {
+        add(data, &mut missing, row, settings.lift, (visit - 1) as f64);
+    });
+    fit.rows_scored = settings.pla().last_visit(data.rows());
+    let visits = fit.rows_scored.max(1) as f64;
+    combine(&mut fit.plane, &missing, |last, missing| last - missing / visits);
+    let required = required(settings.pla(), data);
+    if (0..data.rows()).any(|row| margin(data, &fit.plane, row) <= required) {
+        fit.status = Status::Completed;
+    }
+    fit
+}
+
+/// The smooth perceptron, with two passes over the rows for each step.
+pub fn smooth(settings: Smooth, data: &DatasetView) -> Fit {
+    let radius = settings.radius(data);
+    let mean = |weights: &[f64]| {
+        let mut sum = Hyperplane::zero(data.features());
+        for (row, &weight) in weights.iter().enumerate() {
+            add(data, &mut sum, row, settings.lift, weight);
+        }
+        sum.scaled(1.0 / (weights.iter().sum::<f64>() * radius))
+    };
+    let softmax_mean = |w: &Hyperplane, smoothing: f64| {
+        let margins = Vec::from_iter((0..data.rows()).map(|row| margin(data, w, row)));
+        let worst = margins.iter().copied().fold(f64::INFINITY, f64::min);
+        let exponents = margins.iter().map(|m| (worst - m) * (LOG2_E / (smoothing * radius)));
+        let weights = exponents.map(|x| if x >= -NEGLIGIBLE_BITS { exp2(x) } else { 0.0 });
+        (mean(&Vec::from_iter(weights)), worst)
+    };
+    let (mut w, mut smoothing) = (mean(&vec![1.0; data.rows()]), FIRST_SMOOTHING);
+    let (mut p, mut worst) = softmax_mean(&w, smoothing);
+    let (mut q, mut updates) = (p.clone(), 0);
+    while worst <= 0.0 && updates < settings.max_updates {
+        let t = 2.0 / (updates as f64 + 3.0);
+        combine(&mut w, &q, |w, q| (1.0 - t) * (w + t * q));
+        combine(&mut w, &p, |w, p| w + t * t * p);
+        smoothing *= 1.0 - t;
+        (p, worst) = softmax_mean(&w, smoothing);
+        combine(&mut q, &p, |q, p| (1.0 - t) * q + t * p);
+        updates += 1;
+    }
+    let status = if worst > 0.0 { Status::Converged } else { Status::Capped };
+    Fit { plane: w, updates, rows_scored: (updates + 1) * data.rows() as u64, status }
+}
+
+/// PLA, calling `updated` with the weights, the row and the count of visits after each update.
+fn run(settings: Pla, data: &DatasetView, mut updated: impl FnMut(&Hyperplane, usize, u64)) -> Fit {
+    let (rows, required) = (data.rows(), required(settings, data));
     let mut rng = Stream::Visits.of(settings.seed);
     let cycle = settings.order.permutation(rows, &mut rng);
     let cycle = cycle.unwrap_or_else(|| (0..rows).collect());
-    let mut visits = cycle.iter().copied().cycle();
-    let (mut plane, mut updates) = (Hyperplane::zero(data.features()), 0);
-    let stop = loop {
-        let wrong = |&row: &usize| data.sign(row) * score(data, &plane, row) <= 0.0;
-        let mistake = if settings.order == Order::Random {
-            let drawn = (0..rows).map(|_| rng.random_range(0..rows)).find(wrong);
-            drawn.or_else(|| {
-                let all: Vec<usize> = (0..rows).filter(wrong).collect();
-                (!all.is_empty()).then(|| all[rng.random_range(0..all.len())])
-            })
-        } else {
-            visits.by_ref().take(rows).find(wrong)
+    let mut cycle = cycle.iter().copied().cycle();
+    let last_visit = settings.last_visit(rows);
+    let (mut plane, mut updates, mut visits) = (Hyperplane::zero(data.features()), 0, 0);
+    let status = loop {
+        let mut visit = |row: usize| {
+            visits += 1;
+            margin(data, &plane, row)
+        };
+        let mut wrong = |&row: &usize| visit(row) <= required;
+        let mistake = match settings.order {
+            Order::Cyclic | Order::Shuffled => cycle.by_ref().take(rows).find(wrong),
+            Order::Random => {
+                let drawn = (0..rows).map(|_| rng.random_range(0..rows)).find(&mut wrong);
+                drawn.or_else(|| {
+                    let all: Vec<usize> = (0..rows).filter(wrong).collect();
+                    (!all.is_empty()).then(|| all[rng.random_range(0..all.len())])
+                })
+            }
+            Order::Worst => {
+                let margins = (0..rows).map(|row| (row, visit(row)));
+                let worst = margins.reduce(|a, b| if b.1 < a.1 { b } else { a });
+                worst.filter(|&(_, margin)| margin <= required).map(|(row, _)| row)
+            }
         };
         match mistake {
-            None => break Stop::Converged,
-            Some(_) if updates == settings.max_updates => break Stop::Capped,
+            None => break Status::Converged,
+            Some(_) if visits > last_visit => break Status::Completed,
+            Some(_) if updates == settings.max_updates => break Status::Capped,
             Some(row) => {
-                data.row(row).update(&mut plane.weights, |weight, x| *weight += data.sign(row) * x);
-                plane.bias += data.sign(row);
+                add(data, &mut plane, row, settings.lift, 1.0);
+                updates += 1;
+                updated(&plane, row, visits);
             }
         }
-        updates += 1;
-        updated(&plane);
     };
-    Fit { plane, updates, stop }
+    Fit { plane, updates, rows_scored: visits.min(last_visit), status }
+}
+
+/// θ·R²
+fn required(settings: Pla, data: &DatasetView) -> f64 {
+    let Pla { threshold, lift, .. } = settings;
+    if threshold == 0.0 { 0.0 } else { threshold * theory::squared_radius(data, lift) }
+}
+
+fn add(data: &DatasetView, plane: &mut Hyperplane, row: usize, lift: f64, times: f64) {
+    let factor = times * data.sign(row);
+    data.row(row).update(&mut plane.weights, |weight, x| *weight += factor * x);
+    plane.bias += factor * (lift * lift);
+}
+
+fn combine(plane: &mut Hyperplane, other: &Hyperplane, how: impl Fn(f64, f64) -> f64) {
+    for (weight, &other) in plane.weights.iter_mut().zip(&other.weights) {
+        *weight = how(*weight, other);
+    }
+    plane.bias = how(plane.bias, other.bias);
+}
+
+#[inline(always)]
+fn margin(data: &DatasetView, plane: &Hyperplane, row: usize) -> f64 {
+    data.sign(row) * score(data, plane, row)
 }
 
 /// w·x + b in the crate's order of summation, with no hand-written vector code.

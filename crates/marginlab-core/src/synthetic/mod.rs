@@ -12,14 +12,19 @@
 
 mod ball;
 mod constructions;
+mod gaussians;
 mod noise;
 mod square;
 
-pub use noise::NoiseKind;
+pub use noise::{NoiseKind, flip};
 
 use crate::error::require;
 use crate::random::{Rng, Stream};
 use crate::{Dataset, Error, Hyperplane, Label, Matrix, vector};
+use gaussians::Gaussians;
+
+/// Any further from the origin, and rounding would blur a unit ball.
+const FARTHEST: f64 = 1e9;
 
 /// A distribution of labelled rows.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,6 +44,9 @@ pub enum Generator {
     Triangular { dimension: usize },
     /// Gaussian rows with labels by coin toss.
     RandomLabels { rows: usize, dimension: usize },
+    /// Two unit Gaussians whose means are `separation` apart, along a random direction through the
+    /// origin. A row is positive with the chance `positive_share`.
+    Gaussians { rows: usize, dimension: usize, separation: f64, positive_share: f64 },
 }
 
 impl Generator {
@@ -47,6 +55,7 @@ impl Generator {
         match self {
             Self::Ball { rows, dimension, .. }
             | Self::Slab { rows, dimension, .. }
+            | Self::Gaussians { rows, dimension, .. }
             | Self::RandomLabels { rows, dimension } => (rows, dimension),
             Self::Square { rows } => (rows, 2),
             Self::Hadamard { dimension } | Self::Triangular { dimension } => {
@@ -55,30 +64,55 @@ impl Generator {
         }
     }
 
-    /// Whether a plane labels the rows. Test rows, shifts and noise all need one.
+    /// Whether a plane labels the rows, so that without noise they are separable.
     pub fn plants_a_plane(self) -> bool {
-        matches!(self, Self::Ball { .. } | Self::Slab { .. } | Self::Square { .. })
-    }
-
-    /// The planted plane, with a unit normal.
-    fn plane(self, rng: &mut Rng) -> Option<Hyperplane> {
         match self {
-            Self::Ball { dimension, .. } | Self::Slab { dimension, .. } => {
-                Some(ball::plane(dimension, rng))
-            }
-            Self::Square { .. } => Some(square::plane(rng)),
-            _ => None,
+            Self::Ball { .. } | Self::Slab { .. } | Self::Square { .. } => true,
+            Self::Hadamard { .. }
+            | Self::Triangular { .. }
+            | Self::RandomLabels { .. }
+            | Self::Gaussians { .. } => false,
         }
     }
 
-    fn rows(self, rows: usize, plane: Option<&Hyperplane>, rng: &mut Rng) -> Rows {
-        match (self, plane) {
-            (Self::Ball { margin, .. }, Some(plane)) => ball::beyond(margin, rows, plane, rng),
-            (Self::Slab { margin, .. }, Some(plane)) => ball::at(margin, rows, plane, rng),
-            (Self::Square { .. }, Some(plane)) => square::rows(rows, plane, rng),
-            (Self::Hadamard { dimension }, _) => constructions::hadamard(dimension, rng),
-            (Self::Triangular { dimension }, _) => constructions::triangular(dimension),
-            _ => constructions::random_labels(rows, self.shape().1, rng),
+    /// Whether the best classifier is a known plane. Test rows, shifts and noise all need one.
+    pub fn has_plane(self) -> bool {
+        self.plants_a_plane() || matches!(self, Self::Gaussians { .. })
+    }
+
+    /// For the Gaussians, the least error that any classifier can have on clean rows. `normal_cdf`
+    /// is Φ, which the standard library lacks.
+    pub fn bayes_error(self, normal_cdf: impl Fn(f64) -> f64) -> Option<f64> {
+        let Self::Gaussians { separation, positive_share, .. } = self else { return None };
+        Some(Gaussians { separation, positive_share }.bayes_error(normal_cdf))
+    }
+
+    /// Rows from `rng`, and the plane of `seed` that they are drawn about.
+    fn draw(self, rows: usize, seed: u64, rng: &mut Rng) -> (Rows, Option<Hyperplane>) {
+        let plane_rng = &mut Stream::Plane.of(seed);
+        match self {
+            Self::Ball { dimension, margin, .. } => {
+                let plane = ball::plane(dimension, plane_rng);
+                (ball::beyond(margin, rows, &plane, rng), Some(plane))
+            }
+            Self::Slab { dimension, margin, .. } => {
+                let plane = ball::plane(dimension, plane_rng);
+                (ball::at(margin, rows, &plane, rng), Some(plane))
+            }
+            Self::Square { .. } => {
+                let plane = square::plane(plane_rng);
+                (square::rows(rows, &plane, rng), Some(plane))
+            }
+            Self::Gaussians { dimension, separation, positive_share, .. } => {
+                let gaussians = Gaussians { separation, positive_share };
+                let plane = gaussians.plane(dimension, plane_rng);
+                (gaussians.rows(rows, &plane, rng), Some(plane))
+            }
+            Self::Hadamard { dimension } => (constructions::hadamard(dimension, rng), None),
+            Self::Triangular { dimension } => (constructions::triangular(dimension), None),
+            Self::RandomLabels { dimension, .. } => {
+                (constructions::random_labels(rows, dimension, rng), None)
+            }
         }
     }
 }
@@ -111,7 +145,7 @@ pub struct Sample {
     pub train: Dataset,
     /// The test rows, if any were asked for.
     pub test: Option<TestSet>,
-    /// The plane that gave the clean labels, with a unit normal.
+    /// The plane that gave the clean labels, or the Gaussians' Bayes plane, with a unit normal.
     pub planted: Option<Hyperplane>,
 }
 
@@ -150,15 +184,21 @@ impl Recipe {
                 let allowed = "one less than a power of two for hadamard";
                 require(rows.is_power_of_two(), "dimension", dimension as f64, allowed)
             }
-            _ => Ok(0.0),
+            Generator::Gaussians { separation, positive_share: share, .. } => {
+                let valid = (0.0..=FARTHEST).contains(&separation);
+                require(valid, "separation", separation, "from 0 to 1e9")?;
+                require(0.0 < share && share < 1.0, "positive_share", share, "above 0 and below 1")
+            }
+            Generator::Square { .. }
+            | Generator::Triangular { .. }
+            | Generator::RandomLabels { .. } => Ok(0.0),
         }?;
         require((0.0..=0.5).contains(&self.noise), "noise", self.noise, "from 0 to 0.5")?;
-        // Any further, and rounding would blur a unit ball.
-        require(self.shift.abs() <= 1e9, "shift", self.shift, "within ±1e9")?;
+        require(self.shift.abs() <= FARTHEST, "shift", self.shift, "within ±1e9")?;
         let extras =
             [("test_rows", self.test_rows as f64), ("shift", self.shift), ("noise", self.noise)];
         for (name, value) in extras {
-            let possible = value == 0.0 || self.generator.plants_a_plane();
+            let possible = value == 0.0 || self.generator.has_plane();
             require(possible, name, value, "0 for a generator that plants no plane")?;
         }
         Ok(())
@@ -171,9 +211,8 @@ impl Recipe {
     pub fn sample(&self, seed: u64) -> Result<Sample, Error> {
         self.check()?;
         let (rows, dimension) = self.generator.shape();
-        let plane = self.generator.plane(&mut Stream::Plane.of(seed));
         let draw = |count, stream: Stream, noise: Stream| {
-            let mut rows = self.generator.rows(count, plane.as_ref(), &mut stream.of(seed));
+            let (mut rows, plane) = self.generator.draw(count, seed, &mut stream.of(seed));
             let mut noisy = rows.labels.clone();
             if let Some(plane) = &plane {
                 let scores = rows.values.chunks(dimension).map(|row| plane.score(row));
@@ -184,14 +223,14 @@ impl Recipe {
                     }
                 }
             }
-            (rows, noisy)
+            (rows, noisy, plane)
         };
 
-        let (train, noisy) = draw(rows, Stream::Train, Stream::TrainNoise);
+        let (train, noisy, plane) = draw(rows, Stream::Train, Stream::TrainNoise);
         let train = Dataset::dense(dimension, train.values, noisy)?;
         let mut test = None;
         if self.test_rows > 0 {
-            let (rows, noisy_labels) = draw(self.test_rows, Stream::Test, Stream::TestNoise);
+            let (rows, noisy_labels, _) = draw(self.test_rows, Stream::Test, Stream::TestNoise);
             let clean = Dataset::dense(dimension, rows.values, rows.labels)?;
             test = Some(TestSet { clean, noisy_labels });
         }

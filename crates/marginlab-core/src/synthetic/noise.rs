@@ -30,7 +30,7 @@ impl NoiseKind {
         let rows = 0..labels.len();
         let count = (share * labels.len() as f64).round() as usize;
         let flipped = match self {
-            Self::Flip => rows.filter(|_| rng.random_bool(share)).collect(),
+            Self::Flip => return flip(labels, share, rng),
             Self::Boundary => least(count, scores.map(f64::abs).zip(rows).collect()),
             Self::Far => {
                 let ranked = scores.map(|score| -score).zip(rows);
@@ -39,6 +39,19 @@ impl NoiseKind {
         };
         for row in flipped {
             labels[row] = labels[row].flipped();
+        }
+    }
+}
+
+/// Flips each label independently, with the chance `share`. From one seed, a greater share flips
+/// the same labels and more.
+///
+/// # Panics
+/// Unless 0 ≤ `share` ≤ 1.
+pub fn flip(labels: &mut [Label], share: f64, rng: &mut Rng) {
+    for label in labels {
+        if rng.random_bool(share) {
+            *label = label.flipped();
         }
     }
 }

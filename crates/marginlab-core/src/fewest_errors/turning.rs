@@ -1,0 +1,236 @@
+//! A line that turns about one point, and the errors that it makes on the way.
+//!
+//! Any line can slide until it meets a point, and then turn a little to miss all others, with no
+//! point changing sides. So every way to split the points comes up between two neighbouring
+//! angles about some pivot, with the pivot itself on whichever side suits it.
+
+use std::cmp::Ordering;
+
+use robust::{Coord, orient2d};
+
+use crate::costs::{Cost, Costs, binade};
+use crate::{DatasetView, Label};
+
+/// Whole numbers of up to this many digits are exact in `f64`, with room to round to them.
+const DECIMAL_DIGITS: i32 = 15;
+/// Powers of ten are exact in `f64` up to this one.
+const DECIMAL_PLACES: u32 = 22;
+/// Below this share of a feature's greatest value, orientation tests could underflow.
+const NEGLIGIBLE: f64 = 1e-140;
+/// Speed only. Half a turn has this many ticks. Angles two ticks apart are surely in order, and
+/// nearer ones are compared exactly.
+const TICKS: f64 = (1u64 << 31) as f64;
+/// Speed only. A sector holds about this many points.
+const POINTS_PER_SECTOR: usize = 8;
+
+/// The distinct rows.
+pub(super) struct Points {
+    points: Vec<Point>,
+    /// What takes each coordinate to a range of 1, which spreads the angles evenly.
+    stretch: [f64; 2],
+    /// What takes each feature to its coordinate, relative to the other.
+    units: [f64; 2],
+    /// The cost of all negative rows, and of all rows.
+    negatives: Cost,
+    total: Cost,
+    /// The other points, as seen from the pivot.
+    spokes: Vec<Spoke>,
+    sectors: Vec<Sector>,
+}
+
+#[derive(Clone, Copy)]
+struct Point {
+    at: [f64; 2],
+    /// The cost of its positive rows less that of its negative ones: what calling it positive saves.
+    surplus: Cost,
+}
+
+/// The direction from the pivot to a point, or the opposite one, whichever points upward.
+#[derive(Clone, Copy)]
+struct Spoke {
+    tick: u32,
+    point: u32,
+    is_opposite: bool,
+}
+
+/// How far the errors can fall and rise while the line turns through a range of angles.
+#[derive(Clone, Copy, Default)]
+struct Sector {
+    changes: [Cost; 2],
+}
+
+/// A direction for the plane, and the errors that it allows in exact arithmetic.
+#[derive(Clone, Copy)]
+pub(super) struct Line {
+    pub normal: [f64; 2],
+    pub errors: Cost,
+}
+
+impl Points {
+    pub fn new(data: &DatasetView, costs: &Costs) -> Self {
+        let mut columns = [vec![0.0; data.rows()], vec![0.0; data.rows()]];
+        for row in 0..data.rows() {
+            data.row(row).for_each(|feature, value| columns[feature][row] = value);
+        }
+        let units = columns.each_mut().map(|column| to_coordinates(column));
+        let mut points = Vec::from_iter(data.labels().iter().enumerate().map(|(row, &label)| {
+            let surplus = Cost::from(label as i8) * costs.of(row);
+            Point { at: [columns[0][row], columns[1][row]], surplus }
+        }));
+        points.sort_unstable_by(|a, b| a.at.partial_cmp(&b.at).unwrap_or(Ordering::Equal));
+        points.dedup_by(|next, kept| {
+            let repeats = next.at == kept.at;
+            kept.surplus += if repeats { next.surplus } else { 0 };
+            repeats
+        });
+        // Rows that cancel cost the same on either side.
+        points.retain(|point| point.surplus != 0);
+        let stretch = columns.each_ref().map(|column| {
+            let range = column.iter().map(|x| (x - column[0]).abs()).fold(0.0, f64::max);
+            if range > 0.0 { 1.0 / range } else { 1.0 }
+        });
+        let negatives = (0..data.rows()).filter(|&row| data.labels()[row] == Label::Negative);
+        Self {
+            sectors: vec![
+                Sector::default();
+                (points.len() / POINTS_PER_SECTOR + 1).next_power_of_two()
+            ],
+            points,
+            stretch,
+            units: units.map(|unit| unit / units[0].max(units[1])),
+            negatives: costs.total(negatives),
+            total: costs.total(0..data.rows()),
+            spokes: Vec::new(),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.points.len()
+    }
+
+    /// The best line through `pivot` with fewer errors than `limit`, and the best that has room
+    /// to turn, in case rounding spoils the first.
+    pub fn best_lines(&mut self, pivot: usize, limit: Cost) -> [Option<Line>; 2] {
+        let Point { at: centre, surplus } = self.points[pivot];
+        // With the left of the line positive and the pivot negative. The line starts just short of
+        // level, so that all points along upward spokes are on its left.
+        let mut errors = self.total - self.negatives - self.look_from(pivot);
+        // Swapping the sides turns every error into a right answer and back.
+        let (total, gain, loss) = (self.total, surplus.max(0), surplus.min(0));
+        let better_side = |errors: Cost| (errors - gain).min(total - errors + loss);
+        if !self.may_reach(errors, |errors| better_side(errors) < limit) {
+            return [None; 2];
+        }
+        self.spokes.sort_unstable_by_key(|spoke| spoke.tick);
+        let order = |a: &Spoke, b: &Spoke| compare(&self.points, centre, *a, *b);
+        for close in self.spokes.chunk_by_mut(|a, b| b.tick - a.tick <= 1) {
+            close.sort_unstable_by(order);
+        }
+
+        let mut best: [Option<(Cost, i64, usize)>; 2] = [None; 2];
+        for (place, spoke) in self.spokes.iter().enumerate() {
+            errors += self.change(*spoke);
+            if better_side(errors) >= limit {
+                continue;
+            }
+            let room = match self.spokes.get(place + 1) {
+                Some(next) if order(spoke, next).is_eq() => continue,
+                Some(next) => i64::from(next.tick) - i64::from(spoke.tick),
+                None => i64::from(self.spokes[0].tick) + TICKS as i64 - i64::from(spoke.tick),
+            };
+            let found = (better_side(errors), -room, place);
+            for best in &mut best[..if room > 1 { 2 } else { 1 }] {
+                *best = Some(best.map_or(found, |best| best.min(found)));
+            }
+        }
+        best.map(|best| {
+            best.map(|(errors, _, place)| Line { normal: self.normal_after(centre, place), errors })
+        })
+    }
+
+    /// Takes the spokes about `pivot`, and returns the surplus of the points along upward ones.
+    fn look_from(&mut self, pivot: usize) -> Cost {
+        let centre = self.points[pivot].at;
+        self.spokes.clear();
+        let mut above = 0;
+        for (index, point) in self.points.iter().enumerate().filter(|&(index, _)| index != pivot) {
+            let [x, y] = self.direction(centre, point.at);
+            let is_opposite = (y < 0.0) | ((y == 0.0) & (x < 0.0));
+            let upward_x = if is_opposite { -x } else { x };
+            // It rises with the angle, from 0 to 1 in half a turn.
+            let turn = 0.5 - 0.5 * upward_x / (x.abs() + y.abs());
+            let tick = ((turn * TICKS) as u32).min(TICKS as u32 - 1);
+            self.spokes.push(Spoke { tick, point: index as u32, is_opposite });
+            above += Cost::from(!is_opposite) * point.surplus;
+        }
+        above
+    }
+
+    fn direction(&self, from: [f64; 2], to: [f64; 2]) -> [f64; 2] {
+        [0, 1].map(|axis| (to[axis] - from[axis]) * self.stretch[axis])
+    }
+
+    /// What the errors change by when the line passes this spoke.
+    fn change(&self, spoke: Spoke) -> Cost {
+        let surplus = self.points[spoke.point as usize].surplus;
+        if spoke.is_opposite { -surplus } else { surplus }
+    }
+
+    /// Whether the errors, from `start`, might become `good` during the turn. This needs no sort:
+    /// at best, all falls in a sector come before its rises, or the reverse. A spoke at the edge
+    /// may belong to the next sector, so each is taken together with that.
+    fn may_reach(&mut self, mut start: Cost, good: impl Fn(Cost) -> bool) -> bool {
+        self.sectors.fill(Sector::default());
+        let shift = (TICKS as u32).ilog2() - self.sectors.len().ilog2();
+        for &spoke in &self.spokes {
+            let change = self.change(spoke);
+            self.sectors[(spoke.tick >> shift) as usize].changes[usize::from(change > 0)] += change;
+        }
+        self.sectors.iter().enumerate().any(|(index, sector)| {
+            let [falls, rises] = sector.changes;
+            let next = self.sectors.get(index + 1).copied().unwrap_or_default().changes;
+            let may = good(start + falls + next[0]) || good(start + rises + next[1]);
+            start += falls + rises;
+            may
+        })
+    }
+
+    /// The normal, among the features, of a line between the spoke at `place` and the next.
+    fn normal_after(&self, centre: [f64; 2], place: usize) -> [f64; 2] {
+        let [first, second] = [place, place + 1].map(|place| {
+            let spoke = self.spokes[place % self.spokes.len()];
+            let [x, y] = self.direction(centre, self.points[spoke.point as usize].at);
+            let side = if spoke.is_opposite == (place == self.spokes.len()) { 1.0 } else { -1.0 };
+            [x, y].map(|part| side * part / (x.abs() + y.abs()))
+        });
+        let across = [-(first[1] + second[1]), first[0] + second[0]];
+        [0, 1].map(|axis| across[axis] * self.stretch[axis] * self.units[axis])
+    }
+}
+
+/// The exact order of two spokes' angles.
+fn compare(points: &[Point], centre: [f64; 2], a: Spoke, b: Spoke) -> Ordering {
+    let [centre, first, second] =
+        [centre, points[a.point as usize].at, points[b.point as usize].at]
+            .map(|[x, y]| Coord { x, y });
+    let anticlockwise = orient2d(centre, first, second);
+    let order = 0.0.partial_cmp(&anticlockwise).unwrap_or(Ordering::Equal);
+    if a.is_opposite == b.is_opposite { order } else { order.reverse() }
+}
+
+/// Scales a feature, with no rounding, to magnitudes below 2, and returns the factor. Decimals are
+/// made whole first.
+fn to_coordinates(column: &mut [f64]) -> f64 {
+    let largest = column.iter().fold(0.0, |most: f64, x| most.max(x.abs()));
+    let tens = (0..=DECIMAL_PLACES).map(|places| 10u128.pow(places) as f64);
+    let decimal = tens
+        .take_while(|ten| largest * ten < 10f64.powi(DECIMAL_DIGITS))
+        .find(|ten| column.iter().all(|x| (x * ten).round() / ten == *x));
+    let ten = decimal.unwrap_or(1.0);
+    let unit = if largest > 0.0 { binade(largest * ten) } else { 1.0 };
+    for x in column {
+        let scaled = decimal.map_or(*x, |ten| (*x * ten).round()) / unit;
+        *x = if scaled.abs() < NEGLIGIBLE { 0.0 } else { scaled };
+    }
+    ten / unit
+}

@@ -1,0 +1,163 @@
+//! The perceptron that keeps the mean of its weights.
+
+use super::rule::Rule;
+use super::run::{Keeper, Observer, Run};
+use super::{Fit, Order, Pla, Update};
+use crate::simd::{Kernel, WithKernel, with_best_kernel};
+use crate::{DatasetView, Error, Hyperplane, Monitor, Solver, Status, Unwatched};
+
+/// Freund and Schapire's averaged perceptron: PLA's updates for whole passes, returning the mean
+/// of the weights after each visit to a row.
+///
+/// It has converged if neither the last weights nor the mean make a mistake.
+///
+/// ```
+/// use marginlab_core::{Averaged, Dataset, Hyperplane, Label::*, Order};
+///
+/// // (b, w) is (−1, −1) after the first visit, and (0, 1) after the second.
+/// let data = Dataset::from_rows([([1.0], Negative), ([2.0], Positive)])?;
+/// let fit = Averaged { order: Order::Cyclic, passes: 1, ..Averaged::default() }.fit(&data);
+/// assert_eq!(fit.plane, Hyperplane::new([0.0], -0.5));
+/// # Ok::<(), marginlab_core::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Averaged {
+    /// Shuffled, the default, or cyclic. [`Self::check`] refuses the others, which have no passes,
+    /// and a fit takes them as shuffled.
+    pub order: Order,
+    /// The number of passes over the rows. Ten by default.
+    pub passes: u64,
+    /// The seed of the shuffled order.
+    pub seed: u64,
+    /// As [`Pla::threshold`].
+    pub threshold: f64,
+    /// As [`Pla::lift`].
+    pub lift: f64,
+}
+
+impl Default for Averaged {
+    fn default() -> Self {
+        let Pla { seed, threshold, lift, .. } = Pla::default();
+        Self { order: Order::Shuffled, passes: 10, seed, threshold, lift }
+    }
+}
+
+impl Averaged {
+    /// The PLA that makes the very same updates, and returns the last weights.
+    pub fn pla(self) -> Pla {
+        let Self { order, passes, seed, threshold, lift } = self;
+        let order = if order.has_passes() { order } else { Order::Shuffled };
+        Pla { order, max_updates: u64::MAX, seed, passes: Some(passes), threshold, lift }
+    }
+
+    /// Checks the parameters.
+    ///
+    /// # Errors
+    /// As [`Pla::check`], and for an order without passes.
+    pub fn check(&self) -> Result<(), Error> {
+        if self.order.has_passes() { self.pla().check() } else { Err(Error::OrderWithoutPasses) }
+    }
+
+    /// Makes all its passes.
+    pub fn fit(self, data: &DatasetView) -> Fit {
+        self.solve(data, &Unwatched)
+    }
+
+    /// As [`Self::fit`], calling `observer` after each update.
+    pub fn fit_observed(self, data: &DatasetView, mut observer: impl FnMut(Update)) -> Fit {
+        self.solve_observed(data, &Unwatched, &mut observer)
+    }
+
+    /// As [`Solver::solve`], calling `observer` after each update.
+    pub fn solve_observed(
+        &self,
+        data: &DatasetView,
+        monitor: &dyn Monitor,
+        observer: &mut dyn FnMut(Update),
+    ) -> Fit {
+        with_best_kernel(self.job(data, monitor, Some(observer)))
+    }
+
+    pub(super) fn job<'a>(
+        self,
+        data: &'a DatasetView<'a>,
+        monitor: &'a dyn Monitor,
+        observer: Observer,
+    ) -> impl WithKernel<Output = Fit> {
+        let keeper = Mean {
+            sums: Sums::new(data, Rule::new(data, self.lift, 0.0)),
+            visit: 0,
+            last_visit: self.pla().last_visit(data.rows()),
+            shown: None,
+        };
+        Run { pla: self.pla(), data, keeper, monitor, observer }
+    }
+}
+
+impl Solver for Averaged {
+    type Solution = Fit;
+
+    fn solve(&self, data: &DatasetView, monitor: &dyn Monitor) -> Fit {
+        with_best_kernel(self.job(data, monitor, None))
+    }
+}
+
+/// The mean of the weights, at the price of one addition for each update. An update at time t is
+/// missing from the t − 1 weights before it, so the mean over T times is w − Σ (t − 1)·y·z / T.
+pub(super) struct Sums<'a> {
+    data: &'a DatasetView<'a>,
+    rule: Rule,
+    missing: Hyperplane,
+}
+
+impl<'a> Sums<'a> {
+    pub fn new(data: &'a DatasetView<'a>, rule: Rule) -> Self {
+        Self { data, rule, missing: Hyperplane::zero(data.features()) }
+    }
+
+    #[inline(always)]
+    pub fn record(&mut self, row: usize, time: u64) {
+        self.rule.add(self.data, &mut self.missing, row, (time - 1) as f64);
+    }
+
+    pub fn mean(&self, mut last: Hyperplane, times: u64) -> Hyperplane {
+        let times = times.max(1) as f64;
+        for (weight, missing) in last.weights.iter_mut().zip(&self.missing.weights) {
+            *weight -= missing / times;
+        }
+        last.bias -= self.missing.bias / times;
+        last
+    }
+}
+
+struct Mean<'a> {
+    sums: Sums<'a>,
+    /// The visit of the latest update.
+    visit: u64,
+    last_visit: u64,
+    /// What an observer was last shown.
+    shown: Option<Hyperplane>,
+}
+
+impl Keeper for Mean<'_> {
+    #[inline(always)]
+    fn updated(&mut self, _: impl Kernel, _: &Hyperplane, row: usize, visit: u64) {
+        self.sums.record(row, visit);
+        self.visit = visit;
+    }
+
+    fn kept(&mut self, plane: &Hyperplane) -> Option<&Hyperplane> {
+        Some(self.shown.insert(self.sums.mean(plane.clone(), self.visit)))
+    }
+
+    #[inline(always)]
+    fn finish(self, last: Fit, has_mistake: impl FnOnce(&Hyperplane) -> bool) -> Fit {
+        if last.status == Status::Stopped {
+            return Fit { plane: self.sums.mean(last.plane, self.visit), ..last };
+        }
+        let plane = self.sums.mean(last.plane, self.last_visit);
+        let converged = last.status == Status::Converged && !has_mistake(&plane);
+        let status = if converged { Status::Converged } else { Status::Completed };
+        Fit { plane, updates: last.updates, rows_scored: self.last_visit, status }
+    }
+}
