@@ -6,9 +6,11 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use marginlab::learn::{Kind, Learner, Settings};
+use marginlab::Registry;
+use marginlab::keys;
+use marginlab::learn::Algorithm;
 use marginlab_core::perceptron::Update;
-use marginlab_core::{Dataset, Label, Pla};
+use marginlab_core::{Dataset, Label, Pla, Unwatched};
 use marginlab_io::input::{self, Options};
 use serde_json::{Value, json};
 
@@ -20,11 +22,9 @@ enum Job {
     /// One algorithm on a file, which is read first
     Fit {
         file: PathBuf,
-        algorithm: Kind,
-        #[command(flatten)]
-        settings: Settings,
-        #[arg(long)]
-        textbook: bool,
+        algorithm: String,
+        /// Each as KEY=VALUE
+        settings: Vec<String>,
         /// Do not repeat it for the time's sake
         #[arg(long)]
         once: bool,
@@ -49,27 +49,25 @@ fn fastest<T>(mut work: impl FnMut() -> T) -> (f64, T) {
     unreachable!()
 }
 
-fn fit(data: &Dataset, learner: Learner, once: bool) -> Value {
+fn fit(data: &Dataset, algorithm: &Algorithm, once: bool) -> Result<Value> {
     let (mut passes, mut last) = (1, None);
     // Cyclic PLA begins a pass whenever the row does not rise, and ends with one more.
     let mut count_passes = |update: Update| {
         passes += usize::from(last.replace(update.row).is_none_or(|last| update.row <= last))
     };
-    let observer =
-        (learner.kind == Kind::Pla).then_some(&mut count_passes as &mut dyn FnMut(Update));
-    let mut outcome = learner.learn(data, 0, observer);
-    if !once {
-        outcome.seconds = fastest(|| learner.learn(data, 0, None)).0;
-    }
-    json!({
-        "seconds": outcome.seconds,
-        "status": outcome.status,
-        "updates": outcome.updates,
+    let start = Instant::now();
+    let fitted = algorithm.fit(data, 0, &Unwatched, Some(&mut count_passes))?;
+    let first = start.elapsed().as_secs_f64();
+    let seconds = if once { first } else { fastest(|| algorithm.fit(data, 0, &Unwatched, None)).0 };
+    Ok(json!({
+        "seconds": seconds,
+        "status": fitted.status,
+        "updates": fitted.updates,
         "passes": passes,
-        "objective": outcome.objective,
-        "weights": outcome.plane.as_ref().map(|plane| &plane.weights),
-        "bias": outcome.plane.as_ref().map(|plane| plane.bias),
-    })
+        "objective": fitted.objective,
+        "weights": fitted.hyperplane().map(|plane| &plane.weights),
+        "bias": fitted.hyperplane().map(|plane| plane.bias),
+    }))
 }
 
 /// Two rows that contradict each other among many that are never wrong, so that each update
@@ -102,11 +100,16 @@ fn scan(bytes: usize) -> Result<Value> {
 }
 
 fn main() -> Result<()> {
-    let read =
-        |file: &PathBuf| anyhow::Ok(input::read_training(file, &Options::default())?.examples.data);
+    let read = |file: &PathBuf| {
+        let examples = input::read_training(file, &Options::default())?.examples;
+        let labels = Vec::from_iter(examples.classes.iter().map(|&class| Label::from(class == 1)));
+        anyhow::Ok(Dataset::new(examples.matrix, labels)?)
+    };
     let answer = match Job::parse() {
-        Job::Fit { file, algorithm, settings, textbook, once } => {
-            fit(&read(&file)?, Learner::new(algorithm, Settings { textbook, ..settings })?, once)
+        Job::Fit { file, algorithm, settings, once } => {
+            let given = settings.iter().filter_map(|setting| setting.split_once('='));
+            let given = given.map(|(key, value)| (key, keys::Value::parse(value)));
+            fit(&read(&file)?, &Registry::default().algorithm(&algorithm, given)?, once)?
         }
         Job::Read { file } => {
             let (seconds, data) = fastest(|| read(&file));

@@ -1,14 +1,11 @@
 //! The `marginlab` command.
 
-use std::process::ExitCode;
-
-use clap::Parser;
-use marginlab::commands::{Cli, failure, memory};
+use marginlab::Registry;
+use marginlab::commands::memory::Allocator;
 
 #[global_allocator]
-static ALLOCATOR: memory::Allocator = memory::Allocator;
+static ALLOCATOR: Allocator = Allocator;
 
-fn main() -> ExitCode {
-    marginlab_io::panics::hush_expected_panics();
-    Cli::parse().run().map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
+fn main() -> std::process::ExitCode {
+    marginlab::main(Registry::default())
 }

@@ -1,16 +1,15 @@
 //! How the program ends when it cannot go on: with one message, never a crash.
 
 use std::io;
-use std::process::ExitCode;
 
-/// Prints an error as `error: file, line 3: cause`. A reader that has gone away is no error.
-pub fn report(error: &anyhow::Error) -> ExitCode {
+/// Prints an error as `error: file, line 3: cause`, and returns the exit status. A reader that has gone away is no error.
+pub fn report(error: &anyhow::Error) -> u8 {
     if error
         .chain()
         .filter_map(|cause| cause.downcast_ref::<io::Error>())
         .any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
     {
-        return ExitCode::SUCCESS;
+        return 0;
     }
     let mut message = String::from("error");
     for cause in error.chain().map(ToString::to_string) {
@@ -19,5 +18,5 @@ pub fn report(error: &anyhow::Error) -> ExitCode {
         message += &cause;
     }
     super::notice(message);
-    ExitCode::FAILURE
+    1
 }

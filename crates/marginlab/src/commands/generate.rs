@@ -1,119 +1,75 @@
-use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
-use marginlab_core::{Dataset, Label};
-
-use crate::experiment::{GeneratorKind, Parameters};
-use crate::tables::{Column, Numeric};
+use anyhow::{Result, anyhow, bail, ensure};
 use marginlab_io::output::Pending;
-use marginlab_io::parquet;
+
+use super::Context;
+use super::destination::Destination;
+use super::writers::Format;
+use crate::sweep::is_signed;
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Generate {
     /// The file to write; its extension picks the format: .csv, .parquet or .libsvm
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
+    /// Write the --test-rows here, with their clean labels
+    #[arg(long, value_name = "FILE")]
+    test_out: Option<PathBuf>,
     /// Where the rows come from
     #[arg(long, default_value = "ball")]
-    generator: GeneratorKind,
-    #[command(flatten)]
-    parameters: Parameters,
+    generator: String,
     /// With a run's parameters, its seed in runs.parquet gives that run's rows
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    /// Replace a file that marginlab cannot tell that it wrote
+    #[arg(long)]
+    force: bool,
 }
 
 impl Generate {
-    pub fn run(mut self) -> Result<()> {
-        let write =
-            match &self.out.extension().unwrap_or_default().to_string_lossy().to_lowercase()[..] {
-                "csv" => write_csv,
-                "parquet" => write_parquet,
-                "libsvm" | "svmlight" | "svm" => write_libsvm,
-                _ => bail!(
-                    "{}: the extension names no format\n  Use .csv, .parquet or .libsvm.",
-                    self.out.display()
-                ),
+    pub fn run(self, context: &Context) -> Result<()> {
+        let format = Format::of(&self.out)?;
+        let test_format = self.test_out.as_deref().map(Format::of).transpose()?;
+        ensure!(
+            self.test_out.as_ref() != Some(&self.out),
+            "--out and --test-out name the same file"
+        );
+        let distribution = context
+            .registry
+            .distribution(&self.generator, context.given.clone())
+            .map_err(|refusal| {
+                let key = refusal.key.unwrap_or_default();
+                anyhow!(refusal.message.replace(
+                    &format!("use for {key}"),
+                    &format!("use for --{}", key.replace('_', "-"))
+                ))
+            })?;
+        let sample = distribution.sample(self.seed)?;
+        let mut files = vec![("--out", &self.out, format, &sample.train)];
+        match (self.test_out.as_ref().zip(test_format), &sample.test) {
+            (Some((path, format)), Some(test)) => {
+                files.push(("--test-out", path, format, &test.clean))
+            }
+            (Some(_), None) => {
+                bail!("there are no test rows for --test-out\n  Ask for some with --test-rows.")
+            }
+            (None, Some(_)) => super::note("the test rows are written only with --test-out"),
+            (None, None) => {}
+        }
+        for &(flag, path, format, data) in &files {
+            // Text has no room for a signature, but the same bytes are no loss.
+            let is_same = |path: &Path| {
+                let mut bytes = Vec::new();
+                format.write(data, path, &mut bytes).is_ok()
+                    && std::fs::read(path).is_ok_and(|old| old == bytes)
             };
-        // No noise and no shift is what every generator gives.
-        self.parameters.noise.take_if(|noise| *noise == 0.0);
-        self.parameters.shift.take_if(|shift| *shift == 0.0);
-        if let Some(key) = self.parameters.useless(&[self.generator]) {
-            bail!(
-                "the generator {} has no use for --{}\n  Leave it out.",
-                self.generator.name(),
-                key.replace('_', "-")
-            );
+            let destination =
+                Destination { flag, path, kind: "data set that marginlab can tell that it wrote" };
+            destination.check(&[], self.force, |path| is_signed(path) || is_same(path))?;
         }
-        let recipe = self.parameters.recipe(self.generator);
-        recipe.check()?;
-        let file = Pending::create(&self.out)?;
-        let data = recipe.sample(self.seed)?.train;
-        file.finish(|out| write(&data, out))
+        files.into_iter().try_for_each(|(_, path, format, data)| {
+            Pending::create(path)?.finish(|out| format.write(data, path, out))
+        })
     }
-}
-
-fn names(data: &Dataset) -> impl Iterator<Item = String> {
-    (1..=data.features()).map(|feature| format!("x{feature}"))
-}
-
-/// Writes a line for each row: `frame` of its label, with each value after its `prefix`.
-fn write_lines(
-    data: &Dataset,
-    prefixes: &[String],
-    frame: fn(Label) -> [&'static str; 2],
-    out: &mut dyn Write,
-) -> Result<()> {
-    let (mut line, mut digits) = (Vec::new(), zmij::Buffer::new());
-    for (row, label) in data.iter() {
-        let [start, end] = frame(label);
-        line.clear();
-        line.extend_from_slice(start.as_bytes());
-        for (prefix, &value) in prefixes.iter().zip(row.values()) {
-            line.extend_from_slice(prefix.as_bytes());
-            line.extend_from_slice(digits.format_finite(value).as_bytes());
-        }
-        line.extend_from_slice(end.as_bytes());
-        out.write_all(&line)?;
-    }
-    Ok(())
-}
-
-fn write_csv(data: &Dataset, out: &mut dyn Write) -> Result<()> {
-    writeln!(out, "{},y", Vec::from_iter(names(data)).join(","))?;
-    let commas = Vec::from_iter((0..data.features()).map(|feature| ",".repeat(feature.min(1))));
-    write_lines(
-        data,
-        &commas,
-        |label| ["", if label == Label::Positive { ",1\n" } else { ",-1\n" }],
-        out,
-    )
-}
-
-fn write_libsvm(data: &Dataset, out: &mut dyn Write) -> Result<()> {
-    let indices = Vec::from_iter((1..=data.features()).map(|index| format!(" {index}:")));
-    write_lines(
-        data,
-        &indices,
-        |label| [if label == Label::Positive { "1" } else { "-1" }, "\n"],
-        out,
-    )
-}
-
-fn write_parquet(data: &Dataset, out: &mut dyn Write) -> Result<()> {
-    let mut columns = Vec::from_iter((0..data.features()).map(|_| Vec::with_capacity(data.rows())));
-    data.iter().for_each(|(row, _)| row.for_each(|feature, value| columns[feature].push(value)));
-    let names = Vec::from_iter(names(data).chain(["y".to_owned()]));
-    let labels =
-        Column::Numbers(Numeric::Integer, data.labels().iter().map(|label| label.sign()).collect());
-    let columns = Vec::from_iter(
-        columns.into_iter().map(|values| Column::Numbers(Numeric::Float, values)).chain([labels]),
-    );
-    parquet::write(
-        data.rows(),
-        &Vec::from_iter(names.iter().map(String::as_str).zip(&columns)),
-        Vec::new(),
-        out,
-    )
 }

@@ -1,9 +1,8 @@
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use crate::sweep::folder::Folder;
 use marginlab_io::output;
 
 /// The crate's `experiments` is a link to the repository's, so each file exists once.
@@ -25,9 +24,10 @@ const EXPERIMENTS: [(&str, &str); 8] = standard![
 ];
 
 pub(super) fn run(dir: &Path, out: &mut dyn Write) -> Result<()> {
-    let folder = Folder::create(&dir.join("experiments"))?;
+    let folder = dir.join("experiments");
+    std::fs::create_dir_all(&folder).with_context(|| output::cannot_write(&folder))?;
     for (name, text) in EXPERIMENTS {
-        let path = folder.0.join(name);
+        let path = folder.join(name);
         if path.symlink_metadata().is_ok() {
             writeln!(out, "kept  {}", path.display())?;
         } else {

@@ -1,15 +1,17 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
-use marginlab_core::svm::{self, Bracket};
-use marginlab_core::{Dataset, Hyperplane, LARGEST_VALUE, Label, Pla, theory};
-use serde::Serialize;
+use anyhow::Result;
+use marginlab_core::{Hyperplane, Pla};
+use marginlab_io::input::Training;
+use marginlab_io::text::{self, count, grouped, quoted, rounded};
 
-use super::{describe, number, print_json, share, weight_table};
-use crate::learn::Prepared;
-use marginlab_io::input::{self, Features, Training};
-use marginlab_io::text::{self, count, rounded};
+use super::plot::{Overlay, Plot, class_names, file_name};
+use super::progress::Limit;
+use super::reading::Reading;
+use super::wording::{MOST_NAMED, conflict, describe, number, print_json, share, weight_table};
+use crate::figures::PairsPlot;
+use crate::learn::{self, Inspection, Pair, Prepared, Scores};
 
 /// The margins of so many rows are listed one by one.
 const LISTED_ROWS: usize = 20;
@@ -24,194 +26,259 @@ pub(super) struct Inspect {
     /// That plane's bias [default: 0]
     #[arg(long, allow_hyphen_values = true, requires = "weights")]
     bias: Option<f64>,
+    /// Give the most updates that PLA can make in so many passes, separable or not
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    passes: Option<u64>,
+    #[command(flatten)]
+    plot: Plot,
+    #[command(flatten)]
+    limit: Limit,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    options: super::reading::Options,
-}
-
-#[derive(Serialize)]
-struct Answer {
-    rows: usize,
-    features: usize,
-    positive: usize,
-    negative: usize,
-    separable: Option<bool>,
-    radius: f64,
-    rho: Option<f64>,
-    rho_upper: Option<f64>,
-    bound: Option<f64>,
-    svm_margin: Option<f64>,
-    svm_margin_upper: Option<f64>,
-    margin_at_most: Option<f64>,
-    functional_margin: Option<f64>,
-    geometric_margin: Option<f64>,
-    canonical_weights: Option<Vec<f64>>,
-    canonical_bias: Option<f64>,
+    reading: Reading,
 }
 
 impl Inspect {
     pub fn run(self, out: &mut dyn Write) -> Result<()> {
-        let Training { examples, schema, notices } =
-            input::read_training(&self.file, &self.options.get())?;
-        notices.iter().for_each(|notice| super::notice(format_args!("note: {notice}")));
-        let prepared = Prepared::new(&examples, self.options.standardize)?;
-        let (data, plane) = (prepared.data(), self.plane(examples.data.features())?);
-
-        let found = svm::hard_margin(data);
-        // Where the classes overlap, the lifted rows do too.
-        let novikoff = found.plane().map(|_| theory::novikoff(data));
-        let (margin, rho) = (found.margin(), novikoff.as_ref().and_then(theory::Novikoff::rho));
-        let undecided = found.margin_at_most().filter(|_| found.is_separable().is_none());
-        let canonical = plane.as_ref().and_then(|plane| plane.canonical(&prepared.filled));
-        let answer = Answer {
-            rows: data.rows(),
-            features: data.features(),
-            positive: data.count(Label::Positive),
-            negative: data.count(Label::Negative),
-            separable: found.is_separable(),
-            radius: novikoff
-                .as_ref()
-                .map_or_else(|| theory::radius(data), |novikoff| novikoff.radius),
-            rho: rho.map(|rho| rho.lower),
-            rho_upper: rho.map(|rho| rho.upper).or(undecided),
-            bound: novikoff.and_then(|novikoff| novikoff.bound()),
-            svm_margin: margin.map(|margin| margin.lower),
-            svm_margin_upper: margin.map(|margin| margin.upper).or(undecided),
-            margin_at_most: found.margin_at_most(),
-            functional_margin: plane
-                .as_ref()
-                .map(|plane| plane.functional_margin(&prepared.filled)),
-            geometric_margin: plane
-                .as_ref()
-                .and_then(|plane| plane.geometric_margin(&prepared.filled)),
-            canonical_bias: canonical.as_ref().map(|plane| plane.bias),
-            canonical_weights: canonical.as_ref().map(|plane| plane.weights.clone()),
-        };
-        let description = describe(data, &schema);
+        self.plot.check(&[&self.file])?;
+        let training = self.reading.read(&self.file)?;
+        let (classes, clock) = (class_names(&training), self.limit.start());
+        let prepared =
+            Prepared::new(&training.examples, classes.len(), self.reading.preparation())?;
+        let given = (!self.weights.is_empty())
+            .then(|| Hyperplane::new(self.weights.clone(), self.bias.unwrap_or(0.0)));
+        let mut facts = learn::inspect(&prepared, classes, given.as_ref(), self.passes, &clock)?;
+        drop(clock);
+        self.draw(&facts, given.as_ref(), &training, &prepared)?;
         if self.json {
-            return print_json(out, &answer, &description);
+            facts
+                .witness
+                .iter_mut()
+                .flat_map(|witness| &mut witness.rows)
+                .for_each(|row| *row = training.data_rows[*row]);
+            return print_json(out, &facts, &training);
         }
-        write!(out, "{description}\n\n{}", self.explain(&answer, margin, rho))?;
-        plane.map_or(Ok(()), |plane| {
-            print_plane(out, &plane, canonical, &prepared.filled, &schema.features)
-        })
-    }
-
-    fn plane(&self, features: usize) -> Result<Option<Hyperplane>> {
-        if self.weights.is_empty() {
-            return Ok(None);
-        }
-        let plane = Hyperplane::new(self.weights.clone(), self.bias.unwrap_or(0.0));
-        ensure!(
-            self.weights.len() == features,
-            "--weights has {}, and the data has {}",
-            count(self.weights.len(), "value"),
-            count(features, "feature")
-        );
-        ensure!(
-            plane.weights.iter().chain([&plane.bias]).all(|value| value.abs() <= LARGEST_VALUE),
-            "--weights and --bias must be finite numbers within ±{LARGEST_VALUE:e}"
-        );
-        ensure!(plane.norm() > 0.0, "--weights are all zero, which is no plane");
-        Ok(Some(plane))
-    }
-
-    fn explain(&self, answer: &Answer, margin: Option<Bracket>, rho: Option<Bracket>) -> String {
-        let ceiling = number(answer.margin_at_most.unwrap_or(0.0));
-        let (verdict, advice) = match (answer.separable, answer.bound) {
-            (Some(true), bound) => {
-                let advice = match bound {
-                    Some(bound) if bound <= Pla::default().max_updates as f64 => {
-                        "PLA is sure to converge within its default cap."
-                    }
-                    _ if self.options.standardize => {
-                        "PLA may need more than its default cap; `fit --algorithm hard-svm` finds \
-                         the widest plane at once."
-                    }
-                    _ => {
-                        "PLA may need more than its default cap. --standardize often lowers the \
-                         bound, and\n`fit --algorithm hard-svm` finds the widest plane at once."
-                    }
-                };
-                ("The data is linearly separable.".to_owned(), advice)
+        let units = if prepared.preparation().standardize {
+            " With each feature standardised:"
+        } else {
+            ""
+        };
+        writeln!(out, "{}\n", describe(&training))?;
+        match &facts.pairs {
+            Some(pairs) => write!(out, "{}", explain_pairs(&facts, pairs, units))?,
+            None => {
+                writeln!(out, "{}{units}\n\n{}", verdict(&facts), self.measures(&facts))?;
+                facts
+                    .witness
+                    .iter()
+                    .try_for_each(|witness| writeln!(out, "{}", conflict(witness, &training)))?;
+                writeln!(out, "{}", self.advice(&facts, &prepared))?;
             }
-            (Some(false), _) => (
-                format!(
-                    "The data is not separable: the classes' convex hulls meet, so no margin \
-                     exceeds {ceiling}."
-                ),
-                "PLA would never stop, and has no bound. Use `fit --algorithm soft-svm` or \
-                 `pocket`, or `compare`.",
-            ),
-            (None, _) => (
-                format!(
-                    "Whether the data is separable could not be decided. No margin exceeds \
-                     {ceiling}."
-                ),
-                "Treat it as not separable: use `fit --algorithm soft-svm` or `pocket`, or \
-                 `compare`.",
-            ),
+        }
+        Ok(given.iter().try_for_each(|plane| {
+            write!(out, "{}", explain_plane(plane, &facts, &training, &prepared))
+        })?)
+    }
+
+    fn draw(
+        &self,
+        facts: &Inspection,
+        given: Option<&Hyperplane>,
+        training: &Training,
+        prepared: &Prepared,
+    ) -> Result<()> {
+        let name = file_name(&self.file);
+        if let Some(pairs) = &facts.pairs {
+            let plot = PairsPlot {
+                title: format!("The widest margin between each two classes of {name}"),
+                class_names: facts.classes.clone(),
+                pairs: pairs
+                    .iter()
+                    .map(|pair| (pair.numbers[0], pair.numbers[1], pair.separable, pair.svm_margin))
+                    .collect(),
+            };
+            return self.plot.write(|format, name| plot.render(format, name));
+        }
+        let bare = |title| Overlay { title, planes: &[], margins: false, marked: (&[], "") };
+        let overlay = match (given, &facts.widest, &facts.witness) {
+            (Some(plane), ..) => Overlay {
+                planes: std::slice::from_ref(plane),
+                ..bare(format!("The given plane on {name}"))
+            },
+            (None, Some((plane, support)), _) => Overlay {
+                title: format!("The widest margin on {name}"),
+                planes: std::slice::from_ref(plane),
+                margins: true,
+                marked: (support, "support vector"),
+            },
+            (None, None, Some(witness)) => Overlay {
+                marked: (&witness.rows, "conflicting row"),
+                ..bare(format!("{name} is not separable"))
+            },
+            (None, None, None) => bare(name),
         };
-        let bracket = |bracket: Bracket| match (number(bracket.lower), number(bracket.upper)) {
-            (lower, upper) if lower == upper => lower,
-            (lower, upper) => format!("{lower} to {upper}"),
+        self.plot.rows(training, prepared, overlay)
+    }
+
+    fn measures(&self, facts: &Inspection) -> String {
+        let bracket = |lower: Option<f64>, upper: Option<f64>| {
+            let (lower, upper) = (number(lower?), number(upper?));
+            Some(if lower == upper { lower } else { format!("{lower} to {upper}") })
         };
-        let facts = [
+        let in_passes = format!(
+            "the most updates that PLA can make in {}",
+            self.passes.map(passes).unwrap_or_default()
+        );
+        let measures = [
             (
                 "SVM margin",
-                margin.map(bracket),
+                bracket(facts.svm_margin, facts.svm_margin_upper),
                 "the distance from the widest plane to the nearest row",
             ),
-            ("R", Some(number(answer.radius)), "the greatest norm of a lifted row (1, x)"),
-            ("ρ", rho.map(bracket), "the widest margin through the origin of the lifted rows"),
+            ("R", Some(number(facts.radius)), "the greatest norm of a lifted row (1, x)"),
+            (
+                "ρ",
+                bracket(facts.rho, facts.rho_upper),
+                "the widest margin through the origin of the lifted rows",
+            ),
             (
                 "R²/ρ²",
-                answer.bound.map(|bound| rounded(bound, 6)),
+                facts.bound.map(|bound| rounded(bound, 6)),
                 "the bound on PLA's updates, in any order",
             ),
+            ("update bound", facts.update_bound.map(|bound| rounded(bound, 6)), &in_passes),
         ];
-        let rows = facts.into_iter().filter_map(|(name, value, meaning)| {
+        let rows = measures.into_iter().filter_map(|(name, value, meaning)| {
             Some(vec![format!("  {name}"), value?, meaning.to_owned()])
         });
-        let units = if self.options.standardize { " With each feature standardised:" } else { "" };
-        format!("{verdict}{units}\n\n{}\n{advice}\n", text::aligned(&Vec::from_iter(rows)))
+        text::aligned(&Vec::from_iter(rows))
+    }
+
+    fn advice(&self, facts: &Inspection, prepared: &Prepared) -> String {
+        const HARD_SVM: &str = "`fit --algorithm hard-svm` finds the widest plane at once.";
+        const INSTEAD: &str = "`fit --algorithm soft-svm` or `pocket`, or `compare`.";
+        let within_cap =
+            facts.bound.is_some_and(|bound| bound <= Pla::default().max_updates as f64);
+        match facts.separable {
+            _ if facts.stopped => "It was stopped at the time limit. What is shown is proved; more time would tell more.".to_owned(),
+            Some(true) if within_cap => "PLA is sure to converge within its default cap.".to_owned(),
+            Some(true) if prepared.preparation().standardize => format!("PLA may need more than its default cap; {HARD_SVM}"),
+            Some(true) => format!("PLA may need more than its default cap. --standardize often lowers the bound, and\n{HARD_SVM}"),
+            Some(false) if self.passes.is_some() => format!("PLA would never stop by itself. Use {INSTEAD}"),
+            Some(false) => format!("PLA would never stop; --passes N bounds its updates in N passes.\nUse {INSTEAD}"),
+            None => format!("Treat it as not separable: use {INSTEAD}"),
+        }
     }
 }
 
-fn print_plane(
-    out: &mut dyn Write,
+fn passes(count: u64) -> String {
+    format!("{} {}", grouped(count), if count == 1 { "pass" } else { "passes" })
+}
+
+fn verdict(facts: &Inspection) -> String {
+    let ceiling = number(facts.margin_at_most.unwrap_or(0.0));
+    match facts.separable {
+        Some(true) => "The data is linearly separable.".to_owned(),
+        Some(false) => format!(
+            "The data is not separable: the classes' convex hulls meet, so no margin exceeds {ceiling}."
+        ),
+        None => format!(
+            "Whether the data is separable could not be decided. No margin exceeds {ceiling}."
+        ),
+    }
+}
+
+fn explain_pairs(facts: &Inspection, pairs: &[Pair], units: &str) -> String {
+    let separable = pairs.iter().filter(|pair| pair.separable == Some(true)).count();
+    let verdict = format!(
+        "Of {} of classes, {} linearly separable.",
+        count(pairs.len(), "pair"),
+        match separable {
+            0 => "none is".to_owned(),
+            1 => "1 is".to_owned(),
+            _ => format!("{} are", grouped(separable)),
+        }
+    );
+    let stopped = if facts.stopped {
+        "It was stopped at the time limit, so a margin may be wider than is shown.\n"
+    } else {
+        ""
+    };
+    let classes = &facts.classes;
+    if classes.len() > MOST_NAMED {
+        return format!("{verdict} --json and --plot give each pair's margin.\n{stopped}");
+    }
+    let mut rows = Vec::from_iter(classes.iter().map(|class| {
+        Vec::from_iter(
+            [format!("  {}", quoted(class))]
+                .into_iter()
+                .chain(classes.iter().map(|_| String::new())),
+        )
+    }));
+    for Pair { numbers: [first, second], separable, svm_margin, .. } in pairs {
+        let cell = svm_margin.map_or_else(
+            || if separable.is_some() { "–" } else { "?" }.to_owned(),
+            |margin| rounded(margin, 4),
+        );
+        (rows[*first][second + 1], rows[*second][first + 1]) = (cell.clone(), cell);
+    }
+    rows.insert(
+        0,
+        [String::new()].into_iter().chain(classes.iter().map(|class| quoted(class))).collect(),
+    );
+    let undecided = if pairs.iter().any(|pair| pair.separable.is_none()) {
+        ", and ? that it could not be decided"
+    } else {
+        ""
+    };
+    format!(
+        "{verdict}{units}\n\n{}\nEach number is the SVM margin between two classes; – means that they overlap{undecided}.\n\
+         --positive and --negative pick one pair for a closer look.\n{stopped}",
+        text::aligned(&rows)
+    )
+}
+
+fn explain_plane(
     plane: &Hyperplane,
-    canonical: Option<Hyperplane>,
-    data: &Dataset,
-    features: &Features,
-) -> Result<()> {
+    facts: &Inspection,
+    training: &Training,
+    prepared: &Prepared,
+) -> String {
+    let (scores, classes) = (plane.scores(prepared.features()), prepared.classes());
     let row = |name: String, functional: f64| {
         vec![name, number(functional), number(functional / plane.norm())]
     };
     let mut rows = vec![["", "functional margin", "geometric margin"].map(str::to_owned).to_vec()];
-    let margins = plane.margins(data);
-    rows.extend(
-        (1..)
-            .zip(&margins)
-            .filter(|_| data.rows() <= LISTED_ROWS)
-            .map(|(place, &margin)| row(format!("  row {place}"), margin)),
-    );
-    rows.push(row("  the data (the least)".to_owned(), plane.functional_margin(data)));
-    write!(
-        out,
-        "\nThe given plane misclassifies {}.\n\n{}\n",
-        share(plane.errors(data), data.rows()),
-        text::aligned(&rows)
-    )?;
-    match canonical {
-        Some(canonical) => write!(
-            out,
-            "In canonical form, with functional margin 1:\n{}",
-            weight_table(&canonical, features)
-        )?,
-        None => writeln!(out, "It does not separate the rows, so it has no canonical form.")?,
+    if facts.rows <= LISTED_ROWS {
+        let margins = scores
+            .iter()
+            .zip(classes)
+            .map(|(&score, &class)| if class == 1 { score } else { -score });
+        rows.extend(
+            (1..).zip(margins).map(|(place, margin)| row(format!("  row {place}"), margin)),
+        );
     }
-    Ok(())
+    rows.extend(
+        facts.functional_margin.map(|least| row("  the data (the least)".to_owned(), least)),
+    );
+    let canonical = match facts.canonical_weights.clone().zip(facts.canonical_bias) {
+        Some((weights, bias)) => {
+            let table = weight_table(
+                &[Hyperplane::new(weights, bias)],
+                &[],
+                &training.schema.features,
+                prepared.monomials(),
+            );
+            format!("In canonical form, with functional margin 1:\n{table}")
+        }
+        None => "It does not separate the rows, so it has no canonical form.\n".to_owned(),
+    };
+    let errors = Scores(vec![scores]).confusion(classes).errors();
+    format!(
+        "\nThe given plane misclassifies {}.\n\n{}\n{canonical}",
+        share(errors, facts.rows),
+        text::aligned(&rows)
+    )
 }

@@ -1,32 +1,49 @@
-//! The command line: one file for each subcommand.
+//! The command line: one file for each subcommand. Only this module has flags, printing and
+//! progress bars.
 
 mod compare;
-pub mod failure;
+mod destination;
+mod failure;
 mod fit;
+mod flags;
 mod generate;
 mod init;
 mod inspect;
 pub mod memory;
+mod plot;
 mod predict;
+mod progress;
 mod reading;
 mod sweep;
+mod wording;
+mod writers;
 
+use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
-use marginlab_core::{Dataset, Hyperplane, Label};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use marginlab_io::input::{Features, Schema};
-use marginlab_io::text::{self, count, grouped, quoted, rounded};
+use crate::{Host, Registry};
+use flags::Flags;
+use progress::Bar;
+
+/// More threads than this can only be a slip of the finger.
+const MAX_THREADS: i64 = 1024;
+/// What a shell reports of a program that Ctrl-C has ended.
+const INTERRUPTED: i32 = 130;
 
 /// The lab for linear classifiers: the perceptron, Pocket and support vector machines.
 #[derive(Parser, Debug)]
 #[command(name = "marginlab", version)]
 #[command(after_help = "Examples:\n  marginlab init && marginlab sweep\n  marginlab inspect \
                         data.csv\n  marginlab compare data.csv")]
-pub struct Cli {
+struct Cli {
+    /// How many threads work at once; no answer depends on it [default: one for each core]
+    #[arg(long, global = true, value_name = "N", display_order = 1000, value_parser = clap::value_parser!(u32).range(1..=MAX_THREADS))]
+    threads: Option<u32>,
     #[command(subcommand)]
     command: Command,
 }
@@ -50,7 +67,7 @@ enum Command {
         #[arg(default_value = ".")]
         dir: PathBuf,
     },
-    /// Write a synthetic training set
+    /// Write a synthetic training set, and its test rows
     #[command(after_help = "Example:\n  marginlab generate --generator slab --rows 500 \
                             --dimension 8 --margin 0.05 --out slab.csv")]
     Generate(generate::Generate),
@@ -66,7 +83,7 @@ enum Command {
                             only --missing has an effect.\n\nExample:\n  marginlab predict \
                             new.csv --model model.json > predictions.csv")]
     Predict(predict::Predict),
-    /// Compare all four algorithms on a data file, by cross-validation
+    /// Compare the algorithms on a data file, by cross-validation
     #[command(after_help = "Example:\n  marginlab compare data.csv --standardize --out comparison")]
     Compare(compare::Compare),
     /// Print a completion script for a shell
@@ -77,25 +94,106 @@ enum Command {
     },
 }
 
-impl Cli {
-    /// Runs the command. Results go to standard output, and notices to standard error.
-    pub fn run(self) -> Result<()> {
+/// What every command may need.
+struct Context<'a> {
+    registry: &'a Registry,
+    host: &'a Host,
+    /// The words of the command line, after the program's.
+    arguments: Vec<String>,
+    /// The values of the flags that learners' and generators' keys have become.
+    given: Vec<(&'a str, crate::keys::Value)>,
+}
+
+/// The whole command line, with this registry's learners and generators, as a program's `main`.
+pub fn main(registry: Registry) -> ExitCode {
+    handle_signals_and_panics();
+    let program = std::env::args_os().next().map(PathBuf::from);
+    let name = program
+        .as_deref()
+        .and_then(Path::file_stem)
+        .map(|name| name.to_string_lossy().into_owned());
+    let host = name.map_or_else(Host::default, |name| Host { invocation: vec![name], file: None });
+    ExitCode::from(run(&registry, &host, std::env::args_os()))
+}
+
+/// For a process that only runs the command line: Ctrl-C leaves no partial file, and a panic that
+/// becomes a message is not printed as well.
+pub fn handle_signals_and_panics() {
+    marginlab_io::panics::hush_expected_panics();
+    // It fails where a signal is ignored, as under nohup, and that is to be respected.
+    let _ = ctrlc::try_set_handler(|| {
+        marginlab_io::output::remove_partial_files();
+        std::process::exit(INTERRUPTED);
+    });
+}
+
+/// Runs one command line, whose first word names the program, and returns its exit status. Results
+/// go to standard output, and notices and errors to standard error.
+pub fn run(
+    registry: &Registry,
+    host: &Host,
+    words: impl IntoIterator<Item = impl Into<OsString>>,
+) -> u8 {
+    let words = Vec::from_iter(words.into_iter().map(Into::into));
+    let (of_learners, of_generators) =
+        (Flags::of_learners(registry), Flags::of_generators(registry));
+    let parser = || {
+        Cli::command()
+            .mut_subcommand("fit", |fit| of_learners.add_to(fit))
+            .mut_subcommand("generate", |generate| of_generators.add_to(generate))
+    };
+    let parse = |matches: ArgMatches| Ok((Cli::from_arg_matches(&matches)?, matches));
+    let (cli, matches) = match parser().try_get_matches_from(&words).and_then(parse) {
+        Ok(parsed) => parsed,
+        Err(error) => {
+            // Help that cannot be printed has no reader.
+            let _ = error.print();
+            return error.exit_code() as u8;
+        }
+    };
+    let given = match matches.subcommand() {
+        Some(("fit", matches)) => of_learners.given(matches),
+        Some(("generate", matches)) => of_generators.given(matches),
+        _ => Vec::new(),
+    };
+    let arguments = words.iter().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    let context = Context { registry, host, arguments, given };
+    let run = || cli.command.run(&context, parser);
+    let result = match cli.threads {
+        Some(threads) => {
+            match rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build() {
+                Ok(pool) => pool.install(run),
+                Err(error) => Err(error.into()),
+            }
+        }
+        None => run(),
+    };
+    result.map_or_else(|error| failure::report(&error), |()| 0)
+}
+
+impl Command {
+    fn run(self, context: &Context, parser: impl Fn() -> clap::Command) -> Result<()> {
         let out = &mut BufWriter::with_capacity(1 << 16, io::stdout());
-        match self.command {
-            Command::Sweep(command) => command.run(out)?,
-            Command::Report { dir } => crate::sweep::publish::redraw(&dir)?
+        match self {
+            Self::Sweep(command) => command.run(context)?,
+            Self::Report { dir } => crate::sweep::redraw(&dir, &Bar::default())?
                 .iter()
                 .try_for_each(|report| writeln!(out, "{}", report.display()))?,
-            Command::Init { dir } => init::run(&dir, out)?,
-            Command::Generate(command) => command.run()?,
-            Command::Fit(command) => command.run(out)?,
-            Command::Inspect(command) => command.run(out)?,
-            Command::Predict(command) => command.run(out)?,
-            Command::Compare(command) => command.run(out)?,
-            Command::Completions { shell } => {
+            Self::Init { dir } => init::run(&dir, out)?,
+            Self::Generate(command) => command.run(context)?,
+            Self::Fit(command) => command.run(context, out)?,
+            Self::Inspect(command) => command.run(out)?,
+            Self::Predict(command) => command.run(out)?,
+            Self::Compare(command) => command.run(context, out)?,
+            Self::Completions { shell } => {
                 // It panics if it cannot write, so it writes to memory.
-                let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Self::command(), "marginlab", &mut script);
+                let (mut script, name) = (Vec::new(), context.host.invocation.last());
+                clap_complete::generate(
+                    shell,
+                    &mut parser(),
+                    name.map_or("marginlab", String::as_str),
+                    &mut script,
+                );
                 out.write_all(&script)?;
             }
         }
@@ -108,73 +206,7 @@ fn notice(message: impl std::fmt::Display) {
     let _ = writeln!(std::io::stderr(), "{message}");
 }
 
-/// What was read, and which column and classes were used.
-fn describe(data: &Dataset, schema: &Schema) -> String {
-    let labels = match &schema.features {
-        Features::Columns { label, .. } if label.name.is_empty() => label.title(),
-        Features::Columns { label, .. } => format!("column {}", quoted(&label.name)),
-        Features::Indices { .. } => "the start of each line".to_owned(),
-    };
-    let class =
-        |name: &str, label| format!("{} ({})", quoted(name), count(data.count(label), "row"));
-    let (positive, negative) = (
-        class(&schema.classes.positive, Label::Positive),
-        class(&schema.classes.negative, Label::Negative),
-    );
-    format!(
-        "{}, {}. Labels from {labels}: positive {positive}, negative {negative}.",
-        count(data.rows(), "row"),
-        count(data.features(), "feature")
-    )
-}
-
-/// With `--json`, standard output holds the object alone, so the description is a notice.
-fn print_json(
-    out: &mut dyn Write,
-    object: &impl serde::Serialize,
-    description: &str,
-) -> Result<()> {
-    notice(format_args!("note: {description}"));
-    serde_json::to_writer(&mut *out, object).map_err(io::Error::from)?;
-    Ok(writeln!(out)?)
-}
-
-/// A plane's weights by name. Of very many, the largest.
-fn weight_table(plane: &Hyperplane, features: &Features) -> String {
-    const MOST: usize = 100;
-    let mut shown = Vec::from_iter(0..plane.weights.len());
-    let mut rest = None;
-    if shown.len() > MOST {
-        shown.retain(|&feature| plane.weights[feature] != 0.0);
-        shown.sort_by(|&a, &b| plane.weights[b].abs().total_cmp(&plane.weights[a].abs()));
-        shown.truncate(MOST / 5);
-        rest = Some(format!(
-            "  and {} smaller weights; --json prints them all\n",
-            grouped(plane.weights.len() - shown.len())
-        ));
-    }
-    let row = |name: String, weight: f64| {
-        vec![
-            format!("  {}", text::shortened(&name, 60)),
-            format!("{}{}", if weight < 0.0 { "" } else { " " }, number(weight)),
-        ]
-    };
-    let rows = shown.into_iter().map(|feature| row(features.name(feature), plane.weights[feature]));
-    text::aligned(&Vec::from_iter(rows.chain([row("bias".to_owned(), plane.bias)])))
-        + &rest.unwrap_or_default()
-}
-
-/// Six digits, in a form that can be pasted into a flag or a program.
-fn number(value: f64) -> String {
-    text::exact(format!("{value:.5e}").parse::<f64>().unwrap_or(value) + 0.0)
-}
-
-/// "3 of 400 (0.75%)"
-fn share(part: usize, whole: usize) -> String {
-    format!(
-        "{} of {} ({}%)",
-        grouped(part),
-        grouped(whole),
-        rounded(100.0 * part as f64 / whole as f64, 3)
-    )
+/// A notice that begins with `note:`.
+fn note(message: impl std::fmt::Display) {
+    notice(format_args!("note: {message}"));
 }

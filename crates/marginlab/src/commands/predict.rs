@@ -2,10 +2,10 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use marginlab_core::Label;
+use marginlab_io::input::{self, Options};
 
+use super::reading::Reading;
 use crate::learn::Model;
-use marginlab_io::input;
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Predict {
@@ -15,40 +15,25 @@ pub(super) struct Predict {
     #[arg(long, value_name = "FILE")]
     model: PathBuf,
     #[command(flatten)]
-    options: super::reading::Options,
+    reading: Reading,
 }
 
 impl Predict {
     pub fn run(self, out: &mut dyn Write) -> Result<()> {
-        let model = Model::load(&self.model)?;
-        let missing = self.options.missing.or(model.missing);
-        let rows = input::read_matching(
-            &self.file,
-            &model.schema,
-            &self.options.get().dialect,
-            missing,
-            false,
-        )?;
-        let means = || {
-            if model.means.is_empty() {
-                vec![0.0; model.weights.len()]
-            } else {
-                model.means.clone()
-            }
-        };
-        let mut scores = model.plane().scores(&*rows.examples.filled(means)?).into_iter();
+        let (model, options) = (Model::load(&self.model)?, self.reading.options());
+        let options = Options { missing: options.missing.or(model.missing), ..options };
+        let rows = input::read_matching(&self.file, &model.schema, &options, false)?;
+        rows.notices.iter().for_each(super::note);
+        let scores = model.scores(&rows.examples)?;
+        let mut predictions = scores.predictions();
 
-        let [negative, positive] = [&model.schema.classes.negative, &model.schema.classes.positive]
-            .map(|label| cell(label));
+        let labels = Vec::from_iter(model.schema.classes.names().into_iter().map(cell));
         let mut digits = zmij::Buffer::new();
         out.write_all(b"prediction,score\n")?;
         for kept in rows.kept {
             // A dropped row keeps its line, so that the output stays in step with the input.
-            let (label, score) = match kept.then(|| scores.next()).flatten() {
-                Some(score) => (
-                    if Label::of(score) == Label::Positive { &positive[..] } else { &negative },
-                    digits.format(score),
-                ),
+            let (label, score) = match kept.then(|| predictions.next()).flatten() {
+                Some((class, score)) => (&labels[class][..], digits.format(score)),
                 None => ("", ""),
             };
             [label, ",", score, "\n"]

@@ -1,14 +1,10 @@
-use std::io::Write;
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use crate::experiment::Experiment;
-use crate::sweep::{self, Mode};
-
-/// More threads than this can only be a slip of the finger.
-const MAX_THREADS: usize = 1024;
+use super::Context;
+use super::progress::Bar;
+use crate::sweep::{self, Mode, Shard};
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Sweep {
@@ -18,42 +14,59 @@ pub(super) struct Sweep {
     /// Where the results and the cache go
     #[arg(long, value_name = "DIR", default_value = "results")]
     out: PathBuf,
-    /// How many jobs run at once [default: one for each core]
-    #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
-    #[command(flatten)]
-    mode: Mode,
+    /// Use this seed in place of each file's, to check that a result holds
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(0..))]
+    seed: Option<i64>,
+    /// Run so many trials in place of each file's, for a quick look or a closer one
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    trials: Option<u32>,
+    /// Check the files, and count the jobs and how many are cached; write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Compute every job again, whatever the cache holds
+    #[arg(long)]
+    fresh: bool,
+    /// Compute only share I of N (I from 0) into the cache; a plain sweep then merges
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
 }
 
 impl Sweep {
-    pub fn run(mut self, out: &mut (dyn Write + Send)) -> Result<()> {
-        if self.files.is_empty() {
-            let entries = std::fs::read_dir("experiments")
-                .into_iter()
-                .flatten()
-                .flatten()
-                .map(|entry| entry.path());
-            self.files = entries
-                .filter(|path| {
-                    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
-                })
-                .collect();
-            self.files.sort();
-            ensure!(
-                !self.files.is_empty(),
-                "there is no experiments/*.toml here\n  Name an experiment file, or write the \
-                 standard ones with `marginlab init`."
-            );
-        }
-        let experiments =
-            self.files.iter().map(|path| Experiment::load(path)).collect::<Result<Vec<_>>>()?;
-        let threads = self.threads.map_or(0, NonZeroUsize::get);
-        ensure!(threads <= MAX_THREADS, "--threads can be at most {MAX_THREADS}");
-        // A reader that has gone away is no reason to leave the sweep unfinished.
-        let tell = |line| drop(writeln!(out, "{line}").and_then(|()| out.flush()));
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()?
-            .install(|| sweep::sweep(&experiments, &self.out, self.mode, tell))
+    pub fn run(self, context: &Context) -> Result<()> {
+        let files = if self.files.is_empty() { standard_files()? } else { self.files };
+        let experiments = files
+            .iter()
+            .map(|path| sweep::open(path, context.registry)?.overridden(self.seed, self.trials));
+        let mode = Mode { dry_run: self.dry_run, fresh: self.fresh, shard: self.shard };
+        let swept = sweep::sweep(
+            &experiments.collect::<Result<Vec<_>>>()?,
+            &self.out,
+            mode,
+            context.host,
+            &Bar::default(),
+        )?;
+        let failures = swept
+            .iter()
+            .filter_map(|swept| Some(format!("{}: {}\n  ", swept.name, swept.failures.as_ref()?)));
+        let failures = String::from_iter(failures);
+        ensure!(
+            failures.is_empty(),
+            "{failures}The other runs are kept. In runs.parquet the failed ones have the status failed, and a message."
+        );
+        Ok(())
     }
+}
+
+fn standard_files() -> Result<Vec<PathBuf>> {
+    let paths =
+        std::fs::read_dir("experiments").into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut files = Vec::from_iter(paths.filter(|path| {
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+    }));
+    files.sort();
+    ensure!(
+        !files.is_empty(),
+        "there is no experiments/*.toml here\n  Name an experiment file, or write the standard ones with `marginlab init`."
+    );
+    Ok(files)
 }

@@ -1,15 +1,20 @@
 //! An `[[algorithm]]` block, and the settings that it stands for.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use marginlab_core::Error;
-use serde::Deserialize;
-use toml::Spanned;
-
-use super::Cell;
-use crate::keys::{Checked, Count, List, combinations, fault};
-use crate::learn::{Kind, Learner, Order, Price, Settings};
 use marginlab_io::text::{self, quoted};
+use serde::Deserialize;
+
+use super::block::Block;
+use super::{Cell, Registry, data};
+use crate::keys::{Checked, Count, Grid, fault};
+use crate::learn::{Algorithm, ClassWeight, LearnerDeclaration};
+
+/// The block's keys that are no learner's.
+pub(super) const OWN_KEYS: [&str; 5] = ["kind", "name", "parts", "seed", "trace"];
+/// The lab's key too, unless a learner has one of this name.
+const CLASS_WEIGHT: &str = "class_weight";
 
 /// Which updates go into the trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -22,149 +27,202 @@ pub enum Trace {
 }
 
 /// A learner in an experiment.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Setting {
     /// A name that no other setting of the experiment has.
     pub name: String,
-    /// The algorithm and its settings.
-    pub learner: Learner,
+    /// Whether the file gave it that name.
+    pub is_named: bool,
+    /// The learner and its settings.
+    pub algorithm: Algorithm,
     /// Added to the data set's seed, for a random stream of its own.
     pub seed: u64,
     /// Which updates are recorded, if any.
     pub trace: Option<Trace>,
-    parts: Vec<String>,
+    /// What the block says of class weights, which may be that there are none.
+    class_weight: Option<Option<ClassWeight>>,
+    parts: Arc<[String]>,
+    pub(super) block: Range<usize>,
 }
 
 impl Setting {
-    /// Whether it runs on this cell's data.
-    pub fn runs_on(&self, cell: &Cell) -> bool {
-        self.runs_in(cell.part.as_deref())
-    }
-
-    pub(super) fn runs_in(&self, part: Option<&str>) -> bool {
+    /// Whether it runs on the part with this name.
+    pub fn runs_in(&self, part: Option<&str>) -> bool {
         self.parts.is_empty() || self.parts.iter().any(|own| Some(&own[..]) == part)
     }
+
+    /// Its own class weights, or else the cell's.
+    pub fn class_weight<'a>(&'a self, cell: &'a Cell) -> Option<&'a ClassWeight> {
+        self.class_weight.as_ref().map_or(cell.class_weight.as_deref(), Option::as_ref)
+    }
+
+    /// Everything about it that its results depend on.
+    pub(crate) fn identity(&self) -> String {
+        let LearnerDeclaration { name, version, .. } = &*self.algorithm.declaration;
+        let entries = Vec::from_iter(
+            self.algorithm.settings.entries().map(|(key, value)| (&key.name, value)),
+        );
+        format!(
+            "{name} {version:?} {entries:?} {:?} {} {:?}",
+            self.class_weight, self.seed, self.trace
+        )
+    }
+
+    /// Every key that has a value, the lab's own included.
+    pub(super) fn entries(&self) -> Vec<(&str, String)> {
+        let entries = self
+            .algorithm
+            .settings
+            .entries()
+            .map(|(key, value)| (key.name.as_str(), value.to_string()));
+        let class_weight =
+            self.class_weight.iter().flatten().map(|weight| (CLASS_WEIGHT, weight.to_string()));
+        entries.chain(class_weight).chain([("seed", self.seed.to_string())]).collect()
+    }
+
+    /// The kind, followed by `key=value` for whatever is not a default.
+    fn spelled(&self) -> String {
+        let mut words = self.algorithm.name();
+        words.extend(
+            self.class_weight.iter().flatten().map(|weight| format!(" {CLASS_WEIGHT}={weight}")),
+        );
+        if self.seed != 0 {
+            words += &format!(" seed={}", self.seed);
+        }
+        words
+    }
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Algorithm {
-    kind: List<Kind>,
+/// A checked block, whose settings can be counted before they are made.
+pub(super) struct Algorithms<'a> {
+    block: Block<'a>,
+    kinds: Vec<Kind<'a>>,
     name: Option<String>,
-    #[serde(default)]
-    parts: List<String>,
-    #[serde(default)]
-    order: List<Order>,
-    #[serde(default)]
-    max_updates: List<Count>,
-    #[serde(default)]
-    c: List<Price>,
-    #[serde(default)]
-    tolerance: List<f64>,
-    #[serde(default)]
-    seed: List<Count>,
-    textbook: Option<Spanned<bool>>,
-    trace: Option<Spanned<Trace>>,
+    parts: Arc<[String]>,
+    trace: Option<Trace>,
 }
 
-impl Algorithm {
-    pub fn axes(&self) -> Checked<[usize; 6]> {
-        Ok([
-            self.kind.check_axis("kind")?,
-            self.order.check_axis("order")?,
-            self.max_updates.check_axis("max_updates")?,
-            self.c.check_axis("c")?,
-            self.tolerance.check_axis("tolerance")?,
-            self.seed.check_axis("seed")?,
-        ])
-    }
+/// One of a block's kinds, with the axes that it has a use for.
+struct Kind<'a> {
+    learner: &'a LearnerDeclaration,
+    grid: Arc<Grid>,
+    class_weights: Vec<Option<Option<ClassWeight>>>,
+    seeds: Vec<u64>,
+}
 
-    fn check_keys(&self, parts: &[&str]) -> Checked<()> {
-        let keys = [
-            ("order", self.order.span()),
-            ("max_updates", self.max_updates.span()),
-            ("c", self.c.span()),
-            ("tolerance", self.tolerance.span()),
-            ("seed", self.seed.span()),
-            ("textbook", self.textbook.as_ref().map(Spanned::span)),
-            ("trace", self.trace.as_ref().map(Spanned::span)),
-        ];
-        for (key, span) in keys {
-            if let Some(span) = span.filter(|_| !self.kind.values().any(|kind| kind.takes(key))) {
-                let kinds = text::list(self.kind.values().map(|kind| kind.name()));
-                return fault(span, format!("{key} does not apply to {kinds}\n  Remove the key."));
-            }
+impl<'a> Algorithms<'a> {
+    /// `parts` are the names of the experiment's parts.
+    pub fn check(block: Block<'a>, registry: &'a Registry, parts: &[&str]) -> Checked<Self> {
+        let names = block.list::<String>("kind")?;
+        let learners = names.iter().zip(block.items("kind")).map(|(name, item)| {
+            registry.learner(name).or_else(|refusal| fault(item.span(), refusal))
+        });
+        let learners = learners.collect::<Checked<Vec<_>>>()?;
+        check_keys(block, registry, &learners)?;
+        let own_parts = if block.items("parts").is_empty() {
+            Vec::new()
+        } else {
+            block.list::<String>("parts")?
+        };
+        if let Some(place) = own_parts.iter().position(|part| !parts.contains(&&part[..])) {
+            let message = format!("no [[data]] block has part = {}", quoted(&own_parts[place]));
+            return fault(block.items("parts")[place].span(), message);
         }
-        match self.parts.items().iter().find(|part| !parts.contains(&&part.get_ref()[..])) {
-            Some(part) => fault(
-                part.span(),
-                format!("no [[data]] block has part = {}", quoted(part.get_ref())),
-            ),
-            None => Ok(()),
-        }
-    }
-
-    /// The settings, given the names of the experiment's parts.
-    pub fn settings(&self, block: Range<usize>, parts: &[&str]) -> Checked<Vec<Setting>> {
-        let axes = self.axes()?;
-        self.check_keys(parts)?;
-        let mut settings = Vec::new();
-        for indices @ [kind, order, max_updates, c, tolerance, seed] in combinations(axes) {
-            let kind = *self.kind.items()[kind].get_ref();
-            // Where kinds share a block, one may ignore an axis that another uses.
-            if ["order", "max_updates", "c", "tolerance", "seed"]
-                .iter()
-                .zip(&indices[1..])
-                .any(|(key, &index)| index > 0 && !kind.takes(key))
-            {
-                continue;
-            }
-            let given = Settings {
-                order: self.order.values().nth(order).copied(),
-                max_updates: self.max_updates.items().get(max_updates).map(|cap| cap.get_ref().0),
-                c: self.c.items().get(c).map(|c| *c.get_ref()),
-                tolerance: self
-                    .tolerance
-                    .items()
-                    .get(tolerance)
-                    .map(|tolerance| *tolerance.get_ref()),
-                textbook: self.textbook.as_ref().is_some_and(|textbook| *textbook.get_ref()),
+        let seeds = Vec::from_iter(block.list::<Count>("seed")?.into_iter().map(|seed| seed.0));
+        let kind = |learner: &'a LearnerDeclaration| {
+            let weighs_itself = learner.keys.iter().any(|key| key.name == CLASS_WEIGHT);
+            let class_weights = if block.has(CLASS_WEIGHT) && !weighs_itself {
+                block.class_weights()?.into_iter().map(Some).collect()
+            } else {
+                vec![None]
             };
-            let learner = match Learner::new(kind, given) {
-                Ok(learner) => learner,
-                Err(error @ Error::Parameter { name: "c", .. }) => {
-                    return fault(self.c.items()[c].span(), error);
-                }
-                Err(error) => {
-                    return fault(
-                        self.tolerance.items().get(tolerance).map_or(block, Spanned::span),
-                        error,
-                    );
-                }
-            };
-            let seed = self
-                .seed
-                .items()
-                .get(seed)
-                .filter(|_| kind.takes("seed"))
-                .map_or(0, |seed| seed.get_ref().0);
-            let spelled =
-                learner.name() + &if seed == 0 { String::new() } else { format!(" seed={seed}") };
-            let name = match &self.name {
-                Some(name) if axes.iter().all(|&length| length == 1) => name.clone(),
-                Some(name) => format!("{name} ({spelled})"),
-                None => spelled,
-            };
-            let trace =
-                self.trace.as_ref().map(|trace| *trace.get_ref()).filter(|_| kind.takes("trace"));
-            settings.push(Setting {
-                name,
+            let seeds =
+                if learner.takes_seed && !seeds.is_empty() { seeds.clone() } else { vec![0] };
+            Ok(Kind {
                 learner,
-                seed,
-                trace,
-                parts: self.parts.values().cloned().collect(),
-            });
+                grid: Grid::new(&learner.keys, |key| block.values(key))?,
+                class_weights,
+                seeds,
+            })
+        };
+        let kinds = learners.into_iter().map(kind).collect::<Checked<_>>()?;
+        Ok(Self {
+            block,
+            kinds,
+            name: block.one("name")?,
+            parts: own_parts.into(),
+            trace: block.one("trace")?,
+        })
+    }
+
+    /// The number of settings.
+    pub fn count(&self) -> usize {
+        let sizes = self.kinds.iter().map(|kind| {
+            kind.grid.size().saturating_mul(kind.class_weights.len() * kind.seeds.len())
+        });
+        sizes.fold(0, usize::saturating_add)
+    }
+
+    pub fn settings(&self, registry: &Registry) -> Checked<Vec<Setting>> {
+        let (mut all, alone) = (Vec::new(), self.count() == 1);
+        for Kind { learner, grid, class_weights, seeds } in &self.kinds {
+            for settings in grid.combinations() {
+                let algorithm = registry.algorithm_with(&learner.name, settings.clone());
+                let algorithm =
+                    algorithm.map_err(|refusal| self.block.refuse(refusal, &settings))?;
+                for (class_weight, &seed) in class_weights
+                    .iter()
+                    .flat_map(|weight| seeds.iter().map(move |seed| (weight, seed)))
+                {
+                    let mut setting = Setting {
+                        name: String::new(),
+                        is_named: self.name.is_some(),
+                        algorithm: algorithm.clone(),
+                        seed,
+                        trace: if learner.traces { self.trace } else { None },
+                        class_weight: class_weight.clone(),
+                        parts: self.parts.clone(),
+                        block: self.block.span(),
+                    };
+                    setting.name = match &self.name {
+                        Some(name) if alone => name.clone(),
+                        Some(name) => format!("{name} ({})", setting.spelled()),
+                        None => setting.spelled(),
+                    };
+                    all.push(setting);
+                }
+            }
         }
-        Ok(settings)
+        Ok(all)
+    }
+}
+
+/// The keys that a block of these learners may have.
+pub(super) fn keys<'a>(learners: impl IntoIterator<Item = &'a LearnerDeclaration>) -> Vec<&'a str> {
+    let declared =
+        learners.into_iter().flat_map(|learner| &learner.keys).map(|key| key.name.as_str());
+    OWN_KEYS.into_iter().chain(declared).chain([CLASS_WEIGHT]).collect()
+}
+
+/// Where kinds share a block, one may pass over a key that another takes.
+fn check_keys(block: Block, registry: &Registry, learners: &[&LearnerDeclaration]) -> Checked<()> {
+    let (own, all) = (keys(learners.iter().copied()), keys(registry.learners()));
+    if let Some(key) = block.keys().find(|key| !all.contains(key)) {
+        return Err(block.unknown(key, &own, "[data]", &data::keys(registry)));
+    }
+    if learners.is_empty() {
+        return fault(block.span(), "[[algorithm]] needs a kind");
+    }
+    let applies = |key: &&str| match *key {
+        "seed" => learners.iter().any(|learner| learner.takes_seed),
+        "trace" => learners.iter().any(|learner| learner.traces),
+        _ => own.contains(key),
+    };
+    match block.keys().find(|key| !applies(key)) {
+        Some(key) => {
+            let kinds = text::list(learners.iter().map(|learner| &learner.name));
+            fault(block.place(key), format!("{key} does not apply to {kinds}\n  Remove the key."))
+        }
+        None => Ok(()),
     }
 }

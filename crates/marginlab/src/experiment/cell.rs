@@ -1,165 +1,237 @@
 //! One point of an experiment's grid: a kind of data set, drawn once for each trial.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use marginlab_core::synthetic::{Generator, NoiseKind, Recipe};
+use marginlab_io::input::{Classes, Examples};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
-use super::GeneratorKind;
-use marginlab_io::input::Examples;
+use crate::generators::{Distribution, NOISE, ROWS, Shape, TEST_ROWS};
+use crate::keys::{Key, Settings, Value};
+use crate::learn::{ClassWeight, Preparation};
+
+/// On a file: the size of a stratified subsample of the training rows.
+pub const FILE_ROWS: Key<Option<u64>> = Key::new(ROWS.name(), None, "");
+/// On a file: the chance that a training label is changed.
+pub const FILE_NOISE: Key<Option<f64>> = Key::new(NOISE.name(), None, "");
+
+static GENERATED_CLASSES: LazyLock<Classes> =
+    LazyLock::new(|| Classes::named(vec!["-1".to_owned(), "1".to_owned()]));
 
 /// The parameters of a data set.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Cell {
     /// The name of its `[[data]]` block.
     pub part: Option<Arc<str>>,
     /// How many data sets are drawn.
     pub trials: u32,
-    /// Where their rows come from.
+    /// The degree of the monomials that learners are given.
+    pub degree: u32,
+    /// The class weights of the learners that have none of their own.
+    pub class_weight: Option<Arc<ClassWeight>>,
+    /// The training rows' shape, unless a generator fails. Folds may have a row more.
+    pub shape: Option<Shape>,
+    /// Where the rows come from.
     pub origin: Origin,
 }
 
 /// Where rows come from.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub enum Origin {
     /// A generator.
-    Synthetic(GeneratorKind, Recipe),
-    /// A user's file.
-    File(Arc<FileData>),
+    Synthetic(Distribution),
+    /// A user's file, with [`FILE_ROWS`] and [`FILE_NOISE`].
+    File(Arc<FileData>, Settings),
 }
 
 /// A user's file, read once for all trials.
-#[derive(Debug)]
 pub struct FileData {
     /// Its path, as the experiment gives it.
     pub name: String,
     /// Its rows.
-    pub examples: Examples,
+    pub examples: Examples<'static>,
+    /// Its classes.
+    pub classes: Classes,
     /// Which rows are for testing.
     pub holdout: Holdout,
     /// Whether each trial standardises its training rows.
     pub standardize: bool,
+    /// The fewest rows that a trial has to train on.
+    pub training_rows: usize,
+    test_rows: usize,
+    fingerprint: u128,
 }
 
 /// The test rows of a file.
-#[derive(Debug)]
 pub enum Holdout {
     /// There are none.
     Nothing,
     /// Another file's.
-    File(Examples),
+    File(Examples<'static>),
     /// A share of each class, drawn anew for each trial.
     Fraction(f64),
-    /// One fold for each trial.
+    /// So many folds, one for each trial, and then dealt anew.
     Folds(u32),
 }
 
+impl Holdout {
+    /// Its name in tables.
+    pub fn name(&self) -> Option<&'static str> {
+        match self {
+            Self::Nothing => None,
+            Self::File(_) => Some("file"),
+            Self::Fraction(_) => Some("fraction"),
+            Self::Folds(_) => Some("folds"),
+        }
+    }
+}
+
+impl FileData {
+    /// `sizes` are the numbers of training and of test rows.
+    pub(super) fn new(
+        name: String,
+        examples: Examples<'static>,
+        classes: Classes,
+        holdout: Holdout,
+        standardize: bool,
+        sizes: (usize, usize),
+    ) -> Self {
+        let mut hash = Xxh3::new();
+        hash.update(format!("{standardize} {:?} {:?}", holdout.name(), classes.names()).as_bytes());
+        hash_examples(&mut hash, &examples);
+        match &holdout {
+            Holdout::Nothing => {}
+            Holdout::File(test) => hash_examples(&mut hash, test),
+            Holdout::Fraction(share) => hash.update(&share.to_le_bytes()),
+            Holdout::Folds(folds) => hash.update(&folds.to_le_bytes()),
+        }
+        let (training_rows, test_rows) = sizes;
+        Self {
+            name,
+            examples,
+            classes,
+            holdout,
+            standardize,
+            training_rows,
+            test_rows,
+            fingerprint: hash.digest128(),
+        }
+    }
+}
+
 impl Cell {
-    fn recipe(&self) -> Option<&Recipe> {
+    /// The generator with its settings.
+    pub fn distribution(&self) -> Option<&Distribution> {
         match &self.origin {
-            Origin::Synthetic(_, recipe) => Some(recipe),
-            Origin::File(_) => None,
+            Origin::Synthetic(distribution) => Some(distribution),
+            Origin::File(..) => None,
         }
     }
 
-    /// The recipe, if it plants a plane, so that noise and shift apply.
-    pub fn planted(&self) -> Option<&Recipe> {
-        self.recipe().filter(|recipe| recipe.generator.plants_a_plane())
-    }
-
-    /// The generator's name.
-    pub fn generator(&self) -> Option<&'static str> {
-        match self.origin {
-            Origin::Synthetic(kind, _) => Some(kind.name()),
-            Origin::File(_) => None,
-        }
-    }
-
-    /// The file's name.
-    pub fn file(&self) -> Option<&str> {
+    /// The file.
+    pub fn file(&self) -> Option<&FileData> {
         match &self.origin {
-            Origin::Synthetic(..) => None,
-            Origin::File(file) => Some(&file.name),
+            Origin::Synthetic(_) => None,
+            Origin::File(file, _) => Some(file),
         }
     }
 
-    /// The planted margin.
-    pub fn margin(&self) -> Option<f64> {
-        match self.recipe()?.generator {
-            Generator::Ball { margin, .. } | Generator::Slab { margin, .. } => Some(margin),
-            _ => None,
-        }
-    }
-
-    /// The name of the kind of noise.
-    pub fn noise_kind(&self) -> Option<&'static str> {
-        Some(match self.planted()?.noise_kind {
-            NoiseKind::Flip => "flip",
-            NoiseKind::Boundary => "boundary",
-            NoiseKind::Far => "far",
-        })
-    }
-
-    /// Rows, before any are held out, and features.
-    pub fn shape(&self) -> (usize, usize) {
+    /// The values of the generator's keys, or of the file's axes.
+    pub fn settings(&self) -> &Settings {
         match &self.origin {
-            Origin::Synthetic(_, recipe) => recipe.generator.shape(),
-            Origin::File(file) => (file.examples.data.rows(), file.examples.data.features()),
+            Origin::Synthetic(distribution) => &distribution.settings,
+            Origin::File(_, settings) => settings,
         }
     }
 
-    /// What the seeds of its trials come from. It depends on nothing else in the grid. Shift and
-    /// the size of the test set are left out, so that they change nothing but themselves.
+    /// Its classes.
+    pub fn classes(&self) -> &Classes {
+        self.file().map_or(&GENERATED_CLASSES, |file| &file.classes)
+    }
+
+    /// What is done to its rows before learners see them.
+    pub fn preparation(&self) -> Preparation {
+        Preparation {
+            degree: self.degree,
+            standardize: self.file().is_some_and(|file| file.standardize),
+        }
+    }
+
+    /// The number of test rows. Folds may have a row less.
+    pub fn planned_test_rows(&self) -> usize {
+        self.file().map_or(self.settings().get(&TEST_ROWS) as usize, |file| file.test_rows)
+    }
+
+    /// The number of folds.
+    pub fn folds(&self) -> Option<u32> {
+        if let Holdout::Folds(folds) = self.file()?.holdout { Some(folds) } else { None }
+    }
+
+    /// What the seeds of its trials come from. It depends on nothing else in the grid. The shift, the
+    /// degree, the size of the test set and a file's axes are left out, so that they change nothing
+    /// but themselves. Stored experiments must keep their rows, so the order here is fixed.
     pub fn base_seed(&self, experiment_seed: u64) -> u64 {
-        let noise = self.planted().map_or(0.0, |recipe| recipe.noise);
-        let (rows, dimension) = self.shape();
-        let numbers = [
-            rows as u64,
-            dimension as u64,
-            (self.margin().unwrap_or(0.0) + 0.0).to_bits(),
-            (noise + 0.0).to_bits(),
-        ];
+        const NUMBERS: [&str; 2] = ["margin", "noise"];
+        const COVERED: [&str; 7] =
+            ["rows", "dimension", "margin", "noise", "noise_kind", "shift", "test_rows"];
         let mut hash = Xxh3::with_seed(experiment_seed);
-        numbers.iter().for_each(|number| hash.update(&number.to_le_bytes()));
-        [self.generator(), self.noise_kind()]
-            .iter()
-            .flatten()
-            .for_each(|name| hash.update(name.as_bytes()));
+        let distribution = self.distribution();
+        let value = |key| distribution?.settings.value(key);
+        let size = |key| value(key).and_then(Value::number).unwrap_or(0.0) as usize;
+        let (rows, features) = match (self.file(), distribution.and_then(|own| own.shape)) {
+            (Some(file), _) => (file.examples.matrix.rows(), file.examples.matrix.features()),
+            (None, Some(Shape { rows, features })) => (rows, features),
+            (None, None) => (size("rows"), size("dimension")),
+        };
+        let [margin, noise] =
+            NUMBERS.map(|key| (value(key).and_then(Value::number).unwrap_or(0.0) + 0.0).to_bits());
+        for number in [rows as u64, features as u64, margin, noise] {
+            hash.update(&number.to_le_bytes());
+        }
+        if let Some(Distribution { declaration, settings, .. }) = distribution {
+            hash.update(declaration.name.as_bytes());
+            hash.update(value("noise_kind").map(Value::to_string).unwrap_or_default().as_bytes());
+            for (key, value) in
+                settings.entries().filter(|(key, _)| !COVERED.contains(&key.name.as_str()))
+            {
+                hash.update(format!(" {}={value}", key.name).as_bytes());
+            }
+        }
         hash.digest()
     }
 
     /// The seed of one trial: 53 bits, which any program's numbers hold exactly.
     pub fn seed(base_seed: u64, trial: u32) -> u64 {
-        xxh3_64_with_seed(&trial.to_le_bytes(), base_seed) >> 11
+        xxh3_64_with_seed(&trial.to_le_bytes(), base_seed) >> (u64::BITS - f64::MANTISSA_DIGITS)
     }
 
     /// A hash of everything that its data sets depend on, a file's contents included.
     pub fn fingerprint(&self, experiment_seed: u64) -> u128 {
         let mut hash = Xxh3::with_seed(experiment_seed);
         match &self.origin {
-            Origin::Synthetic(_, recipe) => hash.update(format!("{recipe:?}").as_bytes()),
-            Origin::File(file) => {
-                hash.update(&[u8::from(file.standardize)]);
-                hash_examples(&mut hash, &file.examples);
-                match &file.holdout {
-                    Holdout::File(test) => hash_examples(&mut hash, test),
-                    other => hash.update(format!("{other:?}").as_bytes()),
-                }
+            Origin::Synthetic(Distribution { declaration, .. }) => {
+                hash.update(format!("{} {:?}", declaration.name, declaration.version).as_bytes());
             }
+            Origin::File(file, _) => hash.update(&file.fingerprint.to_le_bytes()),
         }
+        let entries =
+            Vec::from_iter(self.settings().entries().map(|(key, value)| (&key.name, value)));
+        hash.update(format!("{entries:?} {} {:?}", self.degree, self.class_weight).as_bytes());
         hash.digest128()
     }
 }
 
 fn hash_examples(hash: &mut Xxh3, examples: &Examples) {
+    let Examples { matrix, classes, weights, gaps } = examples;
     hash.update(
-        format!("{} {} {:?}", examples.data.rows(), examples.data.features(), examples.gaps)
+        format!("{} {} {gaps:?} {}", matrix.rows(), matrix.features(), weights.is_some())
             .as_bytes(),
     );
     let mut bytes = Vec::new();
-    for (row, label) in examples.data.iter() {
+    for (index, class) in classes.iter().enumerate() {
+        let row = matrix.row(index);
         bytes.clear();
-        bytes.push(label as u8);
+        bytes.extend(class.to_le_bytes());
+        bytes.extend(weights.iter().flat_map(|weights| weights[index].to_le_bytes()));
         bytes.extend(row.values().len().to_le_bytes());
         row.for_each(|feature, value| {
             bytes.extend((feature as u32).to_le_bytes());

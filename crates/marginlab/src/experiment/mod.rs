@@ -1,289 +1,242 @@
 //! An experiment file → a checked plan. Nothing runs until all of it has passed.
 
 mod algorithm;
+mod block;
 mod cell;
 mod data;
-mod recipe;
+mod files;
+mod legend;
+mod outline;
+mod registry;
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
-use serde::Deserialize;
-use toml::Spanned;
-
 pub use algorithm::{Setting, Trace};
-pub use cell::{Cell, FileData, Holdout, Origin};
-pub use recipe::{GeneratorKind, Parameters};
+use anyhow::Result;
+pub use cell::{Cell, FILE_NOISE, FILE_ROWS, FileData, Holdout, Origin};
+pub(crate) use files::can_fold;
+use marginlab_io::input::Training;
+use marginlab_io::text::{grouped, quoted};
+pub use outline::Outline;
+pub use registry::Registry;
 
-use crate::keys::{Checked, Count, Fault, List, fault};
-use crate::report::{Blocks, FigureBlock, FindingBlock, Purpose, SummaryBlock, Views};
-use crate::tables::{Legend, Look, Tables};
-use marginlab_io::input::{Training, display_name, source};
-use marginlab_io::output::{self, FORMAT};
-use marginlab_io::text::{self, quoted};
-use std::sync::Arc;
+use crate::keys::{Checked, fault};
+use crate::tables::Legend;
+use algorithm::Algorithms;
+use block::Block;
+use data::{Part, Reading};
 
 /// The most runs in one experiment.
 const MAX_RUNS: usize = 10_000_000;
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct File {
-    format: Option<u64>,
-    title: Option<String>,
-    question: Option<String>,
-    description: Option<String>,
-    position: Option<i64>,
-    #[serde(default)]
-    seed: u64,
-    trials: Option<Spanned<Count>>,
-    #[serde(default)]
-    timed: bool,
-    data: List<data::Data>,
-    algorithm: List<algorithm::Algorithm>,
-    #[serde(default)]
-    figure: List<FigureBlock>,
-    #[serde(default)]
-    finding: List<FindingBlock>,
-    summary: Option<Spanned<SummaryBlock>>,
-}
-
 /// An experiment file, checked as far as is possible without reading any data.
 ///
 /// ```
+/// use marginlab::Registry;
 /// use marginlab::experiment::Experiment;
 ///
 /// let text = "trials = 3\n[data]\ngenerator = 'ball'\nmargin = [0.1, 0.2]\n[[algorithm]]\nkind = 'pla'";
-/// let experiment = Experiment::parse("margins.toml".as_ref(), text.to_owned())?;
-/// assert_eq!(experiment.cells(None)?.len(), 2);
+/// let experiment = Experiment::parse("margins.toml".as_ref(), text.to_owned(), &Registry::default())?;
+/// assert_eq!(experiment.cells(None, &mut Vec::new())?.len(), 2);
 /// # Ok::<(), anyhow::Error>(())
 /// ```
-#[derive(Debug)]
 pub struct Experiment {
-    /// The file's name without its extension, which is also its results' folder.
-    pub name: String,
-    /// Where the file is.
-    pub path: PathBuf,
-    /// The report's heading.
-    pub title: String,
-    /// What it asks.
-    pub question: Option<String>,
-    /// Background for the reader.
-    pub description: Option<String>,
-    /// Its place in the index, before those that have none.
-    pub position: Option<i64>,
-    /// What all its random streams come from.
-    pub seed: u64,
-    /// Whether its runs must have the machine to themselves.
-    pub timed: bool,
+    /// What it says of itself, and what it reports.
+    pub outline: Outline,
     /// The learners.
     pub settings: Vec<Setting>,
-    figures: List<FigureBlock>,
-    findings: List<FindingBlock>,
-    summary: Option<Spanned<SummaryBlock>>,
-    text: String,
-    states_format: bool,
-    /// Each block with its number of trials.
-    data: Vec<(u32, Spanned<data::Data>)>,
+    /// What the names in it mean.
+    pub registry: Registry,
+    /// What the paths of its data files are relative to.
+    pub data_folder: PathBuf,
+    /// The flags that changed it from what its file says.
+    pub overrides: Vec<String>,
+    parts: Vec<Part>,
 }
 
 impl Experiment {
-    /// Reads and checks a file.
-    pub fn load(path: &Path) -> Result<Self> {
-        Self::parse(path, source::read_text(path).with_context(|| display_name(path))?)
-    }
-
     /// Checks `text`, as the file at `path`.
-    pub fn parse(path: &Path, text: String) -> Result<Self> {
-        // A newer format may have keys that this version would call unknown.
-        #[derive(Deserialize)]
-        struct Versioned {
-            format: u64,
-        }
-        if let Ok(Versioned { format }) = toml::from_str(&text) {
-            output::check_format(format).with_context(|| display_name(path))?;
-        }
-        let file = toml::from_str(&text)
-            .or_else(|error| fault(error.span().unwrap_or(0..0), with_suggestion(error.message())));
-        file.and_then(|file| Self::check(path, &text, file))
-            .map_err(|fault| locate(path, &text, fault))
+    pub fn parse(path: &Path, text: String, registry: &Registry) -> Result<Self> {
+        Self::new(Outline::parse(path, text)?, registry)
     }
 
-    fn check(path: &Path, text: &str, file: File) -> Checked<Self> {
-        for (key, span, count) in [
-            ("data", file.data.span(), file.data.items().len()),
-            ("algorithm", file.algorithm.span(), file.algorithm.items().len()),
-        ] {
-            if count == 0 {
-                return fault(
-                    span.unwrap_or(0..0),
-                    format!("an experiment needs at least one [[{key}]]"),
-                );
-            }
-        }
-        let parts = Vec::from_iter(file.data.values().filter_map(|data| data.part.as_deref()));
-        if let Some(block) = file
-            .data
-            .items()
-            .get(1)
-            .filter(|_| HashSet::<&&str>::from_iter(&parts).len() < file.data.items().len())
-        {
-            return fault(
-                block.span(),
-                "with several [[data]] blocks, each needs a name of its own, as in part = \
-                 \"small\"",
-            );
-        }
-        let too_many = |span, runs: usize| {
-            fault(
-                span,
-                format!(
-                    "{} runs are more than the limit of {} in one experiment\n  Split it, or use \
-                     fewer trials.",
-                    text::grouped(runs),
-                    text::grouped(MAX_RUNS)
-                ),
-            )
-        };
-        let (mut settings, mut names) = (Vec::new(), HashSet::new());
-        for block in file.algorithm.items() {
-            let count = block.get_ref().axes()?.into_iter().fold(1, usize::saturating_mul);
-            if count.saturating_add(settings.len()) > MAX_RUNS {
-                return too_many(block.span(), count);
-            }
-            for setting in block.get_ref().settings(block.span(), &parts)? {
-                if !names.insert(setting.name.clone()) {
-                    return fault(
-                        block.span(),
-                        format!(
-                            "there is already an algorithm {}\n  Remove one, or give it another \
-                             name.",
-                            quoted(&setting.name)
-                        ),
-                    );
-                }
-                settings.push(setting);
-            }
-        }
-
-        let usual_trials = file.trials.unwrap_or(Spanned::new(0..0, Count(1)));
-        let (mut runs, mut trials) = (0usize, Vec::new());
-        for block in file.data.items() {
-            let data = block.get_ref();
-            let count = data.trials(&usual_trials)?;
-            let learners =
-                settings.iter().filter(|setting| setting.runs_in(data.part.as_deref())).count();
-            if learners == 0 {
-                return fault(block.span(), "no [[algorithm]] runs on this part");
-            }
-            let factors =
-                data.axes(block.span())?.into_iter().chain([*count.get_ref() as usize, learners]);
-            runs = runs.saturating_add(factors.fold(1, usize::saturating_mul));
-            if runs > MAX_RUNS {
-                return too_many(
-                    if count.span().is_empty() { block.span() } else { count.span() },
-                    runs,
-                );
-            }
-            trials.push(count.into_inner() as u32);
-        }
-
-        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    /// Checks the blocks that an outline leaves unread.
+    pub fn new(outline: Outline, registry: &Registry) -> Result<Self> {
+        let (parts, settings) = check(&outline, registry).map_err(|fault| outline.locate(fault))?;
+        let beside = outline.path.parent().unwrap_or(Path::new(""));
+        let data_folder = outline
+            .file
+            .data_folder
+            .as_ref()
+            .map_or(beside.to_owned(), |folder| beside.join(folder));
         Ok(Self {
-            title: file.title.unwrap_or_else(|| name.clone()),
-            name,
-            path: path.to_owned(),
-            question: file.question,
-            description: file.description,
-            position: file.position,
-            seed: file.seed,
-            timed: file.timed,
+            outline,
             settings,
-            figures: file.figure,
-            findings: file.finding,
-            summary: file.summary,
-            text: text.to_owned(),
-            states_format: file.format.is_some(),
-            data: trials.into_iter().zip(file.data.into_items()).collect(),
+            registry: registry.clone(),
+            data_folder,
+            overrides: Vec::new(),
+            parts,
         })
     }
 
-    /// Expands the grid and reads any data files. The first file may be `preloaded`.
-    pub fn cells(&self, mut preloaded: Option<Training>) -> Result<Vec<Cell>> {
-        let folder = self.path.parent().unwrap_or(Path::new(""));
+    /// The same experiment with another seed, or with another number of trials in every part.
+    pub fn overridden(self, seed: Option<i64>, trials: Option<u32>) -> Result<Self> {
+        let flags = [("--seed", seed), ("--trials", trials.map(i64::from))];
+        let flags = flags
+            .into_iter()
+            .filter_map(|(flag, value)| Some([flag.to_owned(), value?.to_string()]));
+        let overrides = Vec::from_iter(flags.flatten());
+        if overrides.is_empty() {
+            return Ok(self);
+        }
+        let changed = Self::parse(
+            &self.outline.path,
+            self.outline.overridden(seed, trials)?,
+            &self.registry,
+        )?;
+        Ok(Self { data_folder: self.data_folder, overrides, ..changed })
+    }
+
+    /// Expands the grid and reads any data files, of which the first may be `preloaded`. What was
+    /// assumed in reading them is added to `notices`.
+    pub fn cells(
+        &self,
+        mut preloaded: Option<Training>,
+        notices: &mut Vec<String>,
+    ) -> Result<Vec<Cell>> {
         let mut cells = Vec::new();
-        for (trials, block) in &self.data {
-            let more = block.get_ref().cells(block.span(), *trials, folder, preloaded.take());
-            cells.extend(more.map_err(|fault| locate(&self.path, &self.text, fault))?);
+        for (part, block) in self.parts.iter().zip(self.outline.file.data.items()) {
+            let first = cells.len();
+            let reading = Reading {
+                registry: &self.registry,
+                folder: &self.data_folder,
+                preloaded: preloaded.take(),
+                notices,
+            };
+            part.add_cells(Block(block), reading, &mut cells)
+                .and_then(|()| self.check_fit(&cells[first..]))
+                .map_err(|fault| self.outline.locate(fault))?;
         }
         Ok(cells)
     }
 
-    pub(crate) fn views(&self, tables: &Tables, purpose: Purpose) -> Result<Views> {
-        let blocks = Blocks {
-            figures: &self.figures,
-            findings: &self.findings,
-            summary: self.summary.as_ref(),
-        };
-        blocks.check(tables, purpose).map_err(|fault| locate(&self.path, &self.text, fault))
-    }
-
-    pub(crate) fn draws_points(&self) -> bool {
-        self.figures.values().any(FigureBlock::draws_points)
+    /// Refuses a learner that cannot take the rows of one of a part's cells.
+    fn check_fit(&self, cells: &[Cell]) -> Checked<()> {
+        let mut seen = HashSet::new();
+        let features = |cell: &Cell| cell.shape.map(|shape| shape.features);
+        for cell in cells.iter().filter(|cell| {
+            seen.insert((features(cell), cell.degree, cell.file().map(|file| &file.name)))
+        }) {
+            let monomials =
+                features(cell).and_then(|features| cell.preparation().monomials(features).ok()?);
+            let features = monomials.map(|monomials| monomials.count()).or(features(cell));
+            for setting in
+                self.settings.iter().filter(|setting| setting.runs_in(cell.part.as_deref()))
+            {
+                let class_weight = setting.class_weight(cell);
+                let weighted = class_weight.is_some()
+                    || cell.file().is_some_and(|file| file.examples.weights.is_some());
+                let place = || setting.block.clone();
+                setting
+                    .algorithm
+                    .check_rows(features, weighted)
+                    .or_else(|refusal| fault(place(), refusal))?;
+                class_weight
+                    .map(|weight| weight.resolve(cell.classes()))
+                    .transpose()
+                    .or_else(|error| fault(place(), error))?;
+                if setting.trace.is_some() && cell.classes().names().len() > 2 {
+                    return fault(
+                        place(),
+                        "trace follows one plane, and there are several classes\n  Pick one against the rest with positive.",
+                    );
+                }
+            }
+        }
+        Ok(())
     }
 
     /// How its learners are shown.
-    pub fn legend(&self) -> Arc<Legend> {
-        let mut legend = Legend::default();
-        for setting in &self.settings {
-            let (kind, learner) = (setting.learner.kind, setting.learner);
-            let colour =
-                [[213, 94, 0], [0, 158, 115], [0, 114, 178], [170, 68, 153]][kind as usize];
-            legend
-                .algorithms
-                .insert(kind.name().to_owned(), Look { title: kind.title().to_owned(), colour });
-            let kin = || {
-                self.settings.iter().map(|other| other.learner).filter(|other| other.kind == kind)
-            };
-            let differing = learner.settings.entries().filter(|entry| {
-                kin().any(|other| other.settings.entries().all(|own| own != *entry))
-            });
-            let words = Vec::from_iter(differing.map(|(key, value)| format!("{key}={value}")));
-            let words = match &words[..] {
-                _ if setting.name != learner.name() => setting.name.clone(),
-                [] => kind.title().to_owned(),
-                _ => format!("{} ({})", kind.title(), words.join(", ")),
-            };
-            legend.settings.insert(setting.name.clone(), words);
+    pub fn legend(&self) -> Legend {
+        legend::legend(&self.settings)
+    }
+
+    /// Whether it names a data file by a relative path.
+    pub(crate) fn has_relative_file(&self) -> bool {
+        self.parts.iter().any(Part::has_relative_file)
+    }
+}
+
+fn check(outline: &Outline, registry: &Registry) -> Checked<(Vec<Part>, Vec<Setting>)> {
+    let file = &outline.file;
+    for (key, blocks) in [("data", &file.data), ("algorithm", &file.algorithm)] {
+        if blocks.items().is_empty() {
+            return fault(
+                blocks.span().unwrap_or(0..0),
+                format!("an experiment needs at least one [[{key}]]"),
+            );
         }
-        Arc::new(legend)
+    }
+    let parts = file
+        .data
+        .items()
+        .iter()
+        .map(|block| Part::check(Block(block), registry, file.trials.as_ref()));
+    let parts = parts.collect::<Checked<Vec<_>>>()?;
+    let names = Vec::from_iter(parts.iter().filter_map(|part| part.name.as_deref()));
+    if parts.len() > 1 && HashSet::<&&str>::from_iter(&names).len() < parts.len() {
+        return fault(
+            file.data.items()[1].span(),
+            "with several [[data]] blocks, each needs a name of its own, as in part = \"small\"",
+        );
     }
 
-    /// The file as it is stored beside its results: signed, and with its format.
-    pub(crate) fn stored_copy(&self, name: &str) -> String {
-        let format =
-            if self.states_format { String::new() } else { format!("format = {FORMAT}\n") };
-        format!("# {}\n{format}{}", output::signature(name), self.text)
+    let (mut settings, mut taken) = (Vec::new(), HashSet::new());
+    for block in file.algorithm.items() {
+        let algorithms = Algorithms::check(Block(block), registry, &names)?;
+        check_runs(algorithms.count().saturating_add(settings.len()), block.span())?;
+        for setting in algorithms.settings(registry)? {
+            if !taken.insert(setting.name.clone()) {
+                let name = quoted(&setting.name);
+                return fault(
+                    block.span(),
+                    format!(
+                        "there is already an algorithm {name}\n  Remove one, or give it another name."
+                    ),
+                );
+            }
+            settings.push(setting);
+        }
     }
+
+    let mut runs = 0usize;
+    for (part, block) in parts.iter().zip(file.data.items()) {
+        let learners =
+            settings.iter().filter(|setting| setting.runs_in(part.name.as_deref())).count();
+        if learners == 0 {
+            return fault(block.span(), "no [[algorithm]] runs on this part");
+        }
+        runs = runs.saturating_add(
+            [part.count(), part.trials as usize, learners]
+                .into_iter()
+                .fold(1, usize::saturating_mul),
+        );
+        check_runs(runs, part.trials_place.clone())?;
+    }
+    Ok((parts, settings))
 }
 
-fn locate(path: &Path, text: &str, fault: Fault) -> anyhow::Error {
-    let line = source::line_number(&text.as_bytes()[..fault.span.start.min(text.len())]);
-    let shown =
-        text::shortened(&text::one_line(text.lines().nth(line - 1).unwrap_or("").trim()), 100);
-    let shown = if shown.is_empty() { shown } else { format!("\n  {line} | {shown}") };
-    anyhow!("line {line}: {}{shown}", fault.message).context(display_name(path))
-}
-
-/// Adds the likeliest of the names that serde lists in "unknown field `x`, expected one of …".
-fn with_suggestion(message: &str) -> String {
-    let mut names = message.split('`').skip(1).step_by(2);
-    let guess = names
-        .next()
-        .filter(|_| message.starts_with("unknown"))
-        .and_then(|wrong| text::nearest(wrong, names));
-    let message =
-        text::one_line(message).replace(" field ", " key ").replace(" variant ", " value ");
-    message + &guess.map(|name| format!("\n  Did you mean {name}?")).unwrap_or_default()
+fn check_runs(runs: usize, place: Range<usize>) -> Checked<()> {
+    if runs <= MAX_RUNS {
+        return Ok(());
+    }
+    let (runs, limit) = (grouped(runs), grouped(MAX_RUNS));
+    fault(
+        place,
+        format!(
+            "{runs} runs are more than the limit of {limit} in one experiment\n  Split it, or use fewer trials."
+        ),
+    )
 }

@@ -5,11 +5,43 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use marginlab_core::{Hyperplane, Matrix};
+use marginlab_io::input::{Examples, Features, Missing, Schema, display_name, source};
+use marginlab_io::output::check_format;
 use serde::{Deserialize, Serialize};
 
-use crate::learn::{Kind, Status};
-use marginlab_io::input::{Features, Missing, Schema, display_name, source};
-use marginlab_io::output::check_format;
+use super::prepare::encoded;
+use super::{Algorithm, Preparation, Prepared, Scores, Status, Trained};
+
+/// Format 2 adds several classes, degrees, and further algorithms and statuses. A model that has
+/// none of those is written as format 1, which every release reads.
+const FORMAT: u64 = 2;
+const ALGORITHMS_OF_FORMAT_1: [&str; 4] = ["pla", "pocket", "hard-svm", "soft-svm"];
+
+/// One value for two classes, and otherwise one for each class.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum PerClass<T> {
+    /// Of the positive class against the negative.
+    One(T),
+    /// Of each class against the rest.
+    Each(Vec<T>),
+}
+
+impl<T> PerClass<T> {
+    /// The values, as a list in either case.
+    pub fn as_slice(&self) -> &[T] {
+        match self {
+            Self::One(value) => std::slice::from_ref(value),
+            Self::Each(values) => values,
+        }
+    }
+}
+
+impl<T> FromIterator<T> for PerClass<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
+        <[T; 1]>::try_from(Vec::from_iter(values)).map_or_else(Self::Each, |[only]| Self::One(only))
+    }
+}
 
 /// Everything that `predict` needs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,7 +49,7 @@ pub struct Model {
     /// The version of this layout.
     pub format: u64,
     /// What made it.
-    pub algorithm: Kind,
+    pub algorithm: String,
     /// How that ended.
     pub status: Status,
     /// The columns, their encodings and the labels' spellings.
@@ -26,13 +58,47 @@ pub struct Model {
     pub missing: Option<Missing>,
     /// Each feature's mean in training. Empty for LIBSVM data, where nothing can be missing.
     pub means: Vec<f64>,
+    /// The weights are those of the monomials up to this degree. None stands for 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub degree: Option<u32>,
     /// w, in the file's own units.
-    pub weights: Vec<f64>,
+    pub weights: PerClass<Vec<f64>>,
     /// b
-    pub bias: f64,
+    pub bias: PerClass<f64>,
 }
 
 impl Model {
+    /// The model of a training on a file, if that found planes.
+    pub fn new(
+        algorithm: &Algorithm,
+        trained: &Trained,
+        prepared: &Prepared,
+        schema: &Schema,
+        missing: Option<Missing>,
+    ) -> Option<Self> {
+        let (planes, status) = (trained.planes.as_ref()?, trained.status());
+        let algorithm = algorithm.declaration.name.clone();
+        let degree = Some(prepared.preparation().degree).filter(|&degree| degree > 1);
+        let fits_format_1 = planes.len() == 1
+            && degree.is_none()
+            && ALGORITHMS_OF_FORMAT_1.contains(&algorithm.as_str())
+            && !matches!(status, Status::Completed | Status::Stopped);
+        Some(Self {
+            format: if fits_format_1 { 1 } else { FORMAT },
+            algorithm,
+            status,
+            schema: schema.clone(),
+            missing,
+            means: match schema.features {
+                Features::Columns { .. } => prepared.means(),
+                Features::Indices { .. } => Vec::new(),
+            },
+            degree,
+            weights: planes.iter().map(|plane| plane.weights.clone()).collect(),
+            bias: planes.iter().map(|plane| plane.bias).collect(),
+        })
+    }
+
     /// Reads and checks a model file.
     pub fn load(path: &Path) -> Result<Self> {
         #[derive(Deserialize)]
@@ -42,7 +108,10 @@ impl Model {
         let read = || {
             let invalid = "it is not a model that `marginlab fit --model` wrote, or is damaged";
             let text = source::read_text(path)?;
-            check_format(serde_json::from_str::<Versioned>(&text).context(invalid)?.format)?;
+            check_format(
+                serde_json::from_str::<Versioned>(&text).context(invalid)?.format,
+                FORMAT,
+            )?;
             let model: Self = serde_json::from_str(&text).context(invalid)?;
             ensure!(
                 model.is_consistent(),
@@ -64,7 +133,18 @@ impl Model {
             }
             Features::Indices { first, .. } => *first <= 1,
         };
-        layout_holds && self.weights.len() == count && Matrix::check_size(count, 0).is_ok()
+        let Ok(monomials) = self.preparation().monomials(count) else { return false };
+        let length = monomials.map_or(count, |monomials| monomials.count());
+        let classes = self.schema.classes.names().len();
+        let planes = if classes > 2 { classes } else { 1 };
+        layout_holds
+            && Matrix::check_size(count, 0).is_ok()
+            && [self.weights.as_slice().len(), self.bias.as_slice().len()] == [planes; 2]
+            && self.weights.as_slice().iter().all(|weights| weights.len() == length)
+    }
+
+    fn preparation(&self) -> Preparation {
+        Preparation { degree: self.degree.unwrap_or(1), standardize: false }
     }
 
     /// Writes it so that every number reads back to the same bits.
@@ -73,8 +153,17 @@ impl Model {
         Ok(writeln!(out)?)
     }
 
-    /// The classifier.
-    pub fn plane(&self) -> Hyperplane {
-        Hyperplane::new(self.weights.clone(), self.bias)
+    /// The plane of two classes, or that of each class against the rest.
+    pub fn planes(&self) -> impl Iterator<Item = Hyperplane> {
+        let parts = self.weights.as_slice().iter().zip(self.bias.as_slice());
+        parts.map(|(weights, &bias)| Hyperplane::new(weights.clone(), bias))
+    }
+
+    /// The scores of rows that were read by its schema.
+    pub fn scores(&self, rows: &Examples) -> Result<Scores> {
+        let features = self.schema.features.count();
+        let means = || if self.means.is_empty() { vec![0.0; features] } else { self.means.clone() };
+        let matrix = encoded(rows, means, self.preparation().monomials(features)?.as_ref())?;
+        Ok(Scores(self.planes().map(|plane| plane.try_scores(&matrix)).collect::<Result<_, _>>()?))
     }
 }

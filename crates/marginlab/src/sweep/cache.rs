@@ -13,16 +13,17 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use anyhow::{Context, Result};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::Record;
+use super::record::Record;
 use marginlab_io::output::cannot_write;
 
 const MAGIC: &[u8; 4] = b"mlr1";
 const EXTENSION: &str = "marginlab-log";
 
-/// A hash of the running program, so that no other build's results are ever reused.
-pub(super) fn build() -> Result<u128> {
+/// A hash of the program in `file`, or else the running one, so that no other build's results are ever reused.
+pub(super) fn build(file: Option<&Path>) -> Result<u128> {
     // Where it exists, this is the program that is running even after a rebuild has replaced it.
-    let program = File::open("/proc/self/exe").or_else(|_| File::open(std::env::current_exe()?));
+    let running = || File::open("/proc/self/exe").or_else(|_| File::open(std::env::current_exe()?));
+    let program = file.map_or_else(running, File::open);
     let mut hash = Xxh3::new();
     std::io::copy(
         &mut std::io::BufReader::with_capacity(
@@ -76,7 +77,12 @@ impl Cache {
 
     /// Removes a log, unless its process is still writing it.
     pub fn discard(log: &Path) {
-        if File::options().append(true).open(log).is_ok_and(|file| file.try_lock().is_ok()) {
+        if File::options()
+            .read(true)
+            .write(true)
+            .open(log)
+            .is_ok_and(|file| file.try_lock().is_ok())
+        {
             // One that stays only takes up room.
             let _ = fs::remove_file(log);
         }

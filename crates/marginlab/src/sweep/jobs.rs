@@ -1,34 +1,44 @@
 //! An experiment's jobs: one for each data set and algorithm setting, with its result once known.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use foldhash::HashMap;
-use marginlab_core::theory::Novikoff;
+use marginlab_core::{Monitor, Progress};
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::Shard;
 use super::cache::Cache;
-use super::columns::{self, Run};
-use super::trial::{Drawn, Trial};
-use super::{Record, Shard};
+use super::columns::Run;
+use super::drawn::Drawn;
+use super::record::{Facts, Record};
+use super::schema::Schema;
+use super::trial::{Trial, Wanted};
 use crate::experiment::{Cell, Experiment};
+use crate::keys::Value;
+use crate::learn::{Known, Prepared};
 use crate::tables::Tables;
 
+/// Speed only. A row costs about as much as so many features, whatever its length.
+const ROW_OVERHEAD: usize = 8;
+/// Speed only. Below this margin, a sample's likely cost is no longer told apart.
+const SMALLEST_MARGIN: f64 = 1e-6;
+
 /// A cell with what its jobs share.
-struct Block<'a> {
-    cell: &'a Cell,
+struct Block {
     base_seed: u64,
     fingerprint: u128,
     /// The settings that run on it.
-    settings: Vec<usize>,
+    settings: Arc<[u32]>,
     first_job: usize,
-    novikoff: OnceLock<Box<Novikoff>>,
+    /// The geometry of a file on which every trial trains whole.
+    known: OnceLock<Box<[Known]>>,
 }
 
 /// One data set: the unit of work, since its jobs share the rows.
 #[derive(Clone, Copy)]
 pub(super) struct Task {
-    block: u32,
+    cell: u32,
     trial: u32,
 }
 
@@ -36,60 +46,99 @@ pub(super) struct Task {
 struct Job {
     number: usize,
     task: Task,
-    setting: usize,
+    setting: u32,
 }
 
 pub(super) struct Jobs<'a> {
     experiment: &'a Experiment,
-    blocks: Vec<Block<'a>>,
+    cells: &'a [Cell],
+    wanted: Wanted,
+    blocks: Vec<Block>,
     /// For each setting, a hash of it and of the program.
     fingerprints: Vec<u128>,
     draws_points: bool,
-    records: Vec<OnceLock<Record>>,
+    records: Vec<OnceLock<Arc<Record>>>,
+}
+
+/// The settings that run on each cell. The cells of a part share one list.
+pub(super) fn settings_of<'a>(
+    experiment: &'a Experiment,
+    cells: &'a [Cell],
+) -> impl Iterator<Item = Arc<[u32]>> {
+    cells.chunk_by(|a, b| a.part == b.part).flat_map(|part| {
+        let running = (0..)
+            .zip(&experiment.settings)
+            .filter(|(_, setting)| setting.runs_in(part[0].part.as_deref()));
+        std::iter::repeat_n(running.map(|(place, _)| place).collect(), part.len())
+    })
+}
+
+/// Whether a figure can draw the rows of a cell's first trial.
+pub(super) fn is_drawable(cell: &Cell) -> bool {
+    cell.shape.is_some_and(|shape| shape.features == 2)
+}
+
+pub(super) fn schema<'a>(experiment: &'a Experiment, cells: &'a [Cell]) -> Schema<'a> {
+    let Experiment { outline, registry, settings, .. } = experiment;
+    Schema {
+        experiment: &outline.name,
+        registry,
+        cells,
+        settings,
+        legend: Arc::new(experiment.legend()),
+    }
 }
 
 impl<'a> Jobs<'a> {
     /// `context` is whatever else the results depend on.
-    pub fn new(experiment: &'a Experiment, cells: &'a [Cell], context: &str) -> Self {
-        let mut count = 0;
-        let blocks = Vec::from_iter(cells.iter().map(|cell| {
-            let settings = Vec::from_iter(
-                (0..experiment.settings.len())
-                    .filter(|&setting| experiment.settings[setting].runs_on(cell)),
-            );
-            let first_job = count;
-            count += settings.len() * cell.trials as usize;
-            let (base_seed, fingerprint) =
-                (cell.base_seed(experiment.seed), cell.fingerprint(experiment.seed));
-            Block { cell, base_seed, fingerprint, settings, first_job, novikoff: OnceLock::new() }
-        }));
-        let described = experiment.settings.iter().map(|setting| {
-            format!("{context} {} {} {:?}", setting.learner.name(), setting.seed, setting.trace)
+    pub fn new(
+        experiment: &'a Experiment,
+        cells: &'a [Cell],
+        wanted: Wanted,
+        context: &str,
+    ) -> Self {
+        let (mut count, seed) = (0, experiment.outline.seed);
+        let blocks = Vec::from_iter(cells.iter().zip(settings_of(experiment, cells)).map(
+            |(cell, settings)| {
+                let first_job = count;
+                count += settings.len() * cell.trials as usize;
+                let (base_seed, fingerprint) = (cell.base_seed(seed), cell.fingerprint(seed));
+                Block { base_seed, fingerprint, settings, first_job, known: OnceLock::new() }
+            },
+        ));
+        let fingerprints = experiment.settings.iter().map(|setting| {
+            xxh3_128(format!("{context} {wanted:?} {}", setting.identity()).as_bytes())
         });
         Self {
             experiment,
+            cells,
+            wanted,
             blocks,
-            fingerprints: described.map(|text| xxh3_128(text.as_bytes())).collect(),
-            draws_points: experiment.draws_points(),
+            fingerprints: fingerprints.collect(),
+            draws_points: experiment.outline.draws_points(),
             records: (0..count).map(|_| OnceLock::new()).collect(),
         }
     }
 
-    fn tasks_of(&self, block: usize) -> impl Iterator<Item = Task> + use<> {
-        (0..self.blocks[block].cell.trials).map(move |trial| Task { block: block as u32, trial })
+    fn tasks_of(&self, cell: usize) -> impl Iterator<Item = Task> + use<> {
+        (0..self.cells[cell].trials).map(move |trial| Task { cell: cell as u32, trial })
     }
 
     /// In the order of the table.
     fn all(&self) -> impl Iterator<Item = Job> {
-        (0..self.blocks.len())
-            .flat_map(|block| self.tasks_of(block))
+        (0..self.cells.len())
+            .flat_map(|cell| self.tasks_of(cell))
             .flat_map(|task| self.jobs_of(task))
     }
 
     fn jobs_of(&self, task: Task) -> impl Iterator<Item = Job> {
-        let block = &self.blocks[task.block as usize];
+        let block = &self.blocks[task.cell as usize];
         let first = block.first_job + task.trial as usize * block.settings.len();
-        (first..).zip(&block.settings).map(move |(number, &setting)| Job { number, task, setting })
+        (first..).zip(block.settings.iter()).map(move |(number, &setting)| Job {
+            number,
+            task,
+            setting,
+        })
     }
 
     fn missing(&self, task: Task) -> impl Iterator<Item = Job> {
@@ -104,33 +153,32 @@ impl<'a> Jobs<'a> {
 
     /// The tasks, the likely long ones first. Dealing them out in that order balances the shards.
     pub fn tasks(&self, shard: Option<Shard>) -> Vec<Task> {
-        let cost = |block: &usize| {
-            let cell = self.blocks[*block].cell;
-            let (rows, dimension) = cell.shape();
-            (rows * (dimension + 8)) as f64
-                / cell.margin().map_or(1.0, |margin| margin.max(1e-6).sqrt())
+        let cost = |cell: &Cell| {
+            let size = cell.shape.map_or(0, |shape| shape.rows * (shape.features + ROW_OVERHEAD));
+            let margin = cell.settings().value("margin").and_then(Value::number);
+            size as f64 / margin.map_or(1.0, |margin| margin.max(SMALLEST_MARGIN).sqrt())
         };
-        let mut order = Vec::from_iter(0..self.blocks.len());
-        order.sort_by(|a, b| cost(b).total_cmp(&cost(a)));
+        let mut order = Vec::from_iter(self.cells.iter().map(cost).enumerate());
+        order.sort_by(|a, b| b.1.total_cmp(&a.1));
         let Shard { index, count } = shard.unwrap_or(Shard { index: 0, count: 1 });
         order
             .into_iter()
-            .flat_map(|block| self.tasks_of(block))
+            .flat_map(|(cell, _)| self.tasks_of(cell))
             .skip(index)
             .step_by(count)
             .collect()
     }
 
     fn draws(&self, task: Task) -> bool {
-        self.draws_points && task.trial == 0 && self.blocks[task.block as usize].cell.shape().1 == 2
+        self.draws_points && task.trial == 0 && is_drawable(&self.cells[task.cell as usize])
     }
 
     /// A hash of everything that a job's result depends on.
     fn key(&self, job: Job) -> u128 {
         let trial = u128::from(job.task.trial) << 1 | u128::from(self.draws(job.task));
         let parts = [
-            self.blocks[job.task.block as usize].fingerprint,
-            self.fingerprints[job.setting],
+            self.blocks[job.task.cell as usize].fingerprint,
+            self.fingerprints[job.setting as usize],
             trial,
         ];
         xxh3_128(parts.map(u128::to_le_bytes).as_flattened())
@@ -138,28 +186,15 @@ impl<'a> Jobs<'a> {
 
     /// Takes the results that the cache has.
     pub fn recall(&self, cache: &Cache) {
-        let logs = Vec::from_iter(cache.logs().into_iter().filter(|log| cache.is_current(log)));
-        if logs.is_empty() {
-            return;
-        }
-        let (mut numbers, mut twins) =
-            (HashMap::with_capacity_and_hasher(self.records.len(), Default::default()), Vec::new());
-        for job in self.all() {
-            // Two parts may ask for the very same run.
-            twins.extend(
-                numbers.insert(self.key(job), job.number).map(|earlier| (earlier, job.number)),
-            );
-        }
-        for log in logs {
-            Cache::replay(&log, |key, record| {
-                if let Some(&number) = numbers.get(&key) {
-                    self.records[number].get_or_init(|| record);
-                }
+        let mut found = HashMap::default();
+        for log in cache.logs().iter().filter(|log| cache.is_current(log)) {
+            Cache::replay(log, |key, record| {
+                found.entry(key).or_insert_with(|| Arc::new(record));
             });
         }
-        for (earlier, later) in twins.into_iter().rev() {
-            if let Some(record) = self.records[later].get() {
-                self.records[earlier].get_or_init(|| record.clone());
+        for job in self.all().take_while(|_| !found.is_empty()) {
+            if let Some(record) = found.get(&self.key(job)) {
+                self.records[job.number].get_or_init(|| record.clone());
             }
         }
     }
@@ -168,65 +203,60 @@ impl<'a> Jobs<'a> {
     pub fn run(
         &self,
         task: Task,
+        monitor: &dyn Monitor,
         mut finished: impl FnMut(u128, &Record) -> Result<()>,
     ) -> Result<()> {
         if self.missing(task).next().is_none() {
             return Ok(());
         }
-        let block = &self.blocks[task.block as usize];
-        let drawn = Drawn::new(block.cell, block.base_seed, task.trial)?;
-        let trial = Trial::new(&drawn, &block.novikoff)?;
+        let (cell, block) = (&self.cells[task.cell as usize], &self.blocks[task.cell as usize]);
+        let seed = Cell::seed(block.base_seed, task.trial);
+        let mut keep = |job: Job, record: Record| {
+            // What a stop has cut short is no result.
+            ensure!(monitor.poll(Progress::default()).is_continue(), "it was interrupted");
+            finished(self.key(job), self.records[job.number].get_or_init(|| Arc::new(record)))
+        };
+        let drawn = match Drawn::new(cell, block.base_seed, task.trial) {
+            Ok(drawn) => drawn,
+            Err(error) => {
+                let record = Record::failed(
+                    Facts::unmeasured(cell, seed),
+                    &error.context("the generator failed"),
+                );
+                return self.missing(task).try_for_each(|job| keep(job, record.clone()));
+            }
+        };
+        let prepared =
+            Prepared::new(&drawn.train, cell.classes().names().len(), cell.preparation())?;
+        let unknown = || (0..prepared.problems()).map(|_| Known::default()).collect();
+        let own = OnceLock::new();
+        let known = if drawn.is_shared { &block.known } else { &own }.get_or_init(unknown);
+        let trial = Trial::new(cell, seed, (&drawn, &prepared), known, self.wanted, monitor)?;
         for job in self.missing(task) {
-            let setting = &self.experiment.settings[job.setting];
-            let which = || {
-                format!(
-                    "{}, trial {} with seed {}",
-                    setting.name,
-                    task.trial,
-                    Cell::seed(block.base_seed, task.trial)
-                )
-            };
-            let record = trial.run(setting, self.draws(task)).with_context(which)?;
-            finished(self.key(job), self.records[job.number].get_or_init(|| record))?;
+            let setting = &self.experiment.settings[job.setting as usize];
+            let which = || format!("{}, trial {} with seed {seed}", setting.name, task.trial);
+            keep(job, trial.run(setting, self.draws(task)).with_context(which)?)?;
         }
         Ok(())
     }
 
-    /// A row for each cell and setting, before any has run.
-    pub fn plan(&self) -> Tables {
-        let jobs = Vec::from_iter(self.all().filter(|job| job.task.trial == 0));
-        let records = Vec::from_iter(jobs.iter().map(|job| {
-            Record::planned(
-                self.blocks[job.task.block as usize].cell,
-                &self.experiment.settings[job.setting],
-                self.draws(job.task),
-            )
-        }));
-        let runs = jobs.iter().zip(&records).map(|(job, record)| Run {
-            experiment: &self.experiment.name,
-            cell: self.blocks[job.task.block as usize].cell,
-            setting: &self.experiment.settings[job.setting],
-            trial: 0,
-            record,
-            step: None,
-            point: None,
-        });
-        columns::tables(&Vec::from_iter(runs), &self.experiment.legend())
-    }
-
-    /// The tables of the jobs that have results.
-    pub fn into_tables(self) -> Tables {
-        let runs = self.all().filter_map(|job| {
+    /// The jobs that have results, in the order of the table.
+    pub fn runs(&self) -> impl Iterator<Item = Run<'_>> {
+        self.all().filter_map(|job| {
             Some(Run {
-                experiment: &self.experiment.name,
-                cell: self.blocks[job.task.block as usize].cell,
-                setting: &self.experiment.settings[job.setting],
+                cell: &self.cells[job.task.cell as usize],
+                setting: &self.experiment.settings[job.setting as usize],
+                places: (job.task.cell, job.setting),
                 trial: job.task.trial,
                 record: self.records[job.number].get()?,
                 step: None,
                 point: None,
             })
-        });
-        columns::tables(&Vec::from_iter(runs), &self.experiment.legend())
+        })
+    }
+
+    /// Their tables.
+    pub fn into_tables(self) -> Tables {
+        schema(self.experiment, self.cells).tables(&Vec::from_iter(self.runs()))
     }
 }

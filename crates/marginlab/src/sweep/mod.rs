@@ -1,32 +1,38 @@
-//! Runs experiments: jobs on rayon, a cache of finished ones, and shards.
+//! Runs experiments: jobs on rayon, a cache of finished ones, shards, and the folders of results.
 
 mod cache;
 mod columns;
-pub(crate) mod folder;
+mod drawn;
+mod folder;
 mod jobs;
-pub(crate) mod provenance;
-pub(crate) mod publish;
+mod plan;
+mod provenance;
+mod publish;
 mod record;
+mod schema;
 mod store;
+mod trace;
 mod trial;
 mod workers;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+pub(crate) use folder::is_signed;
+use marginlab_io::text::{self, count, grouped};
+pub use plan::{Computed, Plan};
+pub use provenance::Host;
+pub use publish::redraw;
+pub use schema::fields;
+pub use store::load;
 
-pub use record::{Details, Facts, Point, Record, Step};
-
-use crate::experiment::{Cell, Experiment};
-use crate::tables::Tables;
+use crate::experiment::{Experiment, Outline, Registry};
 use cache::Cache;
 use folder::Folder;
 use jobs::Jobs;
-use marginlab_io::text::{self, count, grouped};
-use provenance::Provenance;
-pub use {columns::fields, store::load};
+use provenance::{Provenance, way};
 
 /// One of several equal shares of the jobs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,145 +55,210 @@ impl FromStr for Shard {
     }
 }
 
+/// Is told how a sweep goes, and may stop it.
+pub trait Watcher: Sync {
+    /// So many of an experiment's jobs are done. It is called many times a second.
+    fn progress(&self, _experiment: &str, _done: u64, _total: u64) {}
+
+    /// Something that the user should know, such as a claim that was not confirmed.
+    fn notice(&self, _message: &str) {}
+
+    /// An experiment has been swept.
+    fn finished(&self, _swept: &Swept) {}
+
+    /// Whether to stop. The runs that are finished stay in the cache.
+    fn is_interrupted(&self) -> bool {
+        false
+    }
+}
+
+/// The watcher that does nothing.
+pub struct Silent;
+
+impl Watcher for Silent {}
+
 /// How to sweep.
-#[derive(clap::Args, Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Mode {
-    /// Check the files, and count the jobs and how many are cached; write nothing
-    #[arg(long)]
+    /// Check the files, and count the jobs and how many are cached; write nothing.
     pub dry_run: bool,
-    /// Compute every job again, whatever the cache holds
-    #[arg(long)]
+    /// Compute every job again, whatever the cache holds.
     pub fresh: bool,
-    /// Compute only share I of N (I from 0) into the cache; a plain sweep then merges
-    #[arg(long, value_name = "I/N")]
+    /// Compute only this share, into the cache.
     pub shard: Option<Shard>,
 }
 
-/// Sweeps the experiments into `out`, on the current rayon pool. Calls `tell` with a line on each.
+/// What became of one experiment.
+#[derive(Clone, Debug)]
+pub struct Swept {
+    /// Its name.
+    pub name: String,
+    /// A line on what was done.
+    pub summary: String,
+    /// Its report, if one was written.
+    pub page: Option<PathBuf>,
+    /// How many runs failed, with the first one's message, if any did.
+    pub failures: Option<String>,
+}
+
+/// Reads and checks an experiment file, which may be the copy in a folder of results.
+pub fn open(path: &Path, registry: &Registry) -> Result<Experiment> {
+    let mut experiment = Experiment::new(Outline::load(path)?, registry)?;
+    // A copy that does not say where its data is has the paths of the file that it was made from.
+    if !experiment.outline.states_data_folder()
+        && is_signed(path)
+        && let Some(Provenance { source, .. }) = Provenance::load(&experiment.data_folder)?
+        && source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+    {
+        experiment.data_folder.extend(source.parent());
+    }
+    Ok(experiment)
+}
+
+/// Sweeps the experiments into `out`, on the current rayon pool. Runs that fail are recorded, and
+/// are no error here.
 pub fn sweep(
     experiments: &[Experiment],
     out: &Path,
     mode: Mode,
-    mut tell: impl FnMut(String),
-) -> Result<()> {
-    let mut grids = Vec::new();
+    host: &Host,
+    watcher: &dyn Watcher,
+) -> Result<Vec<Swept>> {
+    let root = Folder(out.to_owned());
+    ensure!(
+        !root.is_an_experiments() || !root.experiments()?.is_empty(),
+        "{} holds one experiment's results, whose report would be replaced\n  Choose another --out.",
+        out.display()
+    );
+    let mut plans = Vec::new();
     for (place, experiment) in experiments.iter().enumerate() {
-        let name = &experiment.name;
+        let Outline { name, path, .. } = &experiment.outline;
         ensure!(
             !name.starts_with('.') && !name.is_empty(),
             "{}: an experiment's name cannot start with a dot\n  Rename the file.",
-            experiment.path.display()
+            path.display()
         );
         if let Some(twin) =
-            experiments[..place].iter().find(|other| other.name.eq_ignore_ascii_case(name))
+            experiments[..place].iter().find(|other| other.outline.name.eq_ignore_ascii_case(name))
         {
-            anyhow::bail!(
+            bail!(
                 "{} and {} would share the folder {name}\n  Rename one.",
-                twin.path.display(),
-                experiment.path.display()
+                twin.outline.path.display(),
+                path.display()
             );
         }
-        grids.push(experiment.cells(None)?);
-        experiment.views(
-            &Jobs::new(experiment, &grids[place], "").plan(),
-            crate::report::Purpose::Plan,
-        )?;
-        publish::check_folder(&Folder(out.join(name)), experiment)?;
+        let plan = Plan::new(experiment, None, watcher)?;
+        plan.check_folder(&out.join(name))?;
+        plans.push(plan);
     }
-    let root = Folder(out.to_owned());
     if !mode.dry_run {
         root.create_cache()?;
     }
-    let build = cache::build()?;
-    for (experiment, cells) in experiments.iter().zip(&grids) {
-        let line = sweep_one(experiment, cells, &root, mode, build)
-            .with_context(|| experiment.path.display().to_string())?;
-        tell(format!("{}: {line}", text::one_line(&experiment.name)));
-    }
-    Ok(())
+    let sweep = Sweep { root, mode, host, watcher, build: cache::build(host.file.as_deref())? };
+    let swept = plans.iter().map(|plan| {
+        let swept =
+            sweep.one(plan).with_context(|| plan.experiment.outline.path.display().to_string());
+        swept.inspect(|swept| watcher.finished(swept))
+    });
+    swept.collect()
 }
 
-fn sweep_one(
-    experiment: &Experiment,
-    cells: &[Cell],
-    root: &Folder,
+struct Sweep<'a> {
+    root: Folder,
     mode: Mode,
+    host: &'a Host,
+    watcher: &'a dyn Watcher,
     build: u128,
-) -> Result<String> {
-    if experiment.timed && mode.shard.is_some() {
-        return Ok("timed on one machine, so it is left to the merging sweep".to_owned());
-    }
-    let start = Instant::now();
-    let provenance = Provenance::new(experiment, &root.0.join(&experiment.name));
-    let machine = if experiment.timed { &provenance.cpu } else { "" };
-    let jobs = Jobs::new(experiment, cells, &format!("{build} {machine}"));
-    let cache = Cache::new(root.cache().join(&experiment.name), build);
-    let earlier_logs = cache.logs();
-    if !mode.fresh {
-        jobs.recall(&cache);
-    }
-    let tasks = jobs.tasks(mode.shard);
-    let (total, missing) = jobs.count(&tasks);
-    let counts = format!(
-        "{}, {} cached, {}",
-        count(total, "job"),
-        grouped(total - missing),
-        grouped(missing)
-    );
-    if mode.dry_run {
-        return Ok(format!("{counts} to compute"));
-    }
-    if missing > 0 {
-        let ran = cache.start_log().and_then(|log| {
-            workers::run(&experiment.name, &jobs, &tasks, Some(&log), experiment.timed)
-        });
-        ran.map_err(|error| {
-            anyhow::anyhow!(
-                "{error:#}\n  The runs that were finished are kept: sweep again to go on."
-            )
-        })?;
-    }
-    if mode.shard.is_some() {
-        return Ok(format!(
-            "{counts} computed in {:.1} s, into the cache",
-            start.elapsed().as_secs_f64()
-        ));
-    }
-
-    let tables = jobs.into_tables();
-    let _lock = root.lock()?;
-    let page = publish::publish(
-        &Folder::create(&root.0.join(&experiment.name))?,
-        experiment,
-        tables,
-        &provenance,
-    )?;
-    publish::index(root)?;
-    earlier_logs
-        .iter()
-        .filter(|log| mode.fresh || !cache.is_current(log))
-        .for_each(|log| Cache::discard(log));
-    Ok(format!(
-        "{counts} computed in {:.1} s; see {}",
-        start.elapsed().as_secs_f64(),
-        page.display()
-    ))
 }
 
-/// Runs every job of an experiment, with no cache.
-///
-/// ```
-/// use marginlab::experiment::Experiment;
-/// use marginlab::tables::Name;
-///
-/// let text = "[data]\ngenerator = 'hadamard'\ndimension = 15\n[[algorithm]]\nkind = 'pla'";
-/// let experiment = Experiment::parse("tight.toml".as_ref(), text.to_owned())?;
-/// let tables = marginlab::sweep::compute(&experiment, &experiment.cells(None)?)?;
-/// assert_eq!(tables[Name::Runs].column("updates").number(0), 16.0);
-/// # Ok::<(), anyhow::Error>(())
-/// ```
-pub fn compute(experiment: &Experiment, cells: &[Cell]) -> Result<Tables> {
-    let jobs = Jobs::new(experiment, cells, "");
-    workers::run(&experiment.name, &jobs, &jobs.tasks(None), None, experiment.timed)?;
-    Ok(jobs.into_tables())
+impl Sweep<'_> {
+    fn one(&self, plan: &Plan) -> Result<Swept> {
+        let (Self { root, mode, watcher, build, .. }, outline) = (self, &plan.experiment.outline);
+        let swept =
+            |summary| Swept { name: outline.name.clone(), summary, page: None, failures: None };
+        let cache = Cache::new(root.cache().join(&outline.name), *build);
+        let earlier_logs = cache.logs();
+        if outline.timed && mode.shard.is_some() {
+            // The merging sweep trusts the cache, so a fresh shard must leave it nothing to trust.
+            if mode.fresh && !mode.dry_run {
+                earlier_logs.iter().for_each(|log| Cache::discard(log));
+            }
+            return Ok(swept(
+                "timed on one machine, so it is left to the merging sweep".to_owned(),
+            ));
+        }
+        let start = Instant::now();
+        let machine = if outline.timed { provenance::cpu() } else { String::new() };
+        let jobs =
+            Jobs::new(plan.experiment, &plan.cells, plan.wanted, &format!("{build} {machine}"));
+        if !mode.fresh {
+            jobs.recall(&cache);
+        }
+        let tasks = jobs.tasks(mode.shard);
+        let (total, missing) = jobs.count(&tasks);
+        let counts = format!(
+            "{}, {} cached, {}",
+            count(total, "job"),
+            grouped(total - missing),
+            grouped(missing)
+        );
+        if mode.dry_run {
+            return Ok(swept(format!("{counts} to compute")));
+        }
+        if missing > 0 {
+            cache
+                .start_log()
+                .and_then(|log| {
+                    workers::run(&outline.name, &jobs, &tasks, Some(&log), outline.timed, *watcher)
+                })
+                .map_err(|error| {
+                    anyhow!(
+                        "{error:#}\n  The runs that were finished are kept: sweep again to go on."
+                    )
+                })?;
+        }
+        let failures = failures(&jobs);
+        let computed = || format!("{counts} computed in {:.1} s", start.elapsed().as_secs_f64());
+        if mode.shard.is_some() {
+            return Ok(Swept { failures, ..swept(format!("{}, into the cache", computed())) });
+        }
+
+        let cut_short = jobs.runs().filter(|run| run.record.sample.cut_short).count();
+        if cut_short > 0 {
+            watcher.notice(&format!(
+                "{}: ρ was slow to find and nothing asks for it, so it is null in {}. Name rho in a figure, a \
+                 finding or the summary to wait for it.",
+                outline.name,
+                count(cut_short, "run")
+            ));
+        }
+        let file = way(Path::new("."), &outline.path).to_string_lossy().into_owned();
+        let command = self.host.command(
+            ["sweep".to_owned(), file].into_iter().chain(plan.experiment.overrides.clone()),
+        );
+        let tables = jobs.into_tables();
+        let _lock = root.lock()?;
+        let page = publish::publish(
+            &Folder::create(&root.0.join(&outline.name))?,
+            plan,
+            tables,
+            command,
+            *watcher,
+        )?;
+        publish::index(root)?;
+        earlier_logs
+            .iter()
+            .filter(|log| mode.fresh || !cache.is_current(log))
+            .for_each(|log| Cache::discard(log));
+        let summary = format!("{}; see {}", computed(), page.display());
+        Ok(Swept { page: Some(page), failures, ..swept(summary) })
+    }
+}
+
+/// How many runs failed, with the first one's message.
+fn failures(jobs: &Jobs) -> Option<String> {
+    let mut failed = jobs.runs().filter_map(|run| Some((run, run.record.message.as_deref()?)));
+    let (first, message) = failed.next()?;
+    let (runs, setting) = (count(1 + failed.count(), "run"), text::one_line(&first.setting.name));
+    Some(format!("{runs} failed. The first was {setting}, in trial {}: {message}", first.trial))
 }

@@ -3,17 +3,43 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use indexmap::IndexMap;
+use marginlab_io::output::{self, FORMAT};
 use serde::{Deserialize, Serialize};
 use sysinfo::{CpuRefreshKind, RefreshKind, System};
 
-use crate::experiment::Experiment;
-use marginlab_io::output::{self, FORMAT};
+use crate::experiment::Outline;
 
 pub(super) const FILE: &str = "provenance.json";
 
+/// The program that sweeps.
+#[derive(Clone, Debug)]
+pub struct Host {
+    /// The words that start it, for the command that repeats a result.
+    pub invocation: Vec<String>,
+    /// The file with its compiled code, unless that is the running program. Cached runs of other
+    /// code are never reused.
+    pub file: Option<PathBuf>,
+}
+
+impl Default for Host {
+    fn default() -> Self {
+        Self { invocation: vec!["marginlab".to_owned()], file: None }
+    }
+}
+
+impl Host {
+    /// The command with these arguments, quoted so that a shell takes each word as it is.
+    pub(crate) fn command(&self, arguments: impl IntoIterator<Item = String>) -> String {
+        let words = self.invocation.iter().cloned().chain(arguments);
+        let words = Vec::from_iter(words.map(|word| marginlab_io::text::one_line(&word)));
+        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
+    }
+}
+
 /// The contents of `provenance.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Provenance {
+pub(super) struct Provenance {
     note: String,
     format: u64,
     /// The version of marginlab.
@@ -26,46 +52,52 @@ pub struct Provenance {
     pub source: PathBuf,
     /// The command that repeats them.
     pub command: String,
+    /// Of the files that a user may edit, or that have no room for a signature, as they were written.
+    #[serde(default)]
+    pub checksums: IndexMap<String, String>,
 }
 
 impl Provenance {
-    /// Of a sweep of `experiment` into `folder`, here and now.
-    pub fn new(experiment: &Experiment, folder: &Path) -> Self {
-        let system =
-            System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
+    /// Of a run of an experiment into `folder`, here and now.
+    pub fn new(outline: &Outline, folder: &Path, command: String) -> Self {
         Self {
             note: output::signature(FILE),
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").to_owned(),
-            cpu: system
-                .cpus()
-                .first()
-                .map_or(std::env::consts::ARCH, |cpu| cpu.brand().trim())
-                .to_owned(),
-            threads: if experiment.timed { 1 } else { rayon::current_num_threads() },
-            source: way(folder, &experiment.path),
-            command: command_line([
-                "marginlab",
-                "sweep",
-                &way(Path::new("."), &experiment.path).to_string_lossy(),
-            ]),
+            cpu: cpu(),
+            threads: if outline.timed { 1 } else { rayon::current_num_threads() },
+            source: way(folder, &outline.path),
+            command,
+            checksums: IndexMap::new(),
         }
     }
 
-    /// Reads a folder's.
-    pub fn load(folder: &Path) -> Result<Self> {
+    /// Reads a folder's. None if it is missing or damaged.
+    pub fn load(folder: &Path) -> Result<Option<Self>> {
         let path = folder.join(FILE);
-        let read = || {
-            let json: serde_json::Value = serde_json::from_slice(&std::fs::read(&path)?)?;
-            output::check_format(json["format"].as_u64().unwrap_or(FORMAT))?;
-            anyhow::Ok(serde_json::from_value(json)?)
-        };
-        read().with_context(|| path.display().to_string())
+        let json = std::fs::read(&path)
+            .ok()
+            .and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
+        let Some(json) = json else { return Ok(None) };
+        output::check_format(json["format"].as_u64().unwrap_or(FORMAT), FORMAT)
+            .with_context(|| path.display().to_string())?;
+        Ok(serde_json::from_value(json).ok())
+    }
+
+    pub fn json(&self) -> Result<String> {
+        Ok(serde_json::to_string_pretty(self)? + "\n")
     }
 }
 
+/// The processor's name.
+pub(super) fn cpu() -> String {
+    let system =
+        System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
+    system.cpus().first().map_or(std::env::consts::ARCH, |cpu| cpu.brand().trim()).to_owned()
+}
+
 /// The relative path from a folder to a file. It stays right when both move together.
-pub(crate) fn way(from: &Path, to: &Path) -> PathBuf {
+pub(super) fn way(from: &Path, to: &Path) -> PathBuf {
     let [from, target] = [from, to].map(resolved);
     pathdiff::diff_paths(&target, from).unwrap_or(target)
 }
@@ -84,10 +116,4 @@ fn resolved(path: &Path) -> PathBuf {
         )
     });
     real.unwrap_or(absolute)
-}
-
-/// The words, quoted so that a shell takes each as it is.
-pub(crate) fn command_line<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
-    let words = Vec::from_iter(words.into_iter().map(marginlab_io::text::one_line));
-    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
 }

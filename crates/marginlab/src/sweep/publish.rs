@@ -1,180 +1,251 @@
-//! An experiment's folder of results: its tables, figures and report.
+//! Writing an experiment's folder: its tables, figures and report, and what made them.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use marginlab_io::output::signature;
+use marginlab_io::output::{self, cannot_write, signature};
 
-use super::folder::Folder;
+use super::folder::{EXPERIMENT, Folder, README, checksum, holds_signature, other_name};
 use super::provenance::{self, Provenance, way};
-use super::store;
-use crate::experiment::Experiment;
+use super::{Plan, Watcher, store};
+use crate::experiment::{Experiment, Outline};
 use crate::report::{self, About, Entry, Purpose};
 use crate::tables::{Name, Tables};
-
-const README: &str = "README.md";
-const EXPERIMENT: &str = "experiment.toml";
 
 /// Markdown or HTML with its signature in a comment.
 fn signed(name: &str, text: &str) -> String {
     format!("<!-- {} -->\n{text}", signature(name))
 }
 
+fn stored_copy(folder: &Folder, experiment: &Experiment) -> Result<String> {
+    let data_folder =
+        experiment.has_relative_file().then(|| way(&folder.0, &experiment.data_folder.join(".")));
+    experiment.outline.stored_copy(EXPERIMENT, data_folder.as_deref())
+}
+
 /// Refuses a folder in which publishing would replace a user's file or other results.
-pub(crate) fn check_folder(folder: &Folder, experiment: &Experiment) -> Result<()> {
+pub(super) fn check_folder(folder: &Folder, plan: &Plan) -> Result<()> {
+    let (path, source) = (folder.0.display(), &plan.experiment.outline.path);
     ensure!(
         !folder.0.exists() || folder.0.is_dir(),
-        "{} is in the way of a folder of results\n  Move it, or choose another --out.",
-        folder.0.display()
+        "{path} is in the way of a folder of results\n  Move it, or choose another --out."
     );
-    for name in Name::ALL
-        .map(Name::file)
-        .into_iter()
-        .chain([EXPERIMENT, provenance::FILE])
-        .map(str::to_owned)
-    {
-        folder.claim(&name)?;
-    }
-    if folder.0.join(provenance::FILE).exists() {
-        let earlier = Provenance::load(&folder.0)?.source;
-        let same_text = fs::read_to_string(folder.0.join(EXPERIMENT))
-            .is_ok_and(|stored| stored == experiment.stored_copy(EXPERIMENT));
+    ensure!(
+        folder.experiments().unwrap_or_default().is_empty(),
+        "{path} holds a sweep's results, whose front page would be replaced\n  Choose a folder of its own, such as --out {}.",
+        folder.0.join(&plan.experiment.outline.name).display()
+    );
+    let figures = plan.views.figures.iter().flat_map(|figure| {
+        figure.formats.iter().map(|format| format!("{}.{}", figure.name, format.extension()))
+    });
+    let own = Name::ALL.map(Name::file).into_iter().chain([EXPERIMENT, provenance::FILE]);
+    own.map(str::to_owned).chain(figures).try_for_each(|name| folder.claim(&name).map(drop))?;
+    if let Some(earlier) = Provenance::load(&folder.0)? {
+        let copy = stored_copy(folder, plan.experiment)?;
+        let same_text =
+            fs::read_to_string(folder.0.join(EXPERIMENT)).is_ok_and(|stored| stored == copy);
+        let way_to_source = way(&folder.0, source);
         ensure!(
-            same_text || earlier == way(&folder.0, &experiment.path),
-            "{} holds the results of another file, {}\n  Rename {}, choose another --out, or \
-             delete that folder.",
-            folder.0.display(),
-            way(Path::new("."), &folder.0.join(earlier)).display(),
-            experiment.path.display()
+            same_text || earlier.source == way_to_source || way_to_source == Path::new(EXPERIMENT),
+            "{path} holds the results of another file, {}\n  Rename {}, choose another --out, or delete that folder.",
+            way(Path::new("."), &folder.0.join(earlier.source)).display(),
+            source.display()
         );
     }
     Ok(())
 }
 
 /// Stores an experiment's tables with what made them, and reports on them. Returns the report's path.
-pub(crate) fn publish(
+pub(super) fn publish(
     folder: &Folder,
-    experiment: &Experiment,
+    plan: &Plan,
     tables: Tables,
-    provenance: &Provenance,
+    command: String,
+    watcher: &dyn Watcher,
 ) -> Result<PathBuf> {
-    check_folder(folder, experiment)?;
-    folder.write(
-        provenance::FILE,
-        format!("{}\n", serde_json::to_string_pretty(provenance)?).as_bytes(),
-    )?;
+    check_folder(folder, plan)?;
+    let outline = &plan.experiment.outline;
+    let mut provenance = Provenance::new(outline, &folder.0, command);
+    provenance.checksums =
+        Provenance::load(&folder.0)?.map(|earlier| earlier.checksums).unwrap_or_default();
+    let copy = stored_copy(folder, plan.experiment)?;
+    keep_edits(folder, &provenance, &copy, watcher)?;
+    provenance.checksums.insert(EXPERIMENT.to_owned(), checksum(copy.as_bytes()));
+    folder.write(provenance::FILE, provenance.json()?.as_bytes())?;
     let saved = store::save(&tables, folder)?;
-    folder.write(EXPERIMENT, experiment.stored_copy(EXPERIMENT).as_bytes())?;
+    folder.write(EXPERIMENT, copy.as_bytes())?;
     folder.tidy(|name| !name.ends_with(".parquet") || saved.contains(&name))?;
-    draw(folder, experiment, tables, provenance)
+    draw(folder, outline, tables, provenance, watcher)
+}
+
+/// Keeps the stored experiment under another name if it is not as it was written.
+fn keep_edits(
+    folder: &Folder,
+    provenance: &Provenance,
+    copy: &str,
+    watcher: &dyn Watcher,
+) -> Result<()> {
+    let path = folder.0.join(EXPERIMENT);
+    let stored = fs::read(&path).unwrap_or_default();
+    let is_the_source = provenance.source == Path::new(EXPERIMENT);
+    if is_the_source
+        || stored.is_empty()
+        || stored == copy.as_bytes()
+        || provenance.checksums.get(EXPERIMENT) == Some(&checksum(&stored))
+    {
+        return Ok(());
+    }
+    let names = (1..).map(|number| folder.0.join(format!("experiment.edited-{number}.toml")));
+    let kept =
+        { names }.find(|name| name.symlink_metadata().is_err()).context("there is no free name")?;
+    output::write(&kept, &stored)?;
+    watcher.notice(&format!(
+        "{} may have been edited, so it is kept as {}. To make an edit last, make it in {}.",
+        path.display(),
+        kept.display(),
+        way(Path::new("."), &folder.0.join(&provenance.source)).display()
+    ));
+    Ok(())
 }
 
 /// Draws figures and reports again from what is stored in `path`, which is one experiment's folder
-/// or holds several. Returns the reports' paths.
-pub fn redraw(path: &Path) -> Result<Vec<PathBuf>> {
-    let redraw_one = |folder: &PathBuf| {
-        let (provenance, mut experiment) =
-            (Provenance::load(folder)?, Experiment::load(&folder.join(EXPERIMENT))?);
-        let tables = store::load(folder, &experiment.legend())?;
-        if experiment.title == experiment.name {
-            // The stored copy's name is not the one that stood in for a title.
-            experiment.title =
-                tables[Name::Runs].column("experiment").text(0).unwrap_or_default().to_owned();
-        }
-        draw(&Folder(folder.clone()), &experiment, tables, &provenance)
-    };
-    if is_experiment_folder(path) {
-        return Ok(vec![redraw_one(&path.to_owned())?]);
-    }
-    let folders = experiment_folders(path).with_context(|| {
-        format!(
-            "cannot read {}\n  Run `marginlab sweep` first, or name its --out folder",
-            path.display()
+/// or holds several. It needs no learner or generator. Returns the reports' paths.
+pub fn redraw(path: &Path, watcher: &dyn Watcher) -> Result<Vec<PathBuf>> {
+    let redraw_one = |folder: &Folder| {
+        let provenance = Provenance::load(&folder.0)?.with_context(|| {
+            format!(
+                "{} is missing or damaged, so the report cannot say what made these results\n  Restore it, or run the sweep again.",
+                folder.0.join(provenance::FILE).display()
+            )
+        })?;
+        draw(
+            folder,
+            &Outline::load(&folder.0.join(EXPERIMENT))?,
+            store::load(&folder.0)?,
+            provenance,
+            watcher,
         )
-    })?;
-    ensure!(
-        !folders.is_empty(),
-        "{} holds no results\n  Run `marginlab sweep` first, or name its --out folder.",
-        path.display()
-    );
+    };
+    const REMEDY: &str = "Run `marginlab sweep` first, or name its --out folder";
     let root = Folder(path.to_owned());
+    let folders = root
+        .experiments()
+        .with_context(|| format!("cannot read {}\n  {REMEDY}", path.display()))?;
+    if folders.is_empty() {
+        ensure!(root.is_an_experiments(), "{} holds no results\n  {REMEDY}.", path.display());
+        return Ok(vec![redraw_one(&root)?]);
+    }
     let _lock = root.lock()?;
     let reports = folders.iter().map(redraw_one).collect::<Result<_>>()?;
     index(&root)?;
     Ok(reports)
 }
 
-fn is_experiment_folder(path: &Path) -> bool {
-    [Name::Runs.file(), EXPERIMENT].iter().all(|name| path.join(name).is_file())
-}
-
-/// By name.
-fn experiment_folders(root: &Path) -> Result<Vec<PathBuf>> {
-    let mut folders = Vec::from_iter(
-        fs::read_dir(root)?
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(|path| is_experiment_folder(path)),
-    );
-    folders.sort();
-    Ok(folders)
-}
-
 fn draw(
     folder: &Folder,
-    experiment: &Experiment,
+    outline: &Outline,
     tables: Tables,
-    provenance: &Provenance,
+    mut provenance: Provenance,
+    watcher: &dyn Watcher,
 ) -> Result<PathBuf> {
+    // A stored copy's own name is not the experiment's.
+    let name = tables[Name::Runs].column("experiment").text(0).unwrap_or(&outline.name).to_owned();
     let about = About {
-        title: experiment.title.clone(),
-        question: experiment.question.clone(),
-        description: experiment.description.clone(),
-        seed: experiment.seed,
+        title: outline.title.clone().unwrap_or(name.clone()),
+        question: outline.question.clone(),
+        description: outline.description.clone(),
+        seed: outline.seed,
         version: provenance.version.clone(),
         cpu: provenance.cpu.clone(),
         threads: provenance.threads,
         command: provenance.command.clone(),
     };
-    let report = report::report(&about, &experiment.views(&tables, Purpose::Redraw)?, tables)?;
-    report.warnings.iter().for_each(|warning| eprintln!("{warning}"));
-    for (name, bytes) in &report.files {
-        marginlab_io::output::write(&folder.0.join(name), bytes)?;
-    }
+    let report = report::report(&about, &outline.views(&tables, Purpose::Redraw)?, tables)?;
+    report.warnings.iter().for_each(|warning| watcher.notice(&format!("{name}: {warning}")));
+
+    let (figures, unsigned): (Vec<_>, Vec<_>) =
+        report.files.iter().partition(|(name, bytes)| holds_signature(name, bytes));
+    figures.iter().try_for_each(|(name, bytes)| folder.write(name, bytes))?;
+    write_unsigned(folder, &unsigned, &mut provenance, watcher)?;
     let readme = folder.free_name(README);
     folder.write(&readme, signed(&readme, &report.markdown).as_bytes())?;
     let is_figure = |name: &str| {
         [".png", ".svg", ".pdf", ".gif"].iter().any(|extension| name.ends_with(extension))
     };
-    folder
-        .tidy(|name| !is_figure(name) || report.files.iter().any(|(current, _)| current == name))?;
+    folder.tidy(|name| !is_figure(name) || figures.iter().any(|(current, _)| current == name))?;
     Ok(folder.0.join(readme))
 }
 
+/// Files with no room for a signature are known by their checksums. A new one is noted beside the
+/// old before its file is written, so that a stop at any moment leaves the file known.
+fn write_unsigned(
+    folder: &Folder,
+    files: &[&(String, Vec<u8>)],
+    provenance: &mut Provenance,
+    watcher: &dyn Watcher,
+) -> Result<()> {
+    let (mut during, mut changed) = (provenance.clone(), Vec::new());
+    for (usual, bytes) in files {
+        let old = |name: &str| fs::read(folder.0.join(name)).ok().filter(|old| !old.is_empty());
+        let is_ours = |name: &String| {
+            let known = provenance.checksums.get(name);
+            old(name).is_none_or(|old| {
+                old == *bytes || known.is_some_and(|known| known.contains(&checksum(&old)))
+            })
+        };
+        let name = [usual.clone(), other_name(usual)].into_iter().find(is_ours);
+        let name = name.with_context(|| {
+            format!(
+                "{}: files of yours have both names that it can take\n  Move one.",
+                cannot_write(&folder.0.join(usual))
+            )
+        })?;
+        if name != *usual {
+            watcher.notice(&format!(
+                "{} is not as marginlab wrote it, so it is kept, and the new one is {name}",
+                folder.0.join(usual).display()
+            ));
+        }
+        if old(&name).as_ref() != Some(bytes) {
+            changed.push((folder.0.join(&name), bytes));
+        }
+        *during.checksums.entry(name.clone()).or_default() += &format!(" {}", checksum(bytes));
+        provenance.checksums.insert(name, checksum(bytes));
+    }
+    if !changed.is_empty() {
+        folder.write(provenance::FILE, during.json()?.as_bytes())?;
+    }
+    changed.iter().try_for_each(|(path, bytes)| output::write(path, bytes))?;
+    folder.write(provenance::FILE, provenance.json()?.as_bytes())
+}
+
 /// Writes the front pages from the reports in `root`.
-pub(crate) fn index(root: &Folder) -> Result<()> {
-    let mut entries =
-        Vec::from_iter(experiment_folders(&root.0)?.into_iter().filter_map(|folder| {
-            let experiment = Experiment::load(&folder.join(EXPERIMENT)).ok()?;
-            let readme = Folder(folder.clone()).free_name(README);
-            let markdown =
-                fs::read_to_string(folder.join(&readme)).ok()?.split_once("-->\n")?.1.to_owned();
-            let name = folder.file_name()?.to_string_lossy().into_owned();
-            let title =
-                if experiment.title == experiment.name { name.clone() } else { experiment.title };
-            Some((
-                experiment.position.unwrap_or(i64::MAX),
-                Entry { folder, name, readme, title, markdown },
-            ))
-        }));
-    entries.sort_by_key(|entry| entry.0);
-    let entries = Vec::from_iter(entries.into_iter().map(|entry| entry.1));
+pub(super) fn index(root: &Folder) -> Result<()> {
+    let mut entries = Vec::from_iter(root.experiments()?.into_iter().filter_map(|folder| {
+        let outline = Outline::load(&folder.0.join(EXPERIMENT)).ok()?;
+        let readme = folder.free_name(README);
+        let markdown = fs::read_to_string(folder.0.join(&readme))
+            .ok()?
+            .split_once("-->")?
+            .1
+            .trim_start()
+            .to_owned();
+        let name = folder.0.file_name()?.to_string_lossy().into_owned();
+        let title = outline.title.unwrap_or(name.clone());
+        Some((
+            outline.position.unwrap_or(i64::MAX),
+            Entry { folder: folder.0, name, readme, title, markdown },
+        ))
+    }));
+    entries.sort_by_key(|(position, _)| *position);
+    let entries = Vec::from_iter(entries.into_iter().map(|(_, entry)| entry));
     let name = root.free_name(README);
     root.write(&name, signed(&name, &report::front_page(&entries)).as_bytes())?;
     let name = root.free_name("index.html");
     root.write(
         &name,
         format!("<!doctype html>\n{}", signed(&name, &report::web_page(&entries)?)).as_bytes(),
-    )
+    )?;
+    root.tidy(|_| true)
 }

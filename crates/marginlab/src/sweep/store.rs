@@ -1,52 +1,119 @@
-//! An experiment's tables on disk.
+//! An experiment's tables on disk. Each footer describes its columns and learners, so that any
+//! program can report on it.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use marginlab_io::output::{self, FORMAT, Pending};
 use marginlab_io::parquet;
+use serde::{Deserialize, Serialize};
 
-use super::columns::fields;
-use super::folder::Folder;
-use crate::tables::{Legend, Name, Table, Tables};
+use super::folder::{EXPERIMENT, Folder};
+use super::schema::{fields, numeric};
+use crate::experiment::{Experiment, Outline, Registry};
+use crate::tables::{Column, Field, Legend, Name, Storage, Table, Tables};
 
 const FORMAT_KEY: &str = "marginlab.format";
+const NOTE_KEY: &str = "marginlab.note";
+const CATALOG_KEY: &str = "marginlab.catalog";
+
+/// What a table holds beside the built-in columns.
+#[derive(Serialize, Deserialize)]
+struct Catalog {
+    fields: Vec<Field>,
+    legend: Legend,
+}
 
 /// Reads the tables in an experiment's folder.
-pub fn load(folder: &Path, legend: &Arc<Legend>) -> Result<Tables> {
+pub fn load(folder: &Path) -> Result<Tables> {
     let [runs, trace, points] = Name::ALL.map(|name| {
         let path = folder.join(name.file());
         if name != Name::Runs && !path.exists() {
-            return Ok(Table::new(0, fields(name), legend.clone()));
+            return Ok(Table::new(0, fields(name), Arc::default()));
         }
-        load_one(name, &path, legend).with_context(|| path.display().to_string())
+        load_one(name, &path).with_context(|| path.display().to_string())
     });
     Ok(Tables::new([runs?, trace?, points?]))
 }
 
-fn load_one(name: Name, path: &Path, legend: &Arc<Legend>) -> Result<Table> {
+fn load_one(name: Name, path: &Path) -> Result<Table> {
     let bytes = std::fs::read(path)?;
-    let file = parquet::File::open(&bytes)?;
-    for (_, format) in file.notes.iter().filter(|(key, _)| key == FORMAT_KEY) {
-        output::check_format(format.parse().context("its format is not a number")?)?;
+    let file = parquet::File::open(&bytes)
+        .map_err(|error| anyhow::anyhow!("{error}\n  Run the sweep again."))?;
+    let note = |wanted| file.notes.iter().find(|(key, _)| key == wanted).map(|(_, value)| value);
+    if let Some(format) = note(FORMAT_KEY) {
+        output::check_format(format.parse().context("its format is not a number")?, FORMAT)?;
     }
-    let mut table = Table::new(file.rows, fields(name), legend.clone());
-    file.read()?.into_iter().for_each(|(name, column)| table.insert(&name, column));
+    let catalog = match note(CATALOG_KEY) {
+        Some(json) => {
+            serde_json::from_str(json).context("the description of its columns is damaged")?
+        }
+        None => Catalog { fields: Vec::new(), legend: legend_beside(path).unwrap_or_default() },
+    };
+    let mut table = Table::new(
+        file.rows,
+        fields(name).into_iter().chain(catalog.fields),
+        Arc::new(catalog.legend),
+    );
+    for (name, column) in file.read()? {
+        let is_null = (0..table.rows()).all(|row| column.number(row).is_nan());
+        let fits = table
+            .field(&name)
+            .is_none_or(|field| field.is_numeric() == matches!(column, Column::Numbers(..)));
+        ensure!(fits || is_null, "its column {name} has the wrong type\n  Run the sweep again.");
+        if !is_null {
+            table.insert(&name, column);
+        }
+    }
     Ok(table)
+}
+
+/// A table without a catalog has only built-in learners, which the experiment beside it describes.
+fn legend_beside(table: &Path) -> Result<Legend> {
+    Ok(Experiment::new(Outline::load(&table.with_file_name(EXPERIMENT))?, &Registry::default())?
+        .legend())
 }
 
 /// Writes the tables that have rows, and returns their files' names.
 pub(super) fn save(tables: &Tables, folder: &Folder) -> Result<Vec<&'static str>> {
     let names = Name::ALL.into_iter().rev().filter(|&name| tables[name].rows() > 0);
-    let save = |name: Name| {
-        let notes =
-            [(FORMAT_KEY, FORMAT.to_string()), ("marginlab.note", output::signature(name.file()))];
-        let notes = notes.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
-        let (rows, columns) = (tables[name].rows(), Vec::from_iter(tables[name].columns()));
-        Pending::create(&folder.claim(name.file())?)?
-            .finish(|out| parquet::write(rows, &columns, notes, out))?;
-        Ok(name.file())
+    names.map(|name| save_one(name, &tables[name], folder).map(|()| name.file())).collect()
+}
+
+fn save_one(name: Name, table: &Table, folder: &Folder) -> Result<()> {
+    let stored = || table.fields().filter(|field| field.derivation.is_none());
+    let builtin = fields(name);
+    let is_builtin = |field: &Field| {
+        builtin.iter().any(|own| (&own.name, own.storage) == (&field.name, field.storage))
     };
-    names.map(save).collect()
+    let catalog = Catalog {
+        fields: stored().filter(|field| !is_builtin(field)).cloned().collect(),
+        legend: table.legend().clone(),
+    };
+    let notes = [
+        (FORMAT_KEY, FORMAT.to_string()),
+        (CATALOG_KEY, serde_json::to_string(&catalog)?),
+        // Last, so that it is near the end of the file however long the catalog is.
+        (NOTE_KEY, output::signature(name.file())),
+    ];
+    let notes = notes.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
+
+    // A column without values is written too, with its type.
+    let nulls =
+        [Storage::Float, Storage::Integer, Storage::Boolean, Storage::Text].map(|storage| {
+            let column = match numeric(storage) {
+                Some(kind) => Column::Numbers(kind, vec![f64::NAN; table.rows()]),
+                None => Column::texts((0..table.rows()).map(|_| None::<&str>)),
+            };
+            (storage, column)
+        });
+    let columns = Vec::from_iter(stored().filter_map(|field| {
+        let own = table.columns().find(|(name, _)| *name == field.name).map(|(_, column)| column);
+        let null =
+            nulls.iter().find(|(storage, _)| *storage == field.storage).map(|(_, column)| column);
+        Some((field.name.as_str(), own.or(null)?))
+    }));
+    Pending::create(&folder.claim(name.file())?)?
+        .finish(|out| parquet::write(table.rows(), &columns, notes, out))
 }

@@ -1,248 +1,250 @@
 //! One data set, and the runs on it.
 
-use std::borrow::Cow;
-use std::sync::OnceLock;
-
 use anyhow::{Result, ensure};
-use marginlab_core::perceptron::Update;
-use marginlab_core::theory::{self, Novikoff};
-use marginlab_core::{Dataset, Hyperplane, Label, folds};
+use marginlab_core::{Hyperplane, Matrix, Monitor, theory};
 
-use super::{Details, Facts, Point, Record, Step};
-use crate::experiment::{Cell, Holdout, Origin, Setting, Trace};
-use crate::learn::Prepared;
-use crate::learn::{Outcome, Price};
-use marginlab_io::input::Examples;
+use super::drawn::Drawn;
+use super::record::{Details, Facts, Point, Record, or_nan};
+use super::trace;
+use crate::experiment::{Cell, Setting};
+use crate::learn::{Geometry, Known, Prepared, Trained, Weighting, all_separable};
 
-/// `trace = "every"` records so many updates of a run, and then thins out.
-const EVERY_UPDATE_UP_TO: u64 = 10_000;
-
-/// The rows of one trial.
-pub(super) struct Drawn<'a> {
-    seed: u64,
-    train: Cow<'a, Examples>,
-    test: Option<Cow<'a, Examples>>,
-    noisy_test_labels: Option<Vec<Label>>,
-    planted: Option<Hyperplane>,
-    standardize: bool,
-}
-
-impl<'a> Drawn<'a> {
-    pub fn new(cell: &'a Cell, base_seed: u64, trial: u32) -> Result<Self> {
-        let seed = Cell::seed(base_seed, trial);
-        let file = match &cell.origin {
-            Origin::File(file) => file,
-            Origin::Synthetic(_, recipe) => {
-                let sample = recipe.sample(seed)?;
-                let (test, noisy_test_labels) = sample
-                    .test
-                    .map(|test| (Cow::Owned(test.clean.into()), test.noisy_labels))
-                    .unzip();
-                return Ok(Self {
-                    seed,
-                    train: Cow::Owned(sample.train.into()),
-                    test,
-                    noisy_test_labels,
-                    planted: sample.planted,
-                    standardize: false,
-                });
-            }
-        };
-        let (all, labels) = (&file.examples, file.examples.data.labels());
-        let split = match file.holdout {
-            Holdout::Fraction(share) => Some(folds::holdout(labels, share, seed)),
-            // The trials share one set of folds.
-            Holdout::Folds(count) => {
-                folds::stratified(labels, count as usize, base_seed).nth(trial as usize)
-            }
-            Holdout::Nothing | Holdout::File(_) => None,
-        };
-        let (train, test) = match (split, &file.holdout) {
-            (Some(split), _) => {
-                (Cow::Owned(all.select(&split.train)), Some(Cow::Owned(all.select(&split.test))))
-            }
-            (None, Holdout::File(test)) => (Cow::Borrowed(all), Some(Cow::Borrowed(test))),
-            (None, _) => (Cow::Borrowed(all), None),
-        };
-        Ok(Self {
-            seed,
-            train,
-            test,
-            noisy_test_labels: None,
-            planted: None,
-            standardize: file.standardize,
-        })
-    }
+/// How much is measured of each sample, beside the fits.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Wanted {
+    /// Whether ρ and the bounds are solved for however long it takes.
+    pub thorough: bool,
+    /// Whether the widest margin is solved for at all.
+    pub svm_margin: bool,
 }
 
 /// The rows of one trial, ready to learn from.
 pub(super) struct Trial<'a> {
+    cell: &'a Cell,
     drawn: &'a Drawn<'a>,
-    prepared: Prepared<'a>,
-    test: Option<Cow<'a, Dataset>>,
-    novikoff: Cow<'a, Novikoff>,
+    pub prepared: &'a Prepared<'a>,
+    /// The test rows' features and classes.
+    pub test: Option<(Matrix<'a>, &'a [u32])>,
+    /// Of each two-class problem.
+    pub geometries: Vec<Geometry<'a>>,
+    pub monitor: &'a dyn Monitor,
     facts: Facts,
 }
 
 impl<'a> Trial<'a> {
-    /// Trials that train on a whole file have one ρ, which they keep in `shared`.
-    pub fn new(drawn: &'a Drawn, shared: &'a OnceLock<Box<Novikoff>>) -> Result<Self> {
-        let prepared = Prepared::new(&drawn.train, drawn.standardize)?;
-        let test = drawn.test.as_ref().map(|test| prepared.fill(test)).transpose()?;
-        let data = prepared.data();
-        let novikoff = match drawn.train {
-            Cow::Borrowed(_) => {
-                Cow::Borrowed(&**shared.get_or_init(|| Box::new(theory::novikoff(data))))
-            }
-            Cow::Owned(_) => Cow::Owned(theory::novikoff(data)),
+    /// `known` has an entry for each two-class problem.
+    pub fn new(
+        cell: &'a Cell,
+        seed: u64,
+        (drawn, prepared): (&'a Drawn, &'a Prepared),
+        known: &'a [Known],
+        wanted: Wanted,
+        monitor: &'a dyn Monitor,
+    ) -> Result<Self> {
+        let test = drawn
+            .test
+            .as_ref()
+            .map(|test| anyhow::Ok((prepared.encode(test)?, &test.classes[..])))
+            .transpose()?;
+        let geometry = |(problem, known)| {
+            Ok(Geometry::new(prepared.data(problem)?, known, wanted.thorough, monitor))
         };
-        let planted_rho =
-            drawn.planted.as_ref().map(|plane| plane.functional_margin(data) / plane.lifted_norm());
-        let facts = Facts {
-            seed: drawn.seed,
-            rows: data.rows() as u32,
-            test_rows: test.as_ref().map_or(0, |test| test.rows() as u32),
-            separable: novikoff.separability.is_separable(),
-            radius: novikoff.radius,
-            rho: or_nan(novikoff.rho().map(|rho| rho.lower)),
-            bound: or_nan(novikoff.bound()),
-            planted_bound: or_nan(planted_rho.and_then(|rho| theory::bound(novikoff.radius, rho))),
+        let geometries = known.iter().enumerate().map(geometry).collect::<Result<_>>()?;
+        let mut trial = Self {
+            cell,
+            drawn,
+            prepared,
+            test,
+            geometries,
+            monitor,
+            facts: Facts::unmeasured(cell, seed),
         };
-        Ok(Self { drawn, prepared, test, novikoff, facts })
+        trial.facts = trial.measure(wanted);
+        Ok(trial)
     }
 
-    /// Fits one setting. With `draw`, the training rows are kept for a figure.
-    pub fn run(&self, setting: &Setting, draw: bool) -> Result<Record> {
-        let (data, seed) = (self.prepared.data(), self.facts.seed.wrapping_add(setting.seed));
-        let outcome = setting.learner.learn(data, seed, None);
-        let updates = or_nan(outcome.updates.map(|updates| updates as f64));
-        check_bound(updates, self.facts.bound)?;
+    /// Of several classes, each against the rest: the least margins, and the sum of the bounds.
+    fn measure(&self, wanted: Wanted) -> Facts {
+        let each = || self.geometries.iter();
+        let svm_margin = if wanted.svm_margin {
+            least(each().map(|own| Some(own.widest().margin()?.lower)))
+        } else {
+            None
+        };
+        let novikoffs = Vec::from_iter(each().map(|own| own.novikoff(1.0)));
+        let (data, radius) = (self.geometries[0].data(), self.geometries[0].radius());
+        let planted =
+            self.drawn.planted.as_ref().filter(|plane| plane.weights.len() == data.features());
+        let planted_rho = planted.map(|plane| plane.functional_margin(data) / plane.lifted_norm());
+        let mut test_sizes = vec![0; self.prepared.class_count()];
+        self.test.iter().flat_map(|test| test.1).for_each(|&class| test_sizes[class as usize] += 1);
+        Facts {
+            seed: self.facts.seed,
+            rows: data.rows() as u32,
+            test_rows: test_sizes.iter().sum(),
+            rarest_test_rows: test_sizes.into_iter().filter(|&size| size > 0).min().unwrap_or(0),
+            dimension: self.prepared.filled().features() as u32,
+            separable: all_separable(each().map(Geometry::is_separable)),
+            cut_short: novikoffs.iter().any(Option::is_none),
+            radius,
+            rho: or_nan(least(novikoffs.iter().map(|own| Some(own.as_ref()?.rho()?.lower)))),
+            bound: or_nan(novikoffs.iter().map(|own| own.as_ref()?.bound()).sum()),
+            planted_bound: or_nan(planted_rho.and_then(|rho| theory::bound(radius, rho))),
+            svm_margin: or_nan(svm_margin),
+            bayes_error: self.facts.bayes_error,
+        }
+    }
 
-        let plane = outcome.plane.clone().map(|plane| self.prepared.in_file_units(plane));
-        let test_scores = plane
-            .as_ref()
-            .zip(self.test.as_deref())
-            .map(|(plane, test)| (plane.scores(test), test.labels()));
-        let noisy = test_scores.as_ref().zip(self.drawn.noisy_test_labels.as_deref());
-        let details = (draw || setting.trace.is_some()).then(|| Details {
-            // A second fit, so that `seconds` is the time of the fit alone.
-            steps: setting
-                .trace
-                .map(|trace| self.trace(setting, seed, trace, outcome.updates))
-                .unwrap_or_default(),
-            points: if draw { self.points(&outcome) } else { Vec::new() },
-            line: line(plane.as_ref()),
+    /// Fits one setting. With `draw`, the training rows are kept for a figure. A learner's failure
+    /// is a record, and only a count above its bound is an error.
+    pub fn run(&self, setting: &Setting, draw: bool) -> Result<Record> {
+        let (record, counts) = match self.try_run(setting, draw) {
+            Ok(found) => found,
+            Err(error) => return Ok(Record::failed(self.facts, &error)),
+        };
+        for (updates, bound) in counts {
+            ensure!(
+                updates as f64 <= bound,
+                "{updates} updates exceed the bound of {bound} that {} declares for this sample\n  The \
+                 learner or its bound has a bug. If it is built in, please report it with the experiment file.",
+                setting.algorithm.declaration.name
+            );
+        }
+        Ok(record)
+    }
+
+    /// The record, and each fit's updates with their bound where it has both.
+    fn try_run(&self, setting: &Setting, draw: bool) -> Result<(Record, Vec<(u64, f64)>)> {
+        let (algorithm, seed) = (&setting.algorithm, self.facts.seed.wrapping_add(setting.seed));
+        let weighting = setting
+            .class_weight(self.cell)
+            .map(|weight| weight.resolve(self.cell.classes()))
+            .transpose()?;
+        let trained = algorithm.train(self.prepared, weighting.as_ref(), seed, self.monitor)?;
+        let bounds = self
+            .geometries
+            .iter()
+            .map(|sample| algorithm.update_bound(sample))
+            .collect::<Result<Vec<_>>>()?;
+        let counts =
+            trained.fits.iter().zip(&bounds).filter_map(|(fit, &bound)| fit.updates.zip(bound));
+        let support_rows = trained.support_rows();
+        let mut record = Record {
+            updates: or_nan(trained.updates().map(|updates| updates as f64)),
+            update_bound: or_nan(bounds.iter().copied().sum()),
+            rows_scored: or_nan(trained.rows_scored().map(|rows| rows as f64)),
+            support_vectors: or_nan(support_rows.as_ref().map(|rows| rows.len() as f64)),
+            gap: or_nan(trained.gap()),
+            c_chosen: match &trained.fits[..] {
+                [only] if only.curve.is_some() => or_nan(only.c),
+                _ => f64::NAN,
+            },
+            seconds: trained.seconds,
+            ..Record::empty(self.facts, trained.status())
+        };
+        self.score_training_rows(setting, &trained, &mut record)?;
+        self.score_test_rows(&trained, &mut record)?;
+        if draw || setting.trace.is_some() {
+            let points =
+                if draw { self.points(&support_rows.unwrap_or_default()) } else { Vec::new() };
+            record.details = Some(Box::new(self.details(
+                setting,
+                &trained,
+                (seed, weighting.as_ref()),
+                points,
+            )?));
+        }
+        Ok((record, counts.collect()))
+    }
+
+    /// Margins are those that the learner saw, so standardised if it was.
+    fn score_training_rows(
+        &self,
+        setting: &Setting,
+        trained: &Trained,
+        record: &mut Record,
+    ) -> Result<()> {
+        let (seen, classes) =
+            (self.prepared.matrix_for(&setting.algorithm.declaration)?, self.prepared.classes());
+        let Some(scores) = trained.scores_as_seen(seen)? else { return Ok(()) };
+        let confusion = scores.confusion(classes);
+        record.train_error = confusion.error_rate();
+        record.predicts_one_class = Some(confusion.only_prediction().is_some());
+        let Some(margins) = trained.functional_margins(&scores, classes) else { return Ok(()) };
+        let least_over = |norm: fn(&Hyperplane, f64) -> f64| {
+            let each = trained.fits.iter().zip(&margins);
+            or_nan(least(
+                each.map(|(fit, margin)| Some(margin / norm(fit.hyperplane()?, fit.lift))),
+            ))
+        };
+        record.achieved_margin = least_over(|plane, _| plane.norm());
+        record.lifted_margin = least_over(|plane, lift| {
+            plane.norm().hypot(if lift == 0.0 { 0.0 } else { plane.bias / lift })
         });
-        Ok(Record {
-            sample: self.facts,
-            status: outcome.status,
-            updates,
-            achieved_margin: or_nan(
-                outcome.plane.as_ref().and_then(|plane| plane.geometric_margin(data)),
-            ),
-            support_vectors: or_nan(outcome.support_vectors().map(|count| count as f64)),
-            gap: or_nan(outcome.gap),
-            c_chosen: or_nan(
-                outcome.c.filter(|_| setting.learner.settings.c == Some(Price::CrossValidated)),
-            ),
-            train_error: or_nan(
-                outcome.plane.as_ref().map(|plane| error_rate(&plane.scores(data), data.labels())),
-            ),
-            test_error: or_nan(
-                test_scores.as_ref().map(|(scores, labels)| error_rate(scores, labels)),
-            ),
-            noisy_test_error: or_nan(noisy.map(|((scores, _), labels)| error_rate(scores, labels))),
-            seconds: outcome.seconds,
-            details: details.map(Box::new),
+        Ok(())
+    }
+
+    fn score_test_rows(&self, trained: &Trained, record: &mut Record) -> Result<()> {
+        let Some((rows, classes)) = &self.test else { return Ok(()) };
+        let Some(scores) = trained.scores(rows)? else { return Ok(()) };
+        let confusion = scores.confusion(classes);
+        record.test_error = confusion.error_rate();
+        record.balanced_error = or_nan(confusion.balanced_error());
+        record.auc = or_nan(scores.auc(classes));
+        record.noisy_test_error = or_nan(
+            self.drawn
+                .noisy_test_classes
+                .as_ref()
+                .map(|noisy| scores.confusion(noisy).error_rate()),
+        );
+        Ok(())
+    }
+
+    fn details(
+        &self,
+        setting: &Setting,
+        trained: &Trained,
+        (seed, weighting): (u64, Option<&Weighting>),
+        points: Vec<Point>,
+    ) -> Result<Details> {
+        let plane = match trained.planes.as_deref() {
+            Some([only]) => Some(only),
+            _ => None,
+        };
+        let curved = if self.cell.degree > 1 && !points.is_empty() { plane } else { None };
+        Ok(Details {
+            // A second fit, so that `seconds` is the time of the fit alone.
+            steps: trace::steps(self, setting, trained, seed, weighting)?,
+            points,
+            line: plane.map_or([f64::NAN; 3], |plane| self.line(plane)),
+            monomial_weights: curved
+                .map(|plane| serde_json::to_string(&plane.weights))
+                .transpose()?,
         })
     }
 
-    fn trace(&self, setting: &Setting, seed: u64, trace: Trace, last: Option<u64>) -> Vec<Step> {
-        let (data, best) = (self.prepared.data(), self.novikoff.separability.plane());
-        let (mut steps, mut tenth, mut due) = (Vec::new(), 0, 1);
-        let mut observe =
-            |update: Update| {
-                let spaced = update.number == due;
-                while due <= update.number {
-                    tenth += 1;
-                    due = 10f64.powf(f64::from(tenth) / 10.0).round() as u64;
-                }
-                if !(spaced
-                    || Some(update.number) == last
-                    || (trace == Trace::Every && update.number <= EVERY_UPDATE_UP_TO))
-                {
-                    return;
-                }
-                // The errors are those of the weights that would be returned.
-                let answer = update.pocket.map_or(update.plane, |(pocket, _)| pocket);
-                let in_file_units = |plane: &Hyperplane| self.prepared.in_file_units(plane.clone());
-                steps.push(Step {
-                    update: update.number,
-                    row: update.row,
-                    alignment: or_nan(
-                        best.map(|best| best.lifted_dot(update.plane) / best.lifted_norm()),
-                    ),
-                    squared_norm: update.plane.lifted_dot(update.plane),
-                    train_error: error_rate(&answer.scores(data), data.labels()),
-                    test_error: or_nan(self.test.as_ref().map(|test| {
-                        error_rate(&in_file_units(answer).scores(test), test.labels())
-                    })),
-                    line: line(Some(&in_file_units(update.plane))),
-                });
-            };
-        setting.learner.learn(data, seed, Some(&mut observe));
-        steps
+    /// A plane's w₁, w₂ and b, as far as it can be drawn.
+    pub fn line(&self, plane: &Hyperplane) -> [f64; 3] {
+        match plane.weights[..] {
+            _ if self.facts.dimension != 2 => [f64::NAN; 3],
+            [w1, w2] => [w1, w2, plane.bias],
+            _ => [f64::NAN, f64::NAN, plane.bias],
+        }
     }
 
-    fn points(&self, outcome: &Outcome) -> Vec<Point> {
-        let mut points =
-            Vec::from_iter(self.prepared.filled.iter().enumerate().map(|(index, (row, label))| {
-                let mut x = [0.0; 2];
-                row.add_to(&mut x, 1.0);
-                Point { row: index, x, positive: label == Label::Positive, support: false }
-            }));
-        outcome
-            .dual
-            .iter()
-            .flat_map(|dual| dual.support_vectors())
-            .for_each(|row| points[row].support = true);
-        points
+    fn points(&self, support_rows: &[usize]) -> Vec<Point> {
+        let rows = self.prepared.filled();
+        let points = self.prepared.classes().iter().enumerate().map_while(|(row, &class)| {
+            let x = rows.row(row).to_vec(rows.features()).try_into().ok()?;
+            Some(Point { row, x, class, support: support_rows.binary_search(&row).is_ok() })
+        });
+        points.collect()
     }
 }
 
-/// Novikoff's theorem leaves no room for this, so it can only be a fault of ours.
-fn check_bound(updates: f64, bound: f64) -> Result<()> {
-    ensure!(
-        bound.is_nan() || updates.is_nan() || updates <= bound,
-        "{updates} updates exceed the bound R²/ρ² = {bound}\n  This is a bug in marginlab. Please \
-         report it with the experiment file."
-    );
-    Ok(())
-}
-
-fn or_nan(value: Option<f64>) -> f64 {
-    value.unwrap_or(f64::NAN)
-}
-
-fn error_rate(scores: &[f64], labels: &[Label]) -> f64 {
-    scores.iter().zip(labels).filter(|&(&score, &label)| Label::of(score) != label).count() as f64
-        / labels.len() as f64
-}
-
-fn line(plane: Option<&Hyperplane>) -> [f64; 3] {
-    match plane.map(|plane| (&plane.weights[..], plane.bias)) {
-        Some((&[w1, w2], bias)) => [w1, w2, bias],
-        _ => [f64::NAN; 3],
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::check_bound;
-
-    #[test]
-    fn a_count_above_its_bound_stops_the_sweep() {
-        assert!(check_bound(16.0, 16.0).is_ok() && check_bound(17.0, f64::NAN).is_ok());
-        assert!(check_bound(17.0, 16.0).unwrap_err().to_string().contains("bug"));
-    }
+/// The least of some values, if all are there.
+fn least(mut values: impl Iterator<Item = Option<f64>>) -> Option<f64> {
+    values.try_fold(f64::INFINITY, |least, value| {
+        value.filter(|value| value.is_finite()).map(|value| value.min(least))
+    })
 }

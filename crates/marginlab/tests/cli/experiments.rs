@@ -1,4 +1,4 @@
-use crate::common::{Lab, numbers, rows};
+use crate::common::{Lab, assert_contains, numbers, rows};
 
 pub const SMALL: &str = r#"title = "Small"
 seed = 1
@@ -34,6 +34,17 @@ fn a_bad_experiment_is_refused_before_any_work_with_its_line() {
         (SMALL.replace("c = 1", "c = -1"), &["line 15", "c must be"]),
         (SMALL.replace("c = 1", "order = \"random\""), &["line 15", "does not apply"]),
         (SMALL.replace("\"pocket\"", "\"poket\""), &["line 11", "Did you mean pocket"]),
+        (SMALL.replace("\"pocket\"", "\"perceptron\""), &["line 11", "Did you mean pla?"]),
+        (SMALL.replace("noise =", "noise_rate ="), &["line 9", "Did you mean noise?"]),
+        (format!("{SMALL}trials = 5"), &["line 16", "top of the file"]),
+        (figure("y = \"updates\"\ntrials = 5"), &["line 19", "top of the file"]),
+        (SMALL.replace("rows = 80", "rows = 80\ndegree = [2, 0]"), &["line 7", "degree"]),
+        (
+            SMALL
+                .replace("soft-svm\"\nc = 1", "fewest-errors\"")
+                .replace("rows = 80", "dimension = 3"),
+            &["line 13", "two features"],
+        ),
         (figure("y = \"test_eror\""), &["line 18", "Did you mean \"test_error\""]),
         (figure("y = \"status\""), &["line 18", "text"]),
         (figure("y = \"updates\"\nname = \"../escape\""), &["line 19", "name"]),
@@ -72,8 +83,13 @@ fn generate_and_fit_repeat_a_run_from_its_seed() {
         ["seed", "margin", "noise", "radius", "achieved_margin"]
             .map(|name| numbers(&runs, name)[22]);
     lab.run(&format!(
-        "generate --rows 80 --margin {margin} --noise {noise} --seed {seed} --out rows.csv"
+        "generate --rows 80 --margin {margin} --noise {noise} --seed {seed} --out rows.csv --test-rows 200 --test-out test.csv"
     ));
+    let errors = lab.json(&format!(
+        "fit rows.csv --test test.csv --algorithm pocket --max-updates 200 --seed {seed}"
+    ))["test_errors"]
+        .as_f64();
+    assert_eq!(errors.unwrap() / 200.0, numbers(&runs, "test_error")[22]);
     assert_eq!(lab.json("inspect rows.csv")["radius"], radius);
     assert_eq!(
         lab.json(&format!("fit rows.csv --algorithm pocket --max-updates 200 --seed {seed}"))["margin"],
@@ -128,6 +144,65 @@ fn init_writes_the_standard_experiments_and_overwrites_nothing() {
         };
         assert_eq!(lab.text(&format!("experiments/{name}")), expected);
     }
-    assert_eq!(lab.run("sweep --dry-run").out.lines().count(), 8);
+    assert_eq!(
+        lab.run("sweep --dry-run").out.lines().count(),
+        std::fs::read_dir(lab.path("experiments")).unwrap().count()
+    );
     assert!(!lab.path("results").exists());
+}
+
+#[test]
+fn trials_repeat_a_cross_validation_on_folds_dealt_anew() {
+    let text = "[data]\nfile = ['a.csv', 'b.csv']\nfolds = 4\n[[algorithm]]\nkind = 'hard-svm'";
+    let lab = Lab::with("once.toml", text);
+    lab.write("thrice.toml", format!("trials = 3\n{text}"));
+    lab.run("generate --rows 40 --out a.csv");
+    lab.run("generate --rows 48 --out b.csv");
+    lab.run("sweep once.toml thrice.toml");
+    let (once, thrice) = (lab.runs("results/once"), lab.runs("results/thrice"));
+    assert_eq!(numbers(&thrice, "fold"), [0.0, 1.0, 2.0, 3.0].repeat(6));
+    assert_eq!(numbers(&thrice, "test_rows"), [[10.0; 12], [12.0; 12]].concat());
+    let rho = numbers(&thrice, "rho");
+    assert!(rho[..4] == numbers(&once, "rho")[..4] && rho[..4] != rho[4..8]);
+}
+
+#[test]
+fn rows_and_noise_are_axes_on_a_file_and_leave_the_test_rows_alone() {
+    let text = "trials = 4\n[data]\nfile = 'a.csv'\ntest_fraction = 0.5\nrows = [10, 200]\nnoise = [0, 0.2]\n[[algorithm]]\nkind = 'soft-svm'";
+    let lab = Lab::with("e.toml", text);
+    lab.run("generate --rows 400 --margin 0.4 --out a.csv");
+    lab.run("sweep e.toml");
+    let runs = lab.runs("results/e");
+    assert_eq!(numbers(&runs, "rows"), [[10.0; 8], [200.0; 8]].concat());
+    assert!(numbers(&runs, "train_error")[12..].iter().all(|error| (0.1..0.3).contains(error)));
+    assert_eq!(numbers(&runs, "test_error")[8..], [0.0; 8]);
+    lab.write("e.toml", text.replace("200]", "201]"));
+    lab.refuses("sweep e.toml", &["line 5", "only 200 rows"]);
+}
+
+#[test]
+fn a_seed_and_trials_from_the_command_line_are_used_and_stored() {
+    let lab = Lab::with("e.toml", SMALL.replace("[data]", "[[data]]\ntrials = 9"));
+    lab.run("sweep e.toml --seed 7 --trials 2");
+    lab.write(
+        "direct/e.toml",
+        SMALL.replace("seed = 1", "seed = 7").replace("trials = 3", "trials = 2"),
+    );
+    lab.run("sweep direct/e.toml --out direct");
+    assert_eq!(rows(&lab.runs("results/e")), rows(&lab.runs("direct/e")));
+    assert_contains(&lab.text("results/e/experiment.toml"), &["seed = 7", "trials = 2"]);
+    assert_contains(&lab.text("results/e/README.md"), &["sweep e.toml --seed 7 --trials 2"]);
+}
+
+#[test]
+fn gaussians_record_their_bayes_error() {
+    let lab = Lab::with(
+        "e.toml",
+        "[data]\ngenerator = 'gaussians'\ntest_rows = 40000\n[[algorithm]]\nkind = 'soft-svm'",
+    );
+    lab.run("sweep e.toml");
+    let [bayes, found] =
+        ["bayes_error", "test_error"].map(|column| numbers(&lab.runs("results/e"), column)[0]);
+    // Φ(−1)
+    assert!((bayes - 0.158_655_253_9).abs() < 1e-9 && (found - bayes).abs() < 0.01);
 }

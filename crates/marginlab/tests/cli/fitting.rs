@@ -83,7 +83,7 @@ fn standardising_reports_the_weights_in_the_files_own_units() {
 }
 
 #[test]
-fn compare_gives_all_four_algorithms_the_same_folds() {
+fn compare_gives_all_algorithms_the_same_folds() {
     let lab = Lab::new();
     lab.run("generate --rows 103 --noise 0.1 --out rows.csv");
     assert_contains(
@@ -92,9 +92,9 @@ fn compare_gives_all_four_algorithms_the_same_folds() {
     );
     let runs = lab.runs("first");
     assert!(
-        numbers(&runs, "radius").chunks(4).all(|fold| fold.iter().all(|&radius| radius == fold[0]))
+        numbers(&runs, "radius").chunks(5).all(|fold| fold.iter().all(|&radius| radius == fold[0]))
     );
-    assert_eq!(numbers(&runs, "test_rows").iter().sum::<f64>(), 4.0 * 103.0);
+    assert_eq!(numbers(&runs, "test_rows").iter().sum::<f64>(), 5.0 * 103.0);
     assert_contains(&lab.text("first/README.md"), &["plane.png", "marginlab compare rows.csv"]);
 
     // What it stored is an experiment like any other.
@@ -123,4 +123,98 @@ fn scales_and_means_come_from_the_training_fold_alone() {
         lab.json("fit train.csv --test test.csv --missing mean --algorithm hard-svm")["test_errors"],
         0
     );
+}
+
+#[test]
+fn a_column_that_is_constant_to_within_rounding_is_constant() {
+    // The classes differ only in whether c is blank, and three times 0.1 over 3 is not 0.1.
+    let lab = Lab::with("blanks.csv", "x,c,y\n1,0.1,0\n2,0.1,0\n3,0.1,0\n2,,1\n");
+    lab.write("near.csv", "x,c,y\n1,0.3,0\n3,0.3,0\n2,0.30000000000000004,1\n");
+    for (file, flags) in
+        [("blanks", "--standardize"), ("blanks", ""), ("near", "--standardize"), ("near", "")]
+    {
+        assert_eq!(
+            lab.json(&format!("inspect {file}.csv --missing mean {flags}"))["separable"],
+            false
+        );
+    }
+    assert_eq!(lab.json("fit near.csv --standardize --algorithm pocket")["weights"][1], 0.0);
+
+    // Whole numbers are exact, however large.
+    lab.write("stamps.csv", "t,y\n1000000000000000,0\n1000000000000001,1\n");
+    assert_eq!(lab.json("inspect stamps.csv --standardize")["separable"], true);
+}
+
+#[test]
+fn the_proof_names_rows_as_the_file_counts_them() {
+    // The "b" at 1.5 is a quarter of the way from the "a" at 1 to the one at 3.
+    let lab = Lab::with("rows.csv", "x,y\n?,b\n1,a\n\n1.5,b\n3,a\n");
+    let witness = &lab.json("inspect rows.csv --missing drop")["witness"];
+    assert_eq!(witness["rows"], json!([1, 2, 3]));
+    for (place, weight) in [0.75, 1.0, 0.25].into_iter().enumerate() {
+        assert_close(&witness["weights"][place], weight, 1e-12);
+    }
+    assert_contains(&lab.run("inspect rows.csv --missing drop").out, &["line 5", "lines 3 and 6"]);
+
+    // w = 1 = α·11 − α·9
+    lab.write("pair.csv", "x,y\n?,0\n5,0\n9,0\n11,1\n");
+    let fit = lab.json("fit pair.csv --missing drop --algorithm hard-svm");
+    assert_eq!(fit["support_rows"], json!([2, 3]));
+    assert_close(&fit["dual_weights"][0], 0.5, 1e-12);
+}
+
+#[test]
+fn a_degree_bends_the_boundary_and_the_model_keeps_it() {
+    let lab = Lab::with("xor.csv", XOR);
+    assert_contains(
+        &lab.run("fit xor.csv --algorithm hard-svm --degree 2 --model model.json --plot xor.pdf")
+            .out,
+        &["optimal", "column 1*column 2"],
+    );
+    let predicted = lab.run("predict xor.csv --model model.json").out;
+    assert_eq!(
+        Vec::from_iter(predicted.lines().skip(1).map(|line| line.split(',').next().unwrap())),
+        ["-1", "-1", "1", "1"]
+    );
+    lab.refuses("fit xor.csv --algorithm fewest-errors --degree 2", &["two features"]);
+    assert_eq!(lab.json("fit xor.csv --algorithm fewest-errors")["train_errors"], 1);
+}
+
+#[test]
+fn some_passes_have_a_bound_on_any_rows() {
+    let lab = Lab::new();
+    lab.run("generate --rows 300 --noise 0.1 --out rows.csv");
+    let fit = lab.json("fit rows.csv --algorithm pla --passes 3");
+    let bound = lab.json("inspect rows.csv --passes 3")["update_bound"].as_f64().unwrap();
+    assert!(
+        fit["status"] == "completed" && (fit["updates"].as_f64().unwrap()..900.0).contains(&bound),
+        "{bound}"
+    );
+    lab.refuses("fit rows.csv --algorithm pocket --passes 3", &["cyclic and shuffled"]);
+}
+
+#[test]
+fn a_time_limit_gives_the_best_so_far_and_says_so() {
+    let lab = Lab::with("xor.csv", XOR);
+    let fit = lab.json("fit xor.csv --algorithm pocket --max-updates 1e15 --time-limit 0.05");
+    assert_eq!(json!([fit["status"], fit["train_errors"]]), json!(["stopped", 1]));
+    lab.run("generate --generator random-labels --rows 1500 --dimension 700 --out hard.parquet");
+    let found = lab.json("inspect hard.parquet --time-limit 0");
+    assert_eq!(json!([found["separable"], found["stopped"]]), json!([null, true]));
+    let fit = lab.json("fit hard.parquet --c cv --time-limit 0");
+    assert!(
+        fit["status"] == "stopped"
+            && fit["gap"].as_f64().unwrap() > 1e-6
+            && fit["weights"].is_array()
+    );
+}
+
+#[test]
+fn where_rounding_prevents_a_proof_the_user_is_told() {
+    // No plane with f64 weights passes between neighbouring numbers so far from the origin.
+    let lab = Lab::with("rows.csv", "0,0\n1e15,0\n1000000000000000.125,1\n2e15,1\n");
+    assert_ne!(lab.json("inspect rows.csv")["separable"], false);
+    lab.run("generate --rows 200 --dimension 5 --noise 0.2 --out noisy.csv");
+    let fit = lab.run("fit noisy.csv --tolerance 1e-30").out;
+    assert_contains(&fit, &["is inexact", "duality gap"]);
 }

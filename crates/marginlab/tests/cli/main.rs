@@ -3,9 +3,11 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod classes;
 mod experiments;
-mod files;
 mod fitting;
+mod generating;
+mod keeping;
 mod manual;
 mod models;
 mod reports;

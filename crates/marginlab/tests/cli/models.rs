@@ -65,11 +65,11 @@ fn a_saved_model_has_the_bits_of_the_fit() {
         serde_json::from_value::<Vec<f64>>(fit["weights"].clone()).unwrap(),
         fit["bias"].as_f64().unwrap(),
     );
-    assert_eq!(Model::load(&lab.path("model.json")).unwrap().plane(), plane);
+    assert_eq!(Model::load(&lab.path("model.json")).unwrap().planes().next().unwrap(), plane);
     let data = marginlab_io::input::read_training(&lab.path("rows.csv"), &Default::default())
         .unwrap()
         .examples
-        .data;
+        .matrix;
     let printed = lab.run("predict rows.csv --model model.json").out;
     let scores = Vec::from_iter(
         printed.lines().skip(1).map(|line| line.split_once(',').unwrap().1.parse::<f64>().unwrap()),

@@ -59,8 +59,8 @@ fn a_newer_format_is_refused_clearly() {
         let (lab, name) = (format_1(), format!("stored/{name}"));
         let mut bytes = fs::read(lab.path(&name)).unwrap();
         let place = memchr::memmem::find(&bytes, version).unwrap();
-        bytes[place + version.len() - 1] = b'2';
+        bytes[place + version.len() - 1] = b'9';
         lab.write(&name, bytes);
-        lab.refuses(command, &[&name, "format 2", "newer"]);
+        lab.refuses(command, &[&name, "format 9", "newer"]);
     }
 }

@@ -82,7 +82,7 @@ impl Lab {
     }
 
     pub fn runs(&self, folder: &str) -> Table {
-        marginlab::sweep::load(&self.path(folder), &Default::default()).unwrap()[Name::Runs].clone()
+        marginlab::sweep::load(&self.path(folder)).unwrap()[Name::Runs].clone()
     }
 
     /// Every file under a folder, with its contents, but for the cache.

@@ -47,24 +47,6 @@ impl<T> List<T> {
     pub fn values(&self) -> impl Iterator<Item = &T> {
         self.items.iter().map(Spanned::get_ref)
     }
-
-    pub fn into_items(self) -> Vec<Spanned<T>> {
-        self.items
-    }
-}
-
-impl<T: fmt::Debug> List<T> {
-    /// An axis needs values, and a repeated one would count its runs twice.
-    pub fn check_axis(&self, key: &str) -> Checked<usize> {
-        if let Some(span) = self.span().filter(|_| self.items.is_empty()) {
-            return fault(span, format!("{key} is an empty list, so nothing would run"));
-        }
-        let mut seen = std::collections::HashSet::new();
-        match self.items.iter().find(|item| !seen.insert(format!("{:?}", item.get_ref()))) {
-            Some(repeated) => fault(repeated.span(), format!("{key} lists the same value twice")),
-            None => Ok(self.items.len().max(1)),
-        }
-    }
 }
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
@@ -133,19 +115,6 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for ShapeVisitor<T> {
     }
 }
 
-/// A number or a text, as a flag would be given it.
-#[derive(Clone, Debug)]
-pub(crate) struct Word(pub String);
-
-impl<'de> Deserialize<'de> for Word {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match toml::Value::deserialize(deserializer)? {
-            toml::Value::String(text) => Ok(Self(text)),
-            other => Ok(Self(other.to_string())),
-        }
-    }
-}
-
 /// A whole number, which may be written as 1e6. Tables hold it exactly.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Count(pub u64);
@@ -160,15 +129,4 @@ impl<'de> Deserialize<'de> for Count {
             _ => Err(de::Error::custom("expected a whole number from 0 to 9e15, without quotes")),
         }
     }
-}
-
-/// Every combination of one index below each of `sizes`, the last varying fastest.
-pub(crate) fn combinations<const N: usize>(sizes: [usize; N]) -> impl Iterator<Item = [usize; N]> {
-    (0..sizes.iter().product()).map(move |mut number: usize| {
-        let mut indices = [0; N];
-        for (index, size) in indices.iter_mut().zip(sizes).rev() {
-            (*index, number) = (number % size, number / size);
-        }
-        indices
-    })
 }

@@ -1,0 +1,168 @@
+//! Words and small tables that several commands print.
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use marginlab_core::{Hyperplane, Monomials};
+use marginlab_io::input::{Features, Training};
+use marginlab_io::text::{self, count, grouped, quoted, rounded};
+
+use crate::learn::Witness;
+
+/// So many classes, labels or rows are named one by one.
+pub(super) const MOST_NAMED: usize = 12;
+/// Up to so many weights are all printed.
+const ALL_WEIGHTS: usize = 100;
+/// Of more, so many of the largest.
+const LARGEST_WEIGHTS: usize = 20;
+const LONGEST_NAME: usize = 60;
+
+/// Some items as a list in words, of which only the first are spelled out.
+pub(super) fn some_of(items: impl ExactSizeIterator<Item = String>) -> String {
+    let rest = items.len().checked_sub(MOST_NAMED).filter(|&rest| rest > 0);
+    let mut named = Vec::from_iter(items.take(MOST_NAMED));
+    named.extend(rest.map(|rest| format!("{} more", grouped(rest))));
+    match &named[..] {
+        [start @ .., last] if !start.is_empty() => format!("{} and {last}", start.join(", ")),
+        _ => named.concat(),
+    }
+}
+
+/// The number of rows in each class.
+pub(super) fn class_sizes(training: &Training) -> Vec<usize> {
+    let mut sizes = vec![0; training.schema.classes.names().len()];
+    training.examples.classes.iter().for_each(|&class| sizes[class as usize] += 1);
+    sizes
+}
+
+/// What was read, and which column and classes were used.
+pub(super) fn describe(training: &Training) -> String {
+    let Training { examples, schema, rest, .. } = training;
+    let labels = match &schema.features {
+        Features::Columns { label, .. } if label.name.is_empty() => label.title(),
+        Features::Columns { label, .. } => format!("column {}", quoted(&label.name)),
+        Features::Indices { .. } => "the start of each line".to_owned(),
+    };
+    let class = |name: &str, size: usize| format!("{} ({})", quoted(name), count(size, "row"));
+    let classes = Vec::from_iter(
+        schema
+            .classes
+            .names()
+            .into_iter()
+            .zip(class_sizes(training))
+            .map(|(name, size)| class(name, size)),
+    );
+    let classes = match &classes[..] {
+        [negative, positive] => format!("positive {positive}, negative {negative}"),
+        _ => format!("{} classes, {}", grouped(classes.len()), some_of(classes.into_iter())),
+    };
+    let rest = match &rest[..] {
+        [] => String::new(),
+        _ => format!(
+            " The rest is made of {}.",
+            some_of(rest.iter().map(|(name, size)| class(name, *size)))
+        ),
+    };
+    let (rows, features) =
+        (count(examples.matrix.rows(), "row"), count(examples.matrix.features(), "feature"));
+    format!("{rows}, {features}. Labels from {labels}: {classes}.{rest}")
+}
+
+/// The rows that make a point in both hulls, by their lines in the file.
+pub(super) fn conflict(witness: &Witness, training: &Training) -> String {
+    let names = training.schema.classes.names();
+    let side = |class: u32| {
+        let rows = witness.rows.iter().filter(|&&row| training.examples.classes[row] == class);
+        let lines = Vec::from_iter(rows.map(|&row| training.lines[row].to_string()));
+        let noun = if lines.len() == 1 { "line" } else { "lines" };
+        vec![
+            format!("  {}", quoted(names[class as usize])),
+            format!("{noun} {}", some_of(lines.into_iter())),
+        ]
+    };
+    format!(
+        "These {} conflict. A weighted mean of those of one class is also one of those of the other:\n{}",
+        count(witness.rows.len(), "row"),
+        text::aligned(&[side(1), side(0)])
+    )
+}
+
+/// With `--json`, standard output holds the object alone, so the description is a notice.
+pub(super) fn print_json(
+    out: &mut dyn Write,
+    object: &impl serde::Serialize,
+    training: &Training,
+) -> Result<()> {
+    super::note(describe(training));
+    serde_json::to_writer(&mut *out, object).map_err(io::Error::from)?;
+    Ok(writeln!(out)?)
+}
+
+/// The name of what a weight multiplies, such as `age` or `age^2*income`.
+fn weight_name(index: usize, features: &Features, monomials: Option<&Monomials>) -> String {
+    let Some(monomials) = monomials else { return features.name(index) };
+    let factors = monomials.factors(index);
+    let powers = factors.chunk_by(usize::eq).map(|same| match same.len() {
+        1 => features.name(same[0]),
+        power => format!("{}^{power}", features.name(same[0])),
+    });
+    Vec::from_iter(powers).join("*")
+}
+
+/// Planes' weights by name, with a column for each plane. Of very many weights, the largest.
+pub(super) fn weight_table(
+    planes: &[Hyperplane],
+    headings: &[String],
+    features: &Features,
+    monomials: Option<&Monomials>,
+) -> String {
+    let count = planes[0].weights.len();
+    let size =
+        |&index: &usize| planes.iter().map(|plane| plane.weights[index].abs()).fold(0.0, f64::max);
+    let mut shown = Vec::from_iter(0..count);
+    let mut rest = String::new();
+    if count > ALL_WEIGHTS {
+        shown.retain(|index| size(index) != 0.0);
+        shown.sort_by(|a, b| size(b).total_cmp(&size(a)));
+        shown.truncate(LARGEST_WEIGHTS);
+        rest = format!(
+            "  and {} smaller weights; --json prints them all\n",
+            grouped(count - shown.len())
+        );
+    }
+    let row = |name: &str, weight: &dyn Fn(&Hyperplane) -> f64| {
+        let cells = planes
+            .iter()
+            .map(weight)
+            .map(|weight| format!("{}{}", if weight < 0.0 { "" } else { " " }, number(weight)));
+        Vec::from_iter(
+            [format!("  {}", text::shortened(name, LONGEST_NAME))].into_iter().chain(cells),
+        )
+    };
+    let heading = Vec::from_iter(
+        [String::new()].into_iter().chain(headings.iter().map(|heading| format!(" {heading}"))),
+    );
+    let mut rows = if headings.is_empty() { Vec::new() } else { vec![heading] };
+    rows.extend(
+        shown.into_iter().map(|index| {
+            row(&weight_name(index, features, monomials), &|plane| plane.weights[index])
+        }),
+    );
+    rows.push(row("bias", &|plane| plane.bias));
+    text::aligned(&rows) + &rest
+}
+
+/// Six digits, in a form that can be pasted into a flag or a program.
+pub(super) fn number(value: f64) -> String {
+    text::exact(format!("{value:.5e}").parse::<f64>().unwrap_or(value) + 0.0)
+}
+
+/// "3 of 400 (0.75%)"
+pub(super) fn share(part: usize, whole: usize) -> String {
+    format!("{} of {} ({})", grouped(part), grouped(whole), percent(part as f64 / whole as f64))
+}
+
+/// "0.75%"
+pub(super) fn percent(share: f64) -> String {
+    format!("{}%", rounded(100.0 * share, 3))
+}

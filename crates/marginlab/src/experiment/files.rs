@@ -1,0 +1,215 @@
+//! The keys of a `[data]` block that names files.
+
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use marginlab_core::folds;
+use marginlab_io::input::{self, Options, Training};
+use marginlab_io::text::{count, grouped};
+use serde_json::{Map, Value as Json};
+
+use super::block::{Block, explained, word};
+use super::cell::{FILE_NOISE, FILE_ROWS};
+use super::data::{OWN_KEYS, Reading};
+use super::{FileData, Holdout, Origin};
+use crate::generators::{Request, Shape};
+use crate::keys::{Checked, Count, Fault, Grid, Refusal, Settings, fault};
+
+const HOLDOUT_KEYS: [&str; 3] = ["test_file", "test_fraction", "folds"];
+
+/// The flags for reading a file, by their names as keys, with their defaults.
+static READING_KEYS: LazyLock<Map<String, Json>> =
+    LazyLock::new(|| match serde_json::to_value(Options::default()) {
+        Ok(Json::Object(keys)) => keys,
+        _ => unreachable!("options are a struct"),
+    });
+
+/// The keys that only a block of files takes.
+pub(super) fn keys<'a>() -> impl Iterator<Item = &'a str> {
+    HOLDOUT_KEYS.into_iter().chain(READING_KEYS.keys().map(String::as_str))
+}
+
+/// Some files, how they are read, and where their test rows come from.
+pub(super) struct Files {
+    names: Vec<String>,
+    test_names: Vec<String>,
+    test_fraction: Option<f64>,
+    folds: Option<u64>,
+    options: Options,
+    /// The axes `rows` and `noise`.
+    grid: Arc<Grid>,
+}
+
+impl Files {
+    pub fn check(block: Block) -> Checked<Self> {
+        let axes = [FILE_ROWS.into(), FILE_NOISE.into()];
+        let is_for_files = |key: &str| {
+            key != "generator"
+                && (OWN_KEYS.contains(&key)
+                    || keys().chain([FILE_ROWS.name(), FILE_NOISE.name()]).any(|own| own == key))
+        };
+        if let Some(key) = block.keys().find(|key| !is_for_files(key)) {
+            return fault(
+                block.place(key),
+                format!("{key} is for generated data, and this block names a file"),
+            );
+        }
+        if let Some(key) = block.keys().filter(|key| HOLDOUT_KEYS.contains(key)).nth(1) {
+            return fault(
+                block.place(key),
+                format!("{key}: only one of test_file, test_fraction and folds can be set"),
+            );
+        }
+        let files = Self {
+            names: block.list("file")?,
+            test_names: block.list("test_file")?,
+            test_fraction: block.one("test_fraction")?,
+            folds: block.one::<Count>("folds")?.map(|folds| folds.0),
+            options: options(block)?,
+            grid: Grid::new(&axes, |key| block.values(key))?,
+        };
+        if files.folds.is_some_and(|folds| folds < 2) {
+            return fault(block.place("folds"), "folds must be at least 2");
+        }
+        if files.test_names.len() > 1 && files.test_names.len() != files.names.len() {
+            return fault(
+                block.place("test_file"),
+                "test_file takes one file, or one for each of file",
+            );
+        }
+        Ok(files)
+    }
+
+    pub fn folds(&self) -> Option<u64> {
+        self.folds
+    }
+
+    pub fn count(&self) -> usize {
+        self.grid.size().saturating_mul(self.names.len())
+    }
+
+    pub fn any_is_relative(&self) -> bool {
+        self.names.iter().chain(&self.test_names).any(|name| Path::new(name).is_relative())
+    }
+
+    /// Reads the files, and gives each with every combination of the axes.
+    pub fn origins(&self, block: Block, mut reading: Reading) -> Checked<Vec<(Origin, Shape)>> {
+        let mut origins = Vec::new();
+        for place in 0..self.names.len() {
+            let file = Arc::new(self.read(block, place, &mut reading)?);
+            for settings in self.grid.combinations() {
+                let rows = check_axes(&file, &settings)
+                    .map_err(|refusal| block.refuse(refusal, &settings))?;
+                let shape = Shape { rows, features: file.examples.matrix.features() };
+                origins.push((Origin::File(file.clone(), settings), shape));
+            }
+        }
+        Ok(origins)
+    }
+
+    fn read(&self, block: Block, place: usize, reading: &mut Reading) -> Checked<FileData> {
+        let (name, folder) = (&self.names[place], reading.folder);
+        let training = match reading.preloaded.take() {
+            Some(training) => training,
+            None => input::read_training(&folder.join(name), &self.options)
+                .map_err(|error| unreadable(block, "file", place, &error))?,
+        };
+        let Training { examples, schema, notices, .. } = training;
+        reading.notices.extend(notices);
+        let (classes, rows) = (&examples.classes, examples.classes.len());
+        let test_place = place.min(self.test_names.len().saturating_sub(1));
+        let (holdout, sizes) = if let Some(test) = self.test_names.get(test_place) {
+            let matched = input::read_matching(&folder.join(test), &schema, &self.options, true)
+                .map_err(|error| unreadable(block, "test_file", test_place, &error))?;
+            reading.notices.extend(matched.notices);
+            let test_rows = matched.examples.classes.len();
+            (Holdout::File(matched.examples), (rows, test_rows))
+        } else if let Some(share) = self.test_fraction {
+            let split = folds::holdout(classes, share, 0);
+            if !(0.0 < share && share < 1.0) || split.train.is_empty() || split.test.is_empty() {
+                return fault(
+                    block.place("test_fraction"),
+                    "test_fraction must lie between 0 and 1, and leave rows on both sides",
+                );
+            }
+            (Holdout::Fraction(share), (split.train.len(), split.test.len()))
+        } else if let Some(folds) = self.folds {
+            if !can_fold(classes, folds as usize) {
+                return fault(
+                    block.place("folds"),
+                    "cross-validation needs a row for each fold, and two classes with two rows each",
+                );
+            }
+            let largest = rows.div_ceil(folds as usize);
+            (Holdout::Folds(folds as u32), (rows - largest, largest))
+        } else {
+            (Holdout::Nothing, (rows, 0))
+        };
+        Ok(FileData::new(
+            name.clone(),
+            examples,
+            schema.classes,
+            holdout,
+            self.options.standardize,
+            sizes,
+        ))
+    }
+}
+
+/// Whether rows of these classes can be cross-validated in so many folds.
+pub fn can_fold(classes: &[u32], folds: usize) -> bool {
+    let mut sizes = foldhash::HashMap::<u32, usize>::default();
+    classes.iter().for_each(|&class| *sizes.entry(class).or_default() += 1);
+    folds <= classes.len() && sizes.values().filter(|&&size| size >= 2).count() >= 2
+}
+
+/// The number of training rows that these values of the axes leave.
+fn check_axes(file: &FileData, settings: &Settings) -> Result<usize, Refusal> {
+    let rows = settings.get(&FILE_ROWS).map_or(file.training_rows, |rows| rows as usize);
+    if rows > file.training_rows {
+        let message = format!(
+            "rows is {}, and {} has only {} to train on",
+            grouped(rows),
+            file.name,
+            count(file.training_rows, "row")
+        );
+        return Err(Refusal::of(FILE_ROWS.name(), message));
+    }
+    Request { rows, test_rows: 0, noise: settings.get(&FILE_NOISE).unwrap_or(0.0) }.check()?;
+    Ok(rows)
+}
+
+/// Each key is read as its flag would be, so a number can name a column or a class.
+fn options(block: Block) -> Checked<Options> {
+    let read =
+        |keys: &Map<String, Json>| serde_json::from_value::<Options>(Json::Object(keys.clone()));
+    let mut keys = Map::new();
+    for (key, default) in READING_KEYS.iter().filter(|(key, _)| block.has(key)) {
+        if default.is_array() {
+            keys.insert(
+                key.clone(),
+                block.items(key).iter().map(|item| word(item.get_ref())).collect(),
+            );
+        } else if let Some(value) = block.one::<toml::Value>(key)? {
+            keys.insert(key.clone(), serde_json::to_value(&value).unwrap_or_default());
+            if let Err(error) = read(&keys) {
+                keys.insert(key.clone(), word(&value).into());
+                if read(&keys).is_err() {
+                    return fault(
+                        block.place(key),
+                        format!("{key}: {}", explained(&error.to_string())),
+                    );
+                }
+            }
+        }
+    }
+    read(&keys).or_else(|error| fault(block.span(), error))
+}
+
+fn unreadable(block: Block, key: &str, place: usize, error: &anyhow::Error) -> Fault {
+    let mut message = format!("{error:#}");
+    if message.contains(" --") {
+        message += "\n  In an experiment file, each flag is a key of [data].";
+    }
+    Fault { span: block.items(key)[place].span(), message }
+}

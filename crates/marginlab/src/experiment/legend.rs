@@ -1,0 +1,56 @@
+//! How an experiment's learners are shown in its figures and sentences.
+
+use foldhash::HashMap;
+
+use super::Setting;
+use crate::tables::{Legend, Look};
+
+/// For learners that declare no colour: Tol's muted scheme, less what the built-in ones resemble.
+const SPARE_COLOURS: [[u8; 3]; 6] = [
+    [136, 34, 85],
+    [153, 153, 51],
+    [102, 102, 102],
+    [204, 102, 119],
+    [17, 119, 51],
+    [68, 170, 153],
+];
+
+/// A setting is its learner's title, with the keys in which the settings of that learner differ.
+pub(super) fn legend(settings: &[Setting]) -> Legend {
+    let mut legend = Legend::default();
+    let mut spare_colours = SPARE_COLOURS.into_iter().cycle();
+    let unnamed = || settings.iter().filter(|setting| !setting.is_named);
+    let mut kin = HashMap::<&str, usize>::default();
+    let mut sharing = HashMap::<(&str, &str, String), usize>::default();
+    for setting in unnamed() {
+        let kind = &setting.algorithm.declaration.name;
+        *kin.entry(kind).or_default() += 1;
+        for (key, value) in setting.entries() {
+            *sharing.entry((kind, key, value)).or_default() += 1;
+        }
+    }
+    for setting in settings {
+        let learner = &setting.algorithm.declaration;
+        legend.algorithms.entry(learner.name.clone()).or_insert_with(|| Look {
+            title: learner.title.clone(),
+            colour: learner.colour.or_else(|| spare_colours.next()).unwrap_or_default(),
+        });
+        let words = if setting.is_named {
+            setting.name.clone()
+        } else {
+            let kind = learner.name.as_str();
+            let differing = setting
+                .entries()
+                .into_iter()
+                .filter(|(key, value)| sharing[&(kind, *key, value.clone())] < kin[kind]);
+            let differing = Vec::from_iter(differing.map(|(key, value)| format!("{key}={value}")));
+            if differing.is_empty() {
+                learner.title.clone()
+            } else {
+                format!("{} ({})", learner.title, differing.join(", "))
+            }
+        };
+        legend.settings.insert(setting.name.clone(), words);
+    }
+    legend
+}

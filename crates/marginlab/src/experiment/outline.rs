@@ -1,0 +1,170 @@
+//! An experiment file as far as it can be read without knowing any learner or generator, which is
+//! enough to draw its stored results again.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use marginlab_io::input::{display_name, source};
+use marginlab_io::output::{self, FORMAT};
+use marginlab_io::text;
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::block::{Keys, explained};
+use crate::keys::{Count, Fault, List};
+use crate::report::{Blocks, FigureBlock, FindingBlock, Purpose, SummaryBlock, Views};
+use crate::tables::Tables;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct File {
+    format: Option<u64>,
+    title: Option<String>,
+    question: Option<String>,
+    description: Option<String>,
+    position: Option<i64>,
+    #[serde(default)]
+    seed: u64,
+    pub trials: Option<Spanned<Count>>,
+    #[serde(default)]
+    timed: bool,
+    pub data_folder: Option<PathBuf>,
+    pub data: List<Keys>,
+    pub algorithm: List<Keys>,
+    #[serde(default)]
+    figure: List<FigureBlock>,
+    #[serde(default)]
+    finding: List<FindingBlock>,
+    summary: Option<Spanned<SummaryBlock>>,
+}
+
+/// What an experiment file says of itself, and what it reports.
+#[derive(Debug)]
+pub struct Outline {
+    /// The file's name without its extension, which is also its results' folder.
+    pub name: String,
+    /// Where the file is.
+    pub path: PathBuf,
+    /// The report's heading, unless that is the name.
+    pub title: Option<String>,
+    /// What it asks.
+    pub question: Option<String>,
+    /// Background for the reader.
+    pub description: Option<String>,
+    /// Its place in the index, before those that have none.
+    pub position: Option<i64>,
+    /// What all its random streams come from.
+    pub seed: u64,
+    /// Whether its runs must have the machine to themselves.
+    pub timed: bool,
+    pub(super) text: String,
+    pub(super) file: File,
+}
+
+impl Outline {
+    /// Reads a file.
+    pub fn load(path: &Path) -> Result<Self> {
+        Self::parse(path, source::read_text(path).with_context(|| display_name(path))?)
+    }
+
+    /// Reads `text`, as the file at `path`.
+    pub fn parse(path: &Path, text: String) -> Result<Self> {
+        // A newer format may have keys that this version would call unknown.
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u64,
+        }
+        if let Ok(Versioned { format }) = toml::from_str(&text) {
+            output::check_format(format, FORMAT).with_context(|| display_name(path))?;
+        }
+        let mut file: File = toml::from_str(&text).map_err(|error| {
+            locate(
+                path,
+                &text,
+                Fault { span: error.span().unwrap_or(0..0), message: explained(error.message()) },
+            )
+        })?;
+        Ok(Self {
+            name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            path: path.to_owned(),
+            title: file.title.take(),
+            question: file.question.take(),
+            description: file.description.take(),
+            position: file.position,
+            seed: file.seed,
+            timed: file.timed,
+            text,
+            file,
+        })
+    }
+
+    /// Its figures, findings and summary, checked against these tables.
+    pub(crate) fn views(&self, tables: &Tables, purpose: Purpose) -> Result<Views> {
+        let File { figure, finding, summary, .. } = &self.file;
+        let blocks = Blocks { figures: figure, findings: finding, summary: summary.as_ref() };
+        blocks.check(tables, purpose).map_err(|fault| self.locate(fault))
+    }
+
+    pub(crate) fn has_views(&self) -> bool {
+        let File { figure, finding, summary, .. } = &self.file;
+        summary.is_some() || figure.items().len() + finding.items().len() > 0
+    }
+
+    pub(crate) fn draws_points(&self) -> bool {
+        self.file.figure.values().any(FigureBlock::draws_points)
+    }
+
+    /// Whether the file says where its data files are.
+    pub(crate) fn states_data_folder(&self) -> bool {
+        self.file.data_folder.is_some()
+    }
+
+    /// The file as it is stored under `name` beside its results: signed, with its format, and with
+    /// the way from there to its data files.
+    pub(crate) fn stored_copy(&self, name: &str, data_folder: Option<&Path>) -> Result<String> {
+        let signature = format!("# {}", output::signature(name));
+        let text = self.text.strip_prefix(&signature).map_or(&self.text[..], str::trim_start);
+        let mut document: toml_edit::DocumentMut = text.parse()?;
+        if let Some(folder) = data_folder {
+            document["data_folder"] = toml_edit::value(&*folder.to_string_lossy());
+        }
+        let format =
+            if self.file.format.is_some() { String::new() } else { format!("format = {FORMAT}\n") };
+        Ok(format!("{signature}\n{format}{document}"))
+    }
+
+    /// The file's text with another seed, or with another number of trials in every part.
+    pub(super) fn overridden(&self, seed: Option<i64>, trials: Option<u32>) -> Result<String> {
+        let mut document: toml_edit::DocumentMut = self.text.parse()?;
+        if let Some(seed) = seed {
+            document["seed"] = toml_edit::value(seed);
+        }
+        if let Some(trials) = trials {
+            document["trials"] = toml_edit::value(i64::from(trials));
+            for part in 0.. {
+                let data = &mut document["data"];
+                let is_single = data.is_table_like();
+                let block = if is_single { Some(data) } else { data.get_mut(part) };
+                let Some(block) = block.and_then(toml_edit::Item::as_table_like_mut) else { break };
+                block.remove("trials");
+                if is_single {
+                    break;
+                }
+            }
+        }
+        Ok(document.to_string())
+    }
+
+    pub(super) fn locate(&self, fault: Fault) -> anyhow::Error {
+        locate(&self.path, &self.text, fault)
+    }
+}
+
+fn locate(path: &Path, text: &str, fault: Fault) -> anyhow::Error {
+    const SHOWN: usize = 100;
+    let line = source::line_number(&text.as_bytes()[..fault.span.start.min(text.len())]);
+    let shown =
+        text::shortened(&text::one_line(text.lines().nth(line - 1).unwrap_or("").trim()), SHOWN);
+    let shown = if shown.is_empty() { shown } else { format!("\n  {line} | {shown}") };
+    anyhow!("line {line}: {}{shown}", fault.message).context(display_name(path))
+}

@@ -1,0 +1,104 @@
+use anyhow::Result;
+use marginlab_core::svm::{CrossValidation, Curve, Metric};
+use marginlab_core::{SoftSvm, Solver};
+use rayon::prelude::*;
+
+use super::TOLERANCE;
+use crate::keys::{Domain, Key, Refusal, Settings, Typed, Value};
+use crate::learn::{Fitted, Learner, LearnerDeclaration, Status, Task};
+
+/// Tol's purple.
+const COLOUR: [u8; 3] = [170, 68, 153];
+
+const C: Key<ChoiceOfC> = Key::new(
+    "c",
+    ChoiceOfC::Fixed(1.0),
+    "The soft SVM's penalty on margin violations; cv chooses it by cross-validation",
+)
+.labelled("C");
+pub(crate) const METRIC: Key<Metric> =
+    Key::new("metric", Metric::Error, "What cross-validation chooses C by");
+
+#[derive(Clone, Copy, PartialEq)]
+enum ChoiceOfC {
+    Fixed(f64),
+    CrossValidated,
+}
+
+impl Typed for ChoiceOfC {
+    fn domain() -> Domain {
+        Domain::NumberOr("cv")
+    }
+
+    fn to_value(self) -> Option<Value> {
+        Some(match self {
+            Self::Fixed(c) => Value::Number(c),
+            Self::CrossValidated => Value::Word("cv".to_owned()),
+        })
+    }
+
+    fn from_value(value: &Value) -> Option<Self> {
+        Some(value.number().map_or(Self::CrossValidated, Self::Fixed))
+    }
+}
+
+pub(super) struct SoftSvmLearner;
+
+/// Where nothing can be held out, cross-validation leaves C at its default.
+fn svm(settings: &Settings) -> Result<SoftSvm, Refusal> {
+    let svm = match settings.get(&C) {
+        ChoiceOfC::Fixed(c) => SoftSvm::new(c)?,
+        ChoiceOfC::CrossValidated => SoftSvm::default(),
+    };
+    Ok(svm.with_tolerance(settings.get(&TOLERANCE))?)
+}
+
+/// The folds are shared out over the current rayon pool.
+fn cross_validate(task: &Task) -> Option<Curve> {
+    let validation = CrossValidation::new(task.data, task.settings.get(&METRIC), task.seed)?;
+    let monitor = task.monitor;
+    let folds = (0..validation.folds()).into_par_iter().map(|fold| validation.fold(fold, monitor));
+    Some(validation.curve(folds.collect()))
+}
+
+impl Learner for SoftSvmLearner {
+    fn declare(&self) -> LearnerDeclaration {
+        LearnerDeclaration {
+            title: "soft SVM".to_owned(),
+            help: "The SVM that pays C for each margin violation".to_owned(),
+            keys: vec![C.into(), TOLERANCE.into(), METRIC.into()],
+            colour: Some(COLOUR),
+            takes_weights: true,
+            counts_updates: false,
+            ignores_origin: true,
+            ..LearnerDeclaration::new("soft-svm")
+        }
+    }
+
+    fn check(&self, settings: &Settings) -> Result<(), Refusal> {
+        svm(settings).map(drop)
+    }
+
+    fn fit(&self, task: Task) -> Result<Fitted> {
+        let mut svm = svm(task.settings)?;
+        let curve = match task.settings.get(&C) {
+            ChoiceOfC::Fixed(_) => None,
+            ChoiceOfC::CrossValidated => cross_validate(&task),
+        };
+        if let Some(curve) = &curve {
+            svm = svm.with_c(curve.best_c)?;
+        }
+        let fit = svm.solve(task.data, task.monitor);
+        let mut fitted = Fitted::of(&fit);
+        if curve.as_ref().is_some_and(|curve| curve.stopped) {
+            fitted.status = Status::Stopped;
+        }
+        Ok(Fitted {
+            objective: Some(fit.objective),
+            c: Some(fit.c),
+            dual: Some(fit.dual),
+            curve,
+            ..fitted
+        })
+    }
+}

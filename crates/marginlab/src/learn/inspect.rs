@@ -1,0 +1,233 @@
+//! Whether rows are separable, and by what margin.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use anyhow::{Result, ensure};
+use marginlab_core::svm::{DualWeights, HardSvm, Separability};
+use marginlab_core::theory::{self, Novikoff};
+use marginlab_core::{DatasetView, Hyperplane, LARGEST_VALUE, Label, Monitor, Progress, Solver};
+use marginlab_io::text::count;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::Prepared;
+
+/// The facts of a data set. The manual's page on commands explains each.
+#[derive(Clone, Debug, Default, Serialize)]
+#[allow(missing_docs, reason = "the fields are the keys of `inspect --json`")]
+pub struct Inspection {
+    pub rows: usize,
+    pub features: usize,
+    pub classes: Vec<String>,
+    pub positive: Option<usize>,
+    pub negative: Option<usize>,
+    pub separable: Option<bool>,
+    pub radius: f64,
+    pub rho: Option<f64>,
+    pub rho_upper: Option<f64>,
+    pub bound: Option<f64>,
+    pub update_bound: Option<f64>,
+    pub svm_margin: Option<f64>,
+    pub svm_margin_upper: Option<f64>,
+    pub margin_at_most: Option<f64>,
+    pub witness: Option<Witness>,
+    pub pairs: Option<Vec<Pair>>,
+    pub stopped: bool,
+    pub functional_margin: Option<f64>,
+    pub geometric_margin: Option<f64>,
+    pub canonical_weights: Option<Vec<f64>>,
+    pub canonical_bias: Option<f64>,
+    /// The widest plane in the source's units, and its support vectors.
+    #[serde(skip)]
+    pub widest: Option<(Hyperplane, Vec<usize>)>,
+}
+
+/// A point in both classes' convex hulls.
+#[derive(Clone, Debug, Serialize)]
+pub struct Witness {
+    /// The rows that it is made of, rising.
+    pub rows: Vec<usize>,
+    /// Their weights, which sum to 1 in each class.
+    pub weights: Vec<f64>,
+}
+
+impl Witness {
+    /// From the dual weights of rows that `is_positive` tells apart.
+    pub fn new(dual: &DualWeights, is_positive: impl Fn(usize) -> bool) -> Self {
+        let mut totals = [0.0; 2];
+        for &(row, weight) in dual.entries() {
+            totals[usize::from(is_positive(row))] += weight;
+        }
+        let shares = dual
+            .entries()
+            .iter()
+            .map(|&(row, weight)| (row, weight / totals[usize::from(is_positive(row))]));
+        let (rows, weights) = shares.unzip();
+        Self { rows, weights }
+    }
+}
+
+/// Two of several classes, on their own rows.
+#[derive(Clone, Debug, Serialize)]
+pub struct Pair {
+    /// Their labels.
+    pub classes: [String; 2],
+    /// Their numbers.
+    #[serde(skip)]
+    pub numbers: [usize; 2],
+    /// Whether a plane separates them, where that was proved or disproved.
+    pub separable: Option<bool>,
+    /// The widest margin between them.
+    pub svm_margin: Option<f64>,
+}
+
+/// Decides separability, and measures the margins and bounds. `classes` has each class's label. A
+/// `given` plane, in the source's units, is measured too. With `passes`, it adds the most updates
+/// that PLA can make in so many.
+pub fn inspect(
+    prepared: &Prepared,
+    classes: Vec<String>,
+    given: Option<&Hyperplane>,
+    passes: Option<u64>,
+    monitor: &dyn Monitor,
+) -> Result<Inspection> {
+    ensure!(passes != Some(0), "passes must be at least 1");
+    let stopped = AtomicBool::new(false);
+    let monitor = &|progress: Progress| {
+        let flow = monitor.poll(progress);
+        stopped.fetch_or(flow.is_break(), Relaxed);
+        flow
+    };
+    let data = prepared.data(0)?;
+    let mut facts = Inspection {
+        rows: data.rows(),
+        features: data.features(),
+        classes,
+        radius: theory::radius(&data),
+        ..Inspection::default()
+    };
+    given.iter().try_for_each(|plane| facts.measure(plane, prepared))?;
+    if prepared.problems() == 1 {
+        facts.of_two_classes(prepared, &data, passes, monitor)?;
+    } else {
+        ensure!(
+            passes.is_none(),
+            "the bound on passes is for two classes\n  Pick one against the rest with --positive."
+        );
+        facts.of_pairs(prepared, monitor)?;
+    }
+    facts.stopped = stopped.load(Relaxed);
+    Ok(facts)
+}
+
+impl Inspection {
+    fn of_two_classes(
+        &mut self,
+        prepared: &Prepared,
+        data: &DatasetView,
+        passes: Option<u64>,
+        monitor: &dyn Monitor,
+    ) -> Result<()> {
+        // The SVM's margin is the same wherever the origin is, so sparse rows can stay sparse for it.
+        let seen = prepared.seen(false)?;
+        let found = HardSvm::default()
+            .solve(&prepared.problem(seen.matrix, 0, None)?, monitor)
+            .separability;
+        let same_rows = seen.matrix.is_sparse() == data.is_sparse();
+        let known = if same_rows || found.plane().is_none() { Some(&found) } else { None };
+        let novikoff = Novikoff::measure(data, 1.0, known, monitor);
+        let (margin, rho) = (found.margin(), novikoff.rho());
+        let undecided = if found.is_separable().is_none() { found.margin_at_most() } else { None };
+
+        self.positive = Some(data.count(Label::Positive));
+        self.negative = Some(data.count(Label::Negative));
+        self.separable = found.is_separable();
+        self.rho = rho.map(|rho| rho.lower);
+        self.rho_upper = rho.map(|rho| rho.upper).or(undecided);
+        self.bound = novikoff.bound();
+        self.update_bound =
+            passes.and_then(|_| theory::update_bound(data, &novikoff, 1.0, 0.0, passes, monitor));
+        self.svm_margin = margin.map(|margin| margin.lower);
+        self.svm_margin_upper = margin.map(|margin| margin.upper).or(undecided);
+        self.margin_at_most = found.margin_at_most();
+        match found {
+            Separability::Separable { plane, dual, .. } => {
+                let plane = match seen.scales {
+                    Some(scales) => scales.restore(plane),
+                    None => plane,
+                };
+                self.widest = Some((plane, dual.support_vectors().collect()));
+            }
+            Separability::Overlapping { witness, .. } => {
+                self.witness =
+                    Some(Witness::new(&witness, |row| data.labels()[row] == Label::Positive));
+            }
+            Separability::Undecided { .. } | Separability::OneClass { .. } => {}
+        }
+        Ok(())
+    }
+
+    fn of_pairs(&mut self, prepared: &Prepared, monitor: &dyn Monitor) -> Result<()> {
+        let (matrix, classes) = (prepared.seen(false)?.matrix, prepared.classes());
+        let mut members = vec![Vec::new(); prepared.class_count()];
+        classes.iter().enumerate().for_each(|(row, &class)| members[class as usize].push(row));
+        let present =
+            Vec::from_iter((0..members.len()).filter(|&class| !members[class].is_empty()));
+        let numbers = present
+            .iter()
+            .flat_map(|&a| present.iter().filter(move |&&b| a < b).map(move |&b| [a, b]));
+        let pair = |numbers: [usize; 2]| {
+            let mut rows = [&members[numbers[0]][..], &members[numbers[1]]].concat();
+            rows.sort_unstable();
+            let labels = rows.iter().map(|&row| Label::from(classes[row] as usize == numbers[1]));
+            let data = DatasetView::new(matrix.select(&rows), Vec::from_iter(labels))?;
+            let found = HardSvm::default().solve(&data, monitor).separability;
+            Ok(Pair {
+                classes: numbers.map(|class| self.classes[class].clone()),
+                numbers,
+                separable: found.is_separable(),
+                svm_margin: found.margin().map(|margin| margin.lower),
+            })
+        };
+        let pairs: Vec<Pair> =
+            Vec::from_iter(numbers).into_par_iter().map(pair).collect::<Result<_>>()?;
+        self.separable = all_separable(pairs.iter().map(|pair| pair.separable));
+        self.pairs = Some(pairs);
+        Ok(())
+    }
+
+    fn measure(&mut self, plane: &Hyperplane, prepared: &Prepared) -> Result<()> {
+        ensure!(
+            prepared.problems() == 1,
+            "a plane parts two classes, and there are {}\n  Pick one against the rest with --positive.",
+            prepared.class_count()
+        );
+        ensure!(
+            plane.weights.len() == self.features,
+            "--weights has {}, and the data has {}",
+            count(plane.weights.len(), "value"),
+            count(self.features, "feature")
+        );
+        ensure!(
+            plane.weights.iter().chain([&plane.bias]).all(|value| value.abs() <= LARGEST_VALUE),
+            "--weights and --bias must be finite numbers within ±{LARGEST_VALUE:e}"
+        );
+        ensure!(plane.norm() > 0.0, "--weights are all zero, which is no plane");
+        let data = prepared.problem(prepared.features(), 0, None)?;
+        let canonical = plane.canonical(&data);
+        self.functional_margin = Some(plane.functional_margin(&data));
+        self.geometric_margin = plane.geometric_margin(&data);
+        self.canonical_bias = canonical.as_ref().map(|plane| plane.bias);
+        self.canonical_weights = canonical.map(|plane| plane.weights);
+        Ok(())
+    }
+}
+
+/// False if any verdict is, true if all are, and otherwise unknown.
+pub fn all_separable(verdicts: impl Iterator<Item = Option<bool>>) -> Option<bool> {
+    verdicts.fold(Some(true), |all, next| match (all, next) {
+        (Some(false), _) | (_, Some(false)) => Some(false),
+        (Some(true), Some(true)) => Some(true),
+        (None, _) | (_, None) => None,
+    })
+}
