@@ -85,19 +85,23 @@ impl<'a> Facets<'a> {
             facets
                 .notes
                 .push(format!("Left out: all but the first {MOST_SERIES} of {all} series."));
+            // Every measure keeps its first series.
+            candidates.sort_by_key(|candidate| candidate.rank.0);
             candidates.truncate(MOST_SERIES);
         }
         facets.count_runs(figure, &candidates);
 
         let (mut colours, mut unplaced) = (Vec::new(), 0);
         for mut candidate in candidates {
-            let colour = facets.colour_of(&candidate);
+            let lost = candidate.group.0.extract_if(.., |&mut (row, value)| !has_place(row, value));
+            unplaced += lost.filter(|(_, value)| !value.is_nan()).count();
+            if candidate.group.0.is_empty() {
+                continue;
+            }
+            let (label, colour) = (facets.label_of(&candidate), facets.colour_of(&candidate));
             let variant = colours.iter().filter(|&&used| used == colour).count();
             let style = Style::new(colour, variant, colours.len());
             colours.push(colour);
-            let label = facets.label_of(&candidate);
-            let lost = candidate.group.0.extract_if(.., |&mut (row, value)| !has_place(row, value));
-            unplaced += lost.filter(|(_, value)| !value.is_nan()).count();
             let mut in_panel = vec![Group::default(); facets.titles.len()];
             for part in candidate.group.split(facets.table, &panel_by) {
                 if let Some(&panel) = panel_of.get(&key(facets.table, &panel_by, part.row())) {
@@ -182,7 +186,8 @@ impl<'a> Facets<'a> {
         for (number, query) in figure.queries.iter().enumerate() {
             let own = candidates.iter().filter(|one| one.measure / pairs == number);
             let label = if several { query.label(self.table) } else { String::new() };
-            if several && own.clone().next().is_none() {
+            let measures = self.measures.iter().skip(number * pairs).take(pairs);
+            if several && measures.flat_map(|measure| measure.all.values()).next().is_none() {
                 notes.push(format!("No {} has a value of {label}.", self.noun));
             } else if is_long {
                 notes.extend(note((label, own.map(tally).sum())));

@@ -12,13 +12,16 @@ use super::guides::Guides;
 use super::legend::Key;
 use super::page::Page;
 use super::theme::{INK, Marker, Pen, Style, THICK, THIN, WHITE};
-use crate::tables::{Fit, Limit, Line, Query, Tables};
+use crate::tables::{Fit, Limit, Line, Query, Role, Tables};
 use marginlab_io::text::{count, grouped};
 
 pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
     let ([log_x, log_y, _], query) = (figure.log, &figure.queries[0]);
     let column = tables[query.table].column(&figure.x);
-    let facets = Facets::new(figure, tables, &[], |row, value| {
+    // A series runs along an axis of the settings, such as the budget.
+    let role = tables[query.table].field(&figure.x).map(|field| field.role);
+    let axes = if role == Some(Role::SettingAxis) { &[figure.x.as_str()][..] } else { &[] };
+    let facets = Facets::new(figure, tables, axes, |row, value| {
         axis::shows(value, log_y) && axis::shows(column.number(row), log_x)
     });
     let along = Query { of: figure.x.clone(), over: None, between: None, ..query.clone() };
