@@ -24,28 +24,79 @@ pub struct File<'a> {
     pub columns: usize,
     /// What its writer noted in the footer.
     pub notes: Vec<(String, String)>,
+    /// One for each column.
+    pub(crate) stored: Vec<Stored>,
+}
+
+/// What a file says of a column, beyond its values.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Stored {
+    Plain,
+    Categories,
+    /// It is read as seconds.
+    Duration {
+        ticks_in_a_second: f64,
+    },
+}
+
+impl Stored {
+    fn of(field: &ArrowField) -> Self {
+        let ticks_in_a_second = match field.dtype {
+            ArrowDataType::Dictionary(..) => return Self::Categories,
+            ArrowDataType::Duration(ArrowTimeUnit::Second) => 1.0,
+            ArrowDataType::Duration(ArrowTimeUnit::Millisecond) => 1e3,
+            ArrowDataType::Duration(ArrowTimeUnit::Microsecond) => 1e6,
+            ArrowDataType::Duration(ArrowTimeUnit::Nanosecond) => 1e9,
+            _ => return Self::Plain,
+        };
+        Self::Duration { ticks_in_a_second }
+    }
 }
 
 impl<'a> File<'a> {
     /// Reads the footer only, so that a caller can refuse the size.
     pub fn open(bytes: &'a [u8]) -> Result<Self> {
         guarded(|| {
-            let mut reader =
-                ParquetReader::new(Cursor::new(bytes)).read_parallel(ParallelStrategy::None);
-            let notes = reader.get_metadata()?.key_value_metadata.iter().flatten();
-            let notes = notes
-                .map(|note| (note.key.clone(), note.value.clone().unwrap_or_default()))
-                .collect();
-            Ok(Self { rows: reader.num_rows()?, columns: reader.schema()?.len(), notes, reader })
+            let new_reader =
+                || ParquetReader::new(Cursor::new(bytes)).read_parallel(ParallelStrategy::None);
+            let mut reader = new_reader();
+            let (metadata, schema) = (reader.get_metadata()?.clone(), reader.schema()?);
+            let notes = metadata.key_value_metadata.iter().flatten();
+            let notes =
+                notes.map(|note| (note.key.clone(), note.value.clone().unwrap_or_default()));
+            // This build of polars has no extension types, such as pandas' periods. Without the
+            // Arrow schema, parquet's own types show the values that they store. That also keeps
+            // a duration's ticks as they are.
+            let is_special = |field: &ArrowField| {
+                matches!(field.dtype, ArrowDataType::Extension(_) | ArrowDataType::Duration(_))
+                    || field.dtype.is_nested()
+            };
+            if schema.iter_values().any(is_special) {
+                let mut plain = FileMetadata::clone(&metadata);
+                plain.key_value_metadata = None;
+                reader = new_reader();
+                reader.set_metadata(Arc::new(plain));
+            }
+            let stored = schema.iter_values().map(Stored::of).collect();
+            let (rows, columns) = (metadata.num_rows, schema.len());
+            Ok(Self { reader, rows, columns, notes: notes.collect(), stored })
         })
     }
 
-    /// Numbers and booleans become numeric columns, and whatever else has a text becomes that.
+    /// Numbers, durations and booleans become numeric columns, and whatever else has a text
+    /// becomes that.
     pub fn read(self) -> Result<Vec<(String, Column)>> {
         guarded(|| {
-            let frame = self.reader.finish()?;
-            let columns = frame.into_columns().into_iter().map(|column| {
-                Ok((column.name().to_string(), from_polars(column.as_materialized_series())?))
+            let columns = self.reader.finish()?.into_columns().into_iter().zip(self.stored);
+            let columns = columns.map(|(column, stored)| {
+                let mut values = from_polars(column.as_materialized_series())?;
+                if let (Stored::Duration { ticks_in_a_second }, Column::Numbers(kind, ticks)) =
+                    (stored, &mut values)
+                {
+                    *kind = Numeric::Float;
+                    ticks.iter_mut().for_each(|ticks| *ticks /= ticks_in_a_second);
+                }
+                Ok((column.name().to_string(), values))
             });
             columns.collect()
         })
@@ -80,7 +131,7 @@ fn from_polars(series: &Series) -> PolarsResult<Column> {
         }
         dtype => {
             // polars cannot spell every kind of time, and none is a feature as it stands.
-            let as_ticks = matches!(dtype, DataType::Duration(_) | DataType::Datetime(_, Some(_)));
+            let as_ticks = matches!(dtype, DataType::Datetime(_, Some(_)));
             let source =
                 if as_ticks { series.to_physical_repr().into_owned() } else { series.clone() };
             let texts = source.cast(&DataType::String)?;

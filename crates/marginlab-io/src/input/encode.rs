@@ -1,267 +1,180 @@
-//! Cells into the rows of a data set.
+//! Cells into the rows of a matrix.
 
-use anyhow::{Result, anyhow, bail};
-use foldhash::HashMap;
-use marginlab_core::{LARGEST_VALUE, Matrix};
+use anyhow::{Result, ensure};
+use marginlab_core::Matrix;
 
+use super::Missing;
+use super::columns::{Meaning, Meanings};
 use super::examples::Examples;
-use super::grid::{Cell, Grid};
-use super::libsvm::Pairs;
-use super::schema::Source;
-use super::{Missing, number};
-use crate::text::{self, count, quoted};
+use super::grid::Grid;
+use crate::text::count;
+
+/// Speed only. Rows are stored sparse if a column gives more features than this on average.
+const SPARSE_FROM: usize = 4;
 
 /// Each row's class, or none for a row that is left out.
 pub(super) type Wanted = Vec<Option<u32>>;
 
-/// Writes rows one after another, and remembers where values are missing.
-struct Encoder<'a> {
-    grid: &'a Grid,
-    keys: &'a [String],
-    missing: Option<Missing>,
-    /// The entries of the row in hand.
-    entries: Vec<(u32, f64)>,
-    gaps: Vec<usize>,
-    unseen: usize,
+/// How a column gives its features.
+pub(super) struct Encoding {
+    pub column: usize,
+    pub features: usize,
+    /// None if every cell is a number that stands for itself.
+    pub meanings: Option<Box<Meanings>>,
+    pub is_text: bool,
 }
 
-/// Encodes the wanted rows, and marks those dropped for a missing value as not wanted.
+/// Encodes the wanted rows, and marks those dropped for a missing value as not wanted. It takes the
+/// grid's cells.
 pub(super) fn table(
-    mut grid: Grid,
-    keys: &[String],
-    sources: &[(&Source, usize)],
+    grid: &mut Grid,
+    encodings: &[Encoding],
     wanted: &mut Wanted,
     missing: Option<Missing>,
     notices: &mut Vec<String>,
 ) -> Result<Examples<'static>> {
-    for &(_, column) in sources.iter().filter(|(source, _)| source.categories.is_none()) {
-        if let Some((row, problem)) = &grid.columns[column].doubt {
-            bail!("{}: {problem}", grid.place(*row, column));
-        }
+    let (cells, width) = (std::mem::take(&mut grid.cells.packed), grid.width());
+    let are_plain = encodings.iter().all(|encoding| encoding.meanings.is_none());
+    if are_plain && encodings.is_sorted_by_key(|encoding| encoding.column) {
+        return Ok(examples(in_place(cells, width, encodings, wanted)?, wanted, Vec::new()));
     }
-    let (width, features) =
-        (grid.columns.len(), sources.iter().map(|(source, _)| source.width()).sum());
-    if let Some(examples) = in_place(&mut grid, sources, wanted)? {
-        return Ok(examples);
-    }
-    let sparse = features > 4 * sources.len();
-    Matrix::check_size(features, grid.rows() * if sparse { sources.len() } else { features })?;
-    let codes = |categories: &Vec<String>| {
-        HashMap::from_iter(categories.iter().map(|category| number::key(category)).zip(0u32..))
-    };
-    let codes =
-        Vec::from_iter(sources.iter().map(|(source, _)| source.categories.as_ref().map(codes)));
 
-    let mut encoder =
-        Encoder { grid: &grid, keys, missing, entries: Vec::new(), gaps: Vec::new(), unseen: 0 };
-    let (mut starts, mut indices, mut values, mut labels, mut gaps) =
-        (vec![0], Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut rows = Encoder::new(encodings, wanted.iter().flatten().count())?;
     let mut dropped = 0;
-    for (row, cells) in grid.cells.chunks(width).enumerate() {
-        let Some(label) = wanted[row] else { continue };
-        encoder.entries.clear();
-        encoder.gaps.clear();
-        let mut first = 0;
-        for (&(source, column), codes) in sources.iter().zip(&codes) {
-            encoder
-                .push(Cell::unpack(cells[column]), first, codes.as_ref())
-                .map_err(|problem| encoder.refusal(problem, row, column))?;
-            first += source.width() as u32;
-        }
-        if !encoder.gaps.is_empty() && missing == Some(Missing::Drop) {
-            wanted[row] = None;
+    for (cells, class) in cells.chunks_exact(width).zip(wanted.iter_mut()) {
+        if class.is_some() && !rows.push(cells, missing == Some(Missing::Drop)) {
+            *class = None;
             dropped += 1;
-            continue;
-        }
-        gaps.extend(encoder.gaps.iter().map(|&feature| (labels.len(), feature)));
-        labels.push(label);
-        if sparse {
-            indices.extend(encoder.entries.iter().map(|entry| entry.0));
-            values.extend(encoder.entries.iter().map(|entry| entry.1));
-            starts.push(values.len());
-        } else {
-            let start = values.len();
-            values.resize(start + features, 0.0);
-            encoder
-                .entries
-                .iter()
-                .for_each(|&(feature, value)| values[start + feature as usize] = value);
         }
     }
     if dropped > 0 {
         notices.push(format!("left out {} with a missing value", count(dropped, "row")));
     }
-    if !gaps.is_empty() {
-        notices.push(format!(
-            "filled the missing values of {} with means",
-            count(gaps.chunk_by(|a, b| a.0 == b.0).count(), "row")
-        ));
+    if !rows.gaps.is_empty() {
+        let filled = count(rows.gaps.chunk_by(|a, b| a.0 == b.0).count(), "row");
+        notices.push(format!("filled the missing values of {filled} with means"));
     }
-    if encoder.unseen > 0 {
-        notices.push(format!(
-            "{} with a text that the training file lacked: it has weight zero",
-            count(encoder.unseen, "cell")
-        ));
+    if rows.unseen > 0 {
+        let cells = count(rows.unseen, "cell");
+        notices
+            .push(format!("{cells} with a text that the training file lacked: it has weight zero"));
     }
-    let data = if sparse {
+    let Encoder { features, is_sparse, starts, indices, values, gaps, .. } = rows;
+    ensure!(
+        starts.len() > 1 || dropped == 0,
+        "every row has a missing value\n  --missing mean keeps such rows."
+    );
+    let matrix = if is_sparse {
         Matrix::sparse(features, starts, indices, values)
     } else {
-        Matrix::dense(labels.len(), features, values)
+        Matrix::dense(starts.len() - 1, features, values)
     };
-    Ok(Examples { matrix: data?, classes: labels, weights: None, gaps })
+    Ok(examples(matrix?, wanted, gaps))
 }
 
-/// Columns of nothing but good numbers, in their order, are packed together where they lie.
-fn in_place(
-    grid: &mut Grid,
-    sources: &[(&Source, usize)],
+pub(super) fn examples(
+    matrix: Matrix<'static>,
     wanted: &Wanted,
-) -> Result<Option<Examples<'static>>> {
-    let columns = Vec::from_iter(sources.iter().map(|&(_, column)| column));
-    let width = grid.columns.len();
-    let runs = Vec::from_iter(columns.chunk_by(|a, b| a + 1 == *b));
-    // With no early exit, the test vectorises.
-    let in_range =
-        |values: &[f64]| values.iter().fold(true, |good, x| good & (x.abs() <= LARGEST_VALUE));
-    let good = |row: &[f64]| runs.iter().all(|run| in_range(&row[run[0]..][..run.len()]));
-    if !columns.is_sorted()
-        || sources.iter().any(|(source, _)| source.categories.is_some())
-        || !grid.cells.chunks(width).all(good)
-    {
-        return Ok(None);
-    }
-    let (mut cells, mut length) = (std::mem::take(&mut grid.cells), 0);
+    gaps: Vec<(usize, usize)>,
+) -> Examples<'static> {
+    let mut classes = Vec::with_capacity(matrix.rows());
+    classes.extend(wanted.iter().flatten());
+    Examples { matrix, classes, weights: None, gaps }
+}
+
+/// Columns of nothing but numbers, in their order, are packed together where they lie.
+fn in_place(
+    mut cells: Vec<f64>,
+    width: usize,
+    encodings: &[Encoding],
+    wanted: &Wanted,
+) -> Result<Matrix<'static>> {
+    let runs = encodings.chunk_by(|a, b| a.column + 1 == b.column);
+    let runs = Vec::from_iter(runs.map(|run| (run[0].column, run.len())));
+    let mut length = 0;
     for row in (0..wanted.len()).filter(|&row| wanted[row].is_some()) {
-        for run in &runs {
-            let start = row * width + run[0];
-            cells.copy_within(start..start + run.len(), length);
-            length += run.len();
+        for &(column, count) in &runs {
+            let start = row * width + column;
+            cells.copy_within(start..start + count, length);
+            length += count;
         }
     }
     cells.truncate(length);
-    let classes = Vec::from_iter(wanted.iter().flatten().copied());
-    let matrix = Matrix::dense(classes.len(), columns.len(), cells)?;
-    Ok(Some(Examples { matrix, classes, weights: None, gaps: Vec::new() }))
+    cells.shrink_to_fit();
+    Ok(Matrix::dense(length / encodings.len().max(1), encodings.len(), cells)?)
 }
 
-enum Problem {
-    Missing,
-    NotANumber,
-    TooLarge,
-}
-
-impl Encoder<'_> {
-    #[inline]
-    fn push(
-        &mut self,
-        cell: Cell,
-        first: u32,
-        codes: Option<&HashMap<String, u32>>,
-    ) -> Result<(), Problem> {
-        let spelled;
-        let key = match (cell, codes) {
-            (Cell::Number(value), None) if value.abs() > LARGEST_VALUE => {
-                return Err(Problem::TooLarge);
-            }
-            (Cell::Number(value), None) => {
-                self.entries.push((first, value));
-                return Ok(());
-            }
-            (Cell::Number(value), Some(_)) => {
-                spelled = text::exact(value);
-                &spelled
-            }
-            (Cell::Text(text), _) => &self.keys[text],
-        };
-        match (codes, codes.and_then(|codes| codes.get(key))) {
-            (_, Some(code)) => self.entries.push((first + code, 1.0)),
-            _ if number::is_missing(key, codes.is_none()) => {
-                self.missing.ok_or(Problem::Missing)?;
-                let features = first..first + codes.map_or(1, HashMap::len) as u32;
-                self.entries.extend(features.clone().map(|feature| (feature, 0.0)));
-                self.gaps.extend(features.map(|feature| feature as usize));
-            }
-            (Some(_), None) => self.unseen += 1,
-            (None, _) if key == "true" || key == "false" => {
-                self.entries.push((first, f64::from(key == "true")))
-            }
-            (None, _) => return Err(Problem::NotANumber),
-        }
-        Ok(())
-    }
-
-    fn refusal(&self, problem: Problem, row: usize, column: usize) -> anyhow::Error {
-        let grid = self.grid;
-        let (place, argument) = (grid.place(row, column), grid.argument(column));
-        let value =
-            grid.spelling(column, Cell::unpack(grid.cells[row * grid.columns.len() + column]));
-        let shown = quoted(&value);
-        match problem {
-            Problem::Missing => {
-                let written = if value.is_empty() { String::new() } else { format!(" ({shown})") };
-                anyhow!(
-                    "{place}: the value is missing{written}\n  Leave such rows out with --missing \
-                     drop, or fill in the column's mean with --missing mean."
-                )
-            }
-            Problem::TooLarge => {
-                anyhow!(
-                    "{place}: {shown} is too large to square safely; the limit is \
-                     {LARGEST_VALUE:e}\n  Rescale the column."
-                )
-            }
-            Problem::NotANumber => {
-                let finite = if value.parse::<f64>().is_ok() { "finite " } else { "" };
-                let numbers = count(
-                    grid.column(column).filter(|cell| matches!(cell, Cell::Number(_))).count(),
-                    "number",
-                );
-                anyhow!(
-                    "{place}: {shown} is not a {finite}number\n  The column has {numbers}. \
-                     Correct the value, leave the column out with --ignore {argument}, or read it \
-                     as categories with --text {argument}."
-                )
-            }
-        }
-    }
-}
-
-/// LIBSVM rows over `features` features from index `first` on. Other indices, and those that are
-/// `ignored`, are left out.
-pub(super) fn pairs(
-    pairs: Pairs,
-    first: u32,
+/// Writes rows one after another, and remembers where values are missing.
+struct Encoder<'a> {
+    encodings: &'a [Encoding],
     features: usize,
-    ignored: &[u32],
-    wanted: &Wanted,
-    notices: &mut Vec<String>,
-) -> Result<Examples<'static>> {
-    let Pairs { starts: old_starts, mut indices, mut values, .. } = pairs;
-    let (mut starts, mut length, mut unseen) = (vec![0], 0, None);
-    for (range, _) in old_starts.windows(2).zip(wanted).filter(|(_, label)| label.is_some()) {
-        for entry in range[0]..range[1] {
-            let feature = indices[entry].wrapping_sub(first);
-            if feature as usize >= features {
-                unseen.get_or_insert(indices[entry]);
-            } else if !ignored.contains(&indices[entry]) {
-                (indices[length], values[length]) = (feature, values[entry]);
-                length += 1;
-            }
+    is_sparse: bool,
+    starts: Vec<usize>,
+    indices: Vec<u32>,
+    values: Vec<f64>,
+    gaps: Vec<(usize, usize)>,
+    unseen: usize,
+}
+
+impl<'a> Encoder<'a> {
+    fn new(encodings: &'a [Encoding], rows: usize) -> Result<Self> {
+        let features = encodings.iter().map(|encoding| encoding.features).sum();
+        let is_sparse = features > SPARSE_FROM * encodings.len();
+        let stored = rows.saturating_mul(if is_sparse { encodings.len() } else { features });
+        Matrix::check_size(features, stored)?;
+        Ok(Self {
+            encodings,
+            features,
+            is_sparse,
+            starts: vec![0],
+            indices: Vec::with_capacity(if is_sparse { stored } else { 0 }),
+            values: Vec::with_capacity(stored),
+            gaps: Vec::new(),
+            unseen: 0,
+        })
+    }
+
+    /// False, with nothing written, for a row that is to be dropped.
+    fn push(&mut self, cells: &[f64], drop_missing: bool) -> bool {
+        let (row, start, mut first) = (self.starts.len() - 1, self.values.len(), 0);
+        if !self.is_sparse {
+            self.values.resize(start + self.features, 0.0);
         }
-        starts.push(length);
+        for encoding in self.encodings {
+            let cell = cells[encoding.column];
+            let meaning = match &encoding.meanings {
+                Some(meanings) if encoding.is_text || cell.is_nan() => meanings[&cell.to_bits()],
+                _ => Meaning::Number(cell),
+            };
+            match meaning {
+                Meaning::Number(value) => self.put(start, first, value),
+                Meaning::Category(code) => self.put(start, first + code as usize, 1.0),
+                Meaning::Unseen => self.unseen += 1,
+                Meaning::Missing if drop_missing => {
+                    self.values.truncate(start);
+                    self.indices.truncate(start);
+                    return false;
+                }
+                Meaning::Missing => {
+                    for feature in first..first + encoding.features {
+                        self.put(start, feature, 0.0);
+                        self.gaps.push((row, feature));
+                    }
+                }
+            }
+            first += encoding.features;
+        }
+        self.starts.push(self.values.len());
+        true
     }
-    if let Some(index) = unseen {
-        notices.push(format!(
-            "indices that the training file lacked, such as {index}, have weight zero"
-        ));
+
+    #[inline]
+    fn put(&mut self, start: usize, feature: usize, value: f64) {
+        if self.is_sparse {
+            self.indices.push(feature as u32);
+            self.values.push(value);
+        } else {
+            self.values[start + feature] = value;
+        }
     }
-    indices.truncate(length);
-    values.truncate(length);
-    let data = Matrix::sparse(features, starts, indices, values)?;
-    // Past half full, dense rows are about as small and much faster.
-    let dense =
-        data.rows().saturating_mul(features) <= (2 * length).min(marginlab_core::MAX_VALUES);
-    let matrix = if dense { data.to_dense()? } else { data };
-    let classes = wanted.iter().flatten().copied().collect();
-    Ok(Examples { matrix, classes, weights: None, gaps: Vec::new() })
 }

@@ -1,117 +1,353 @@
 //! The cells of a table, whatever format they came in.
 
+use std::borrow::Cow;
+
+use anyhow::Result;
+use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
+use marginlab_core::{LARGEST_VALUE, Matrix};
 
 use super::Decimal;
+use super::blocks::Rows;
+use super::digits::Numeral;
+use super::number::{self, Ambiguous, Reading};
+use super::records::Fields;
+use super::words::{self, Value};
 use crate::text::{self, quoted};
 
-/// A column remembers how so many of its numbers were spelled, in case it holds the labels.
-const SPELLINGS: usize = 12;
+/// The spellings of so many numeric labels are remembered. Any others are written in the usual way.
+const SPELLINGS: usize = 1000;
 
-/// A number, or the index of a text, in the eight bytes of an `f64`. A table of numbers thereby
-/// becomes a data set in place.
+/// What a cell holds. It packs into an `f64`, all but numbers as the payload of a NaN, so that a
+/// table of numbers becomes a matrix in place.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Cell {
     Number(f64),
-    Text(usize),
+    /// Its place among the table's texts.
+    Text(u32),
+    /// Until the decimal mark is settled.
+    Ambiguous(Ambiguous),
 }
 
 impl Cell {
-    const NAN_BITS: u64 = 0x7ff8 << 48;
+    pub const EMPTY: Self = Self::Text(0);
+    const NAN: u64 = 0x7ff8 << 48;
+    const IS_AMBIGUOUS: u64 = 1 << 32;
+
+    #[inline]
+    pub fn pack(self) -> f64 {
+        match self {
+            Self::Number(value) => value,
+            Self::Text(index) => f64::from_bits(Self::NAN | u64::from(index)),
+            Self::Ambiguous(number) => {
+                f64::from_bits(Self::NAN | Self::IS_AMBIGUOUS | u64::from(number.0))
+            }
+        }
+    }
 
     #[inline]
     pub fn unpack(packed: f64) -> Self {
-        if packed.is_nan() {
-            Self::Text((packed.to_bits() ^ Self::NAN_BITS) as usize)
-        } else {
+        let bits = packed.to_bits();
+        if !packed.is_nan() {
             Self::Number(packed)
+        } else if bits & Self::IS_AMBIGUOUS == 0 {
+            Self::Text(bits as u32)
+        } else {
+            Self::Ambiguous(Ambiguous(bits as u32))
         }
     }
 }
 
-/// Every distinct text in a table.
-#[derive(Default)]
-pub(super) struct Texts(pub IndexSet<String, RandomState>);
+/// What was noted of a column while it was read.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tally {
+    /// How many of its cells are texts, and how many of those are empty.
+    pub texts: u32,
+    pub empty: u32,
+    /// The first row, from 1, that can only have a decimal point, and a decimal comma. 0 for none.
+    proofs: [u32; 2],
+    pub has_ambiguous: bool,
+    /// Speed only. A decimal mark that is proved, or 0: more numbers with it say nothing new.
+    mark: u8,
+}
 
-impl Texts {
-    /// The packed cell that holds `text`.
-    pub fn cell(&mut self, text: &str) -> f64 {
-        let index =
-            self.0.get_index_of(text).unwrap_or_else(|| self.0.insert_full(text.to_owned()).0);
-        f64::from_bits(Cell::NAN_BITS | index as u64)
+impl Tally {
+    #[inline]
+    pub fn count(&mut self, cell: Cell) {
+        self.texts += u32::from(matches!(cell, Cell::Text(_)));
+        self.empty += u32::from(cell == Cell::EMPTY);
+        self.has_ambiguous |= matches!(cell, Cell::Ambiguous(_));
+    }
+
+    /// The first row with a number that can only have this decimal mark.
+    #[inline]
+    pub fn proof(&self, mark: Decimal) -> Option<usize> {
+        (self.proofs[usize::from(mark == Decimal::Comma)] as usize).checked_sub(1)
+    }
+
+    fn prove(&mut self, mark: Decimal, row: usize) {
+        if self.proof(mark).is_none() {
+            self.proofs[usize::from(mark == Decimal::Comma)] = row as u32 + 1;
+            self.mark = mark.byte();
+        }
     }
 }
 
-#[derive(Clone, Default)]
-pub(super) struct Column {
-    /// Empty if it has none.
-    pub name: String,
-    /// Whether the file says that it only numbers or names the rows.
-    pub is_index: bool,
-    spellings: Vec<(f64, String)>,
-    /// The row and the problem of a number that the file does not settle. It matters only if the
-    /// column is used.
-    pub doubt: Option<(usize, String)>,
+/// Rows of equal width.
+#[derive(Clone)]
+pub(super) struct Cells {
+    /// Packed [`Cell`]s, row after row.
+    pub packed: Vec<f64>,
+    /// Every distinct text, the empty one first.
+    pub texts: IndexSet<String, RandomState>,
+    /// One for each column.
+    pub tallies: Vec<Tally>,
+    /// Each row's line in the file, from 1.
+    pub lines: Vec<usize>,
+    /// Lines that were passed over although they are as wide as a row.
+    pub skipped: Vec<usize>,
+    /// The column of labels, whose numbers keep their spelling, such as +1.
+    pub spelled: Option<usize>,
+    spellings: HashMap<u64, String>,
+    /// Room for one row.
+    numerals: Vec<Option<Numeral>>,
 }
 
-impl Column {
-    pub fn named(name: String) -> Self {
-        Self { name, ..Self::default() }
+impl Cells {
+    pub fn new(width: usize, spelled: Option<usize>) -> Self {
+        Self {
+            packed: Vec::new(),
+            texts: IndexSet::from_iter([String::new()]),
+            tallies: vec![Tally::default(); width],
+            lines: Vec::new(),
+            skipped: Vec::new(),
+            spelled,
+            spellings: HashMap::default(),
+            numerals: Vec::new(),
+        }
+    }
+
+    /// Takes a row from the first fields, of which there must be enough.
+    #[inline]
+    pub fn push_fields(&mut self, fields: &Fields) {
+        let (start, row, width) = (self.packed.len(), self.lines.len(), self.tallies.len());
+        self.numerals.resize(width, None);
+        read_numerals(fields, &self.tallies, &mut self.numerals);
+        let mut are_all_read = true;
+        self.packed.extend(self.numerals.iter().map(|numeral| {
+            numeral.and_then(Numeral::value).unwrap_or_else(|| {
+                are_all_read = false;
+                f64::NAN
+            })
+        }));
+        if !are_all_read {
+            for (column, span) in fields.spans[..width].iter().enumerate() {
+                if self.packed[start + column].is_nan() {
+                    let cell = match number::usual(fields.text.as_bytes(), span.start, span.end) {
+                        Some(reading) => self.interpret(row, column, reading, ""),
+                        None => self.read(row, column, fields.get(column)),
+                    };
+                    self.tallies[column].count(cell);
+                    self.packed[start + column] = cell.pack();
+                }
+            }
+        }
+        self.lines.push(fields.line);
+        if let Some(column) = self.spelled {
+            self.note_spelling(self.packed[start + column], || fields.get(column));
+        }
     }
 
     #[inline]
-    pub fn saw(&mut self, value: f64, spelling: impl AsRef<[u8]>) {
-        // With no early exit, the search has no branch to mispredict on a column of labels.
-        let is_known =
-            || self.spellings.iter().fold(false, |known, entry| known | (entry.0 == value));
-        if self.spellings.len() < SPELLINGS && !is_known() {
-            self.spellings.push((value, String::from_utf8_lossy(spelling.as_ref()).into_owned()));
+    pub fn note_spelling<'a>(&mut self, packed: f64, spelling: impl FnOnce() -> &'a str) {
+        if self.spellings.len() < SPELLINGS && !packed.is_nan() {
+            self.spellings.entry(packed.to_bits()).or_insert_with(|| spelling().to_owned());
         }
     }
 
-    pub fn spelling(&self, value: f64) -> String {
-        let known = self.spellings.iter().find(|known| known.0 == value);
-        known.map_or_else(|| text::exact(value), |known| known.1.clone())
+    /// The cell for a trimmed text, which may spell a number. It is not yet counted.
+    pub fn read(&mut self, row: usize, column: usize, text: &str) -> Cell {
+        self.interpret(row, column, number::read(text), text)
+    }
+
+    fn interpret(&mut self, row: usize, column: usize, reading: Reading, text: &str) -> Cell {
+        match reading {
+            Reading::Plain(value) => self.number(value),
+            Reading::Proves(mark, value) => {
+                self.tallies[column].prove(mark, row);
+                self.number(value)
+            }
+            Reading::Ambiguous(number) => Cell::Ambiguous(number),
+            Reading::NotANumber => self.text(text),
+        }
+    }
+
+    /// A number that cannot be used is kept as a text, to be refused if its column is needed.
+    #[inline]
+    pub fn number(&mut self, value: f64) -> Cell {
+        if value.abs() <= LARGEST_VALUE {
+            Cell::Number(value)
+        } else if value.is_nan() {
+            Cell::EMPTY
+        } else {
+            self.text(&format!("{value:e}"))
+        }
+    }
+
+    pub fn text(&mut self, text: &str) -> Cell {
+        let known = self.texts.get_index_of(text);
+        Cell::Text(known.unwrap_or_else(|| self.texts.insert_full(text.to_owned()).0) as u32)
     }
 }
 
-#[derive(Default)]
+/// Reads the digits of each field that says nothing new about its column. Turning them into numbers
+/// is a loop of its own, since the processor overlaps two short steps far better than a long one.
+#[inline(never)]
+fn read_numerals(fields: &Fields, tallies: &[Tally], numerals: &mut [Option<Numeral>]) {
+    let bytes = fields.text.as_bytes();
+    for ((numeral, span), tally) in numerals.iter_mut().zip(fields.spans).zip(tallies) {
+        *numeral = Numeral::read(bytes, span.start, span.end, tally.mark);
+    }
+}
+
+impl Rows for Cells {
+    fn clear(&mut self) {
+        self.packed.clear();
+        self.texts.truncate(1);
+        self.tallies.fill(Tally::default());
+        self.lines.clear();
+        self.skipped.clear();
+        self.spellings.clear();
+    }
+
+    fn reserve(&mut self, times: f64) {
+        reserve(&mut self.packed, times);
+        reserve(&mut self.lines, times);
+    }
+
+    fn append(&mut self, block: &Self, lines: usize) -> Result<()> {
+        Matrix::check_size(self.tallies.len(), self.packed.len() + block.packed.len())?;
+        if block.texts.len() == 1 {
+            self.packed.extend_from_slice(&block.packed);
+        } else {
+            let texts = Vec::from_iter(block.texts.iter().map(|text| self.text(text).pack()));
+            self.packed.extend(block.packed.iter().map(|&packed| match Cell::unpack(packed) {
+                Cell::Text(index) => texts[index as usize],
+                Cell::Number(_) | Cell::Ambiguous(_) => packed,
+            }));
+        }
+        for (tally, more) in self.tallies.iter_mut().zip(&block.tallies) {
+            tally.texts += more.texts;
+            tally.empty += more.empty;
+            tally.has_ambiguous |= more.has_ambiguous;
+            for mark in [Decimal::Point, Decimal::Comma] {
+                if let Some(row) = more.proof(mark) {
+                    tally.prove(mark, self.lines.len() + row);
+                }
+            }
+        }
+        self.lines.extend(block.lines.iter().map(|line| lines + line));
+        self.skipped.extend(block.skipped.iter().map(|line| lines + line));
+        // All or none, so that nothing depends on the order within a hash map.
+        if self.spellings.len() < SPELLINGS {
+            for (&bits, spelling) in &block.spellings {
+                self.spellings.entry(bits).or_insert_with(|| spelling.clone());
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Makes room for `times` the present length.
+pub(super) fn reserve<T>(items: &mut Vec<T>, times: f64) {
+    let expected = ((items.len() as f64 * times) as usize).min(marginlab_core::MAX_VALUES);
+    items.reserve(expected.saturating_sub(items.len()));
+}
+
+/// A table, with what its file says about it.
 pub(super) struct Grid {
-    pub columns: Vec<Column>,
-    /// Packed [`Cell`]s, row after row.
-    pub cells: Vec<f64>,
-    pub texts: Texts,
-    /// Each row's line in the file. Empty where the format has no lines.
-    pub lines: Vec<usize>,
-    /// The decimal mark, if the file or a flag settles it.
-    pub decimal: Option<Decimal>,
+    pub cells: Cells,
+    /// One for each column; empty if it has none.
+    pub names: Vec<String>,
+    /// Of delimited text.
+    pub separator: Option<u8>,
+    /// What the file calls the place of a row: `line`, or `row`.
+    pub row_word: &'static str,
+    /// The columns that are stored as an index, and as categories.
+    pub index: Vec<usize>,
+    pub categorical: Vec<usize>,
+    /// For a column whose formulas were never computed, the first of their rows.
+    pub uncomputed: HashMap<usize, usize>,
     pub notices: Vec<String>,
 }
 
 impl Grid {
+    pub fn new(cells: Cells, mut names: Vec<String>) -> Self {
+        names.resize(cells.tallies.len(), String::new());
+        Self {
+            cells,
+            names,
+            separator: None,
+            row_word: "line",
+            index: Vec::new(),
+            categorical: Vec::new(),
+            uncomputed: HashMap::default(),
+            notices: Vec::new(),
+        }
+    }
+
     pub fn rows(&self) -> usize {
-        self.cells.len() / self.columns.len()
+        self.cells.lines.len()
+    }
+
+    pub fn width(&self) -> usize {
+        self.names.len()
     }
 
     pub fn has_header(&self) -> bool {
-        self.columns.iter().any(|column| !column.name.is_empty())
+        self.names.iter().any(|name| !name.is_empty())
+    }
+
+    /// How many of a column's cells are numbers.
+    pub fn numbers(&self, column: usize) -> usize {
+        self.rows() - self.cells.tallies[column].texts as usize
     }
 
     pub fn column(&self, column: usize) -> impl Iterator<Item = Cell> {
-        self.cells.iter().skip(column).step_by(self.columns.len()).map(|&cell| Cell::unpack(cell))
+        self.cells.packed.chunks_exact(self.width()).map(move |row| Cell::unpack(row[column]))
     }
 
-    pub fn spelling(&self, column: usize, cell: Cell) -> String {
+    pub fn value(&self, cell: Cell) -> Value {
         match cell {
-            Cell::Number(value) => self.columns[column].spelling(value),
-            Cell::Text(index) => self.texts.0[index].clone(),
+            Cell::Number(value) => Value::number(value),
+            Cell::Text(index) => {
+                Value::Word(words::key(&self.cells.texts[index as usize]).into_owned())
+            }
+            Cell::Ambiguous(number) => Value::number(number.value(Decimal::Point)),
+        }
+    }
+
+    /// A cell as it was written, or else in a form that reads back as the same value.
+    pub fn spelling(&self, column: usize, cell: Cell) -> Cow<'_, str> {
+        match cell {
+            Cell::Number(value) => match self.cells.spellings.get(&value.to_bits()) {
+                Some(spelling)
+                    if self.cells.spelled == Some(column)
+                        && Value::of(spelling) == Value::number(value) =>
+                {
+                    spelling.into()
+                }
+                _ => text::exact(value).into(),
+            },
+            Cell::Text(index) => (&self.cells.texts[index as usize]).into(),
+            Cell::Ambiguous(number) => number.spelling().into(),
         }
     }
 
     /// `column "income"`, or `column 3`.
     pub fn title(&self, column: usize) -> String {
-        match &self.columns[column].name[..] {
+        match &self.names[column][..] {
             "" => format!("column {}", column + 1),
             name => format!("column {}", quoted(name)),
         }
@@ -119,18 +355,16 @@ impl Grid {
 
     /// What `--ignore` takes for this column.
     pub fn argument(&self, column: usize) -> String {
-        let name = &self.columns[column].name;
-        let simple = name.starts_with(char::is_alphabetic)
-            && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
-        if simple { name.clone() } else { (column + 1).to_string() }
+        let name = &self.names[column];
+        let is_simple = name.starts_with(char::is_alphabetic)
+            && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
+            && !matches!(&name[..], "first" | "last")
+            && self.names.iter().filter(|other| *other == name).count() == 1;
+        if is_simple { name.clone() } else { (column + 1).to_string() }
     }
 
     /// `line 14, column "income"`
     pub fn place(&self, row: usize, column: usize) -> String {
-        let row = self
-            .lines
-            .get(row)
-            .map_or_else(|| format!("row {}", row + 1), |line| format!("line {line}"));
-        format!("{row}, {}", self.title(column))
+        format!("{} {}, {}", self.row_word, self.cells.lines[row], self.title(column))
     }
 }

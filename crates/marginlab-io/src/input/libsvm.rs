@@ -1,29 +1,31 @@
 //! The LIBSVM format: a label, then `index:value` for each feature that is not zero.
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use marginlab_core::{LARGEST_VALUE, MAX_FEATURES, Matrix};
 
-use super::delimited::Lines;
-use super::grid::{Column, Grid};
-use super::source::Text;
-use super::{at_line, number};
-use crate::text::{grouped, quoted};
+use super::blocks::{Fault, Position, Rows, Text};
+use super::digits::{self, Numeral};
+use super::grid::{self, Cells};
+use super::number;
+use super::records::{Fields, Quotes, Records};
+use crate::text::{grouped, quoted, shortened};
+
+/// The start of a line is enough to tell the format.
+const JUDGED_BYTES: usize = 2000;
 
 /// Rows with their indices as written.
+#[derive(Clone)]
 pub(super) struct Pairs {
     /// One column, with an empty cell where a row has no label.
-    pub labels: Grid,
+    pub labels: Cells,
+    pub entries: Entries,
+}
+
+#[derive(Clone)]
+pub(super) struct Entries {
     pub starts: Vec<usize>,
     pub indices: Vec<u32>,
     pub values: Vec<f64>,
-}
-
-/// The lines that are more than a comment, without it.
-fn rows(text: &str, first_line: usize) -> impl Iterator<Item = (usize, &str)> {
-    let uncommented = Lines::new(text, first_line).map(|(line, raw)| {
-        (line, raw[..memchr::memchr(b'#', raw.as_bytes()).unwrap_or(raw.len())].trim_ascii())
-    });
-    uncommented.filter(|(_, raw)| !raw.is_empty() && !raw.starts_with("```"))
 }
 
 /// Whether most words after the first of each line are `index:value`.
@@ -35,14 +37,26 @@ pub(super) fn is_libsvm(text: &str) -> bool {
                 && value.matches(',').count() < 2
         })
     };
+    let mut start = 0;
+    let lines = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).map(|end| {
+        let line = &text[std::mem::replace(&mut start, end + 1)..end];
+        &line[..line.floor_char_boundary(JUDGED_BYTES)]
+    });
+    let lines = lines.filter(|line| !line.starts_with("```"));
+    let lines =
+        lines.filter_map(|line| line.split('#').next()).filter(|line| !line.trim().is_empty());
     let (mut pairs, mut others) = (0, 0);
-    for (_, raw) in rows(text, 1).take(100) {
+    for line in lines.take(100) {
         let mut words =
-            raw.split_ascii_whitespace().take(20).filter(|word| !word.starts_with("qid:"));
+            line.split_ascii_whitespace().take(20).filter(|word| !word.starts_with("qid:"));
         let Some(first) = words.next() else { continue };
         if first.contains([',', ';', '|']) && !is_pair(first) {
-            others += 1;
-            continue;
+            // Such as `1,2020 10:30,0`, unless it is a list of labels.
+            let is_list = is_multi_label(first) && !line.trim_start()[first.len()..].contains(',');
+            if !is_list || words.clone().next().is_none() {
+                others += 1;
+                continue;
+            }
         }
         pairs += usize::from(is_pair(first));
         words.for_each(|word| *(if is_pair(word) { &mut pairs } else { &mut others }) += 1);
@@ -50,51 +64,75 @@ pub(super) fn is_libsvm(text: &str) -> bool {
     pairs > 2 * others
 }
 
-pub(super) fn read(mut file: Text) -> Result<Pairs> {
-    let labels = Grid { columns: vec![Column::named("label".to_owned())], ..Grid::default() };
-    let mut pairs = Pairs { labels, starts: vec![0], indices: Vec::new(), values: Vec::new() };
-    file.for_each_block(|block, first_line| {
-        rows(block, first_line).try_for_each(|(line, raw)| {
-            pairs.push_line(line, raw).map_err(|error| anyhow!(at_line(line, error)))
-        })
-    })?;
-    Ok(pairs)
+fn is_multi_label(label: &str) -> bool {
+    label.contains(',') && label.split(',').all(|part| part.parse::<i64>().is_ok())
+}
+
+pub(super) fn read(file: Text) -> Result<Pairs> {
+    let entries = Entries { starts: vec![0], indices: Vec::new(), values: Vec::new() };
+    let empty = Pairs { labels: Cells::new(1, Some(0)), entries };
+    file.parse(Position::default(), &empty, |block, pairs| {
+        let mut records = Records::new(block, b' ', Quotes::Nothing);
+        while let Some(words) = records.next() {
+            pairs.push(&words).map_err(|error| Fault::at(words.line, error))?;
+        }
+        Ok(records.position)
+    })
 }
 
 impl Pairs {
-    /// 0 if any index is 0, otherwise 1.
-    pub fn first_index(&self) -> u32 {
-        u32::from(!self.indices.contains(&0))
-    }
+    fn push(&mut self, words: &Fields) -> Result<()> {
+        let first = words.get(0);
+        if first.is_empty() || first.starts_with('#') || first.starts_with("```") {
+            return Ok(());
+        }
+        let (label, comment) = first.split_at(first.find('#').unwrap_or(first.len()));
+        let label = if label.contains(':') { "" } else { label };
+        ensure!(
+            !label.contains(','),
+            "{} is a list of labels, and a multi-label file has no one class for a row\n  Give \
+             each row one label.",
+            quoted(label)
+        );
+        let cell = match number::plain(label) {
+            Some(value) => self.labels.number(value),
+            None => self.labels.text(label),
+        };
+        self.labels.tallies[0].count(cell);
+        self.labels.note_spelling(cell.pack(), || label);
+        self.labels.packed.push(cell.pack());
+        self.labels.lines.push(words.line);
 
-    fn push_line(&mut self, line: usize, raw: &str) -> Result<()> {
-        let first = raw.split_ascii_whitespace().next().unwrap_or("");
-        let label = if first.contains(':') { "" } else { first };
-        let value = number::plain(label).inspect(|&value| self.labels.columns[0].saw(value, label));
-        let cell = value.unwrap_or_else(|| self.labels.texts.cell(label));
-        self.labels.cells.push(cell);
-        self.labels.lines.push(line);
-        self.push_row(&raw.as_bytes()[label.len()..])
-    }
-
-    fn push_row(&mut self, mut rest: &[u8]) -> Result<()> {
-        let start = self.indices.len();
-        loop {
-            rest = rest.trim_ascii_start();
-            if rest.is_empty() {
+        let (entries, bytes) = (&mut self.entries, words.text.as_bytes());
+        let start = entries.indices.len();
+        let spans = match (label, comment) {
+            ("", _) => words.spans,
+            (_, "") => &words.spans[1..],
+            _ => &[],
+        };
+        for span in spans {
+            if let Some((index, value)) = usual_pair(bytes, span.start, span.end) {
+                entries.indices.push(index);
+                entries.values.push(value);
+                continue;
+            }
+            let word = &words.text[span.clone()];
+            let (word, comment) = word.split_at(word.find('#').unwrap_or(word.len()));
+            if !word.is_empty() && !word.starts_with("qid:") {
+                let (index, value) = pair(word)?;
+                entries.indices.push(index);
+                entries.values.push(value);
+            }
+            if !comment.is_empty() {
                 break;
             }
-            let Some((index, value, length)) = pair(rest) else {
-                let length = rest.iter().position(u8::is_ascii_whitespace).unwrap_or(rest.len());
-                let word = String::from_utf8_lossy(&rest[..length]);
-                ensure!(word.starts_with("qid:"), what_is_wrong(&word));
-                rest = &rest[length..];
-                continue;
-            };
-            self.indices.push(index);
-            self.values.push(value);
-            rest = &rest[length..];
         }
+        entries.end_row(start)
+    }
+}
+
+impl Entries {
+    fn end_row(&mut self, start: usize) -> Result<()> {
         if !self.indices[start..].is_sorted_by(|a, b| a < b) {
             let mut row =
                 Vec::from_iter(self.indices.drain(start..).zip(self.values.drain(start..)));
@@ -106,48 +144,65 @@ impl Pairs {
             self.values.extend(row.iter().map(|entry| entry.1));
         }
         self.starts.push(self.indices.len());
-        Ok(Matrix::check_size(0, self.indices.len())?)
+        Ok(())
     }
 }
 
-/// The index, the value and the length of the pair at the start of `bytes`, if it is a good one.
-#[inline]
-fn pair(bytes: &[u8]) -> Option<(u32, f64, usize)> {
-    let (mut index, mut digits) = (0, 0);
-    while let Some(digit) =
-        bytes.get(digits).filter(|byte| byte.is_ascii_digit() && index <= MAX_FEATURES)
-    {
-        index = 10 * index + usize::from(digit - b'0');
-        digits += 1;
+impl Rows for Pairs {
+    fn clear(&mut self) {
+        self.labels.clear();
+        self.entries.starts.truncate(1);
+        self.entries.indices.clear();
+        self.entries.values.clear();
     }
-    let (value, length) = number::leading(bytes[digits..].strip_prefix(b":")?)?;
-    let length = digits + 1 + length;
-    let ended = bytes.get(length).is_none_or(u8::is_ascii_whitespace);
-    (ended && digits > 0 && index <= MAX_FEATURES && value.abs() <= LARGEST_VALUE).then_some((
-        index as u32,
-        value,
-        length,
-    ))
+
+    fn reserve(&mut self, times: f64) {
+        self.labels.reserve(times);
+        grid::reserve(&mut self.entries.indices, times);
+        grid::reserve(&mut self.entries.values, times);
+    }
+
+    fn append(&mut self, block: &Self, lines: usize) -> Result<()> {
+        let entries = &mut self.entries;
+        let start = entries.values.len();
+        Matrix::check_size(0, start + block.entries.values.len())?;
+        entries.starts.extend(block.entries.starts[1..].iter().map(|end| start + end));
+        entries.indices.extend_from_slice(&block.entries.indices);
+        entries.values.extend_from_slice(&block.entries.values);
+        self.labels.append(&block.labels, lines)
+    }
 }
 
-fn what_is_wrong(word: &str) -> String {
-    let whole = |index: &&str| !index.is_empty() && index.bytes().all(|byte| byte.is_ascii_digit());
-    match word.split_once(':').filter(|(index, _)| whole(index)) {
-        None => format!(
+/// Speed only: [`pair`] reads the same, and all other forms.
+#[inline(always)]
+fn usual_pair(bytes: &[u8], start: usize, end: usize) -> Option<(u32, f64)> {
+    let (index, colon) = digits::short_whole(bytes, start)?;
+    if bytes[colon] != b':' {
+        return None;
+    }
+    Some((index, Numeral::read(bytes, colon + 1, end, b'.')?.value()?))
+}
+
+fn pair(word: &str) -> Result<(u32, f64)> {
+    let is_whole =
+        |index: &str| !index.is_empty() && index.bytes().all(|byte| byte.is_ascii_digit());
+    let (index, value) = word.split_once(':').filter(|(index, _)| is_whole(index)).with_context(|| {
+        format!(
             "{} is not of the form index:value\n  Correct it, or start the line with # if it is a \
              comment.",
             quoted(word)
-        ),
-        Some((index, _)) if index.parse().map_or(true, |index: usize| index > MAX_FEATURES) => {
-            format!(
-                "index {} is too large\n  The limit is {} features.",
-                crate::text::shortened(index, 40),
-                grouped(MAX_FEATURES)
-            )
-        }
-        Some((index, value)) => format!(
+        )
+    })?;
+    let Some(index) = index.parse().ok().filter(|&index: &u32| index as usize <= MAX_FEATURES)
+    else {
+        let (index, limit) = (shortened(index, 40), grouped(MAX_FEATURES));
+        bail!("index {index} is too large\n  The limit is {limit} features.");
+    };
+    let number = number::plain(value).filter(|value| value.abs() <= LARGEST_VALUE);
+    number.map(|value| (index, value)).ok_or_else(|| {
+        anyhow!(
             "{} at index {index} is not a finite number within ±{LARGEST_VALUE:e}\n  Correct it.",
             quoted(value)
-        ),
-    }
+        )
+    })
 }

@@ -1,43 +1,64 @@
-//! Users' files → a data set.
+//! Users' files → rows and classes.
 //!
 //! Delimited text, xlsx and parquet all become a grid of cells, and LIBSVM text a column of labels
 //! with pairs. From there one path finds the classes and encodes the rows. A training file settles
 //! a [`Schema`], by which test files and files to predict are read.
+//!
+//! Large files are read on the threads of the current rayon pool, with the same result for any
+//! number of them.
 
-mod builder;
-mod classes;
+// From bytes to cells.
+mod blocks;
 mod columnar;
-mod columns;
 mod delimited;
-mod encode;
-mod examples;
+mod digits;
 mod grid;
+mod header;
 mod layout;
 mod libsvm;
 mod number;
-mod options;
-mod schema;
+mod records;
+mod sample;
+mod sheet;
 pub mod source;
+mod words;
 mod xlsx;
 
-use std::fmt::Display;
+// From cells to examples.
+mod classes;
+mod columns;
+mod decimal;
+mod encode;
+mod examples;
+mod indexed;
+mod labels;
+mod matching;
+mod options;
+mod problems;
+mod roles;
+mod schema;
+mod strays;
+mod table;
+
+use std::borrow::Cow;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use foldhash::HashSet;
 
 pub use classes::{Classes, Others};
 pub use examples::Examples;
 pub use number::Decimal;
-pub use options::{Dialect, Hints, Missing, Options};
+pub use options::{Dialect, Missing, Options};
 pub use schema::{Features, Place, Schema, Source};
 
 use crate::text::{self, count, quoted};
-use classes::Labels;
-use columns::Survey;
+use encode::Wanted;
 use grid::Grid;
+use labels::Labels;
 
-/// The one column with one of these names holds the labels, wherever it stands.
-const LABEL_NAMES: [&str; 3] = ["label", "class", "target"];
+/// So many notices are given for a file, and the rest are counted.
+const NOTICES: usize = 30;
 
 /// A training file, read.
 #[derive(Clone, Debug)]
@@ -52,7 +73,7 @@ pub struct Training {
     pub data_rows: Vec<usize>,
     /// For each row, its line in the file, or its row in a sheet or a parquet file, from 1.
     pub lines: Vec<usize>,
-    /// The labels that `positive` or `negative` alone merged into one class, with their counts.
+    /// The labels that `positive` or `negative` alone merged into one class, with their rows.
     /// Empty if that class has just one.
     pub rest: Vec<(String, usize)>,
 }
@@ -80,143 +101,102 @@ pub struct Matched {
 /// # Ok::<(), anyhow::Error>(())
 /// ```
 pub fn read_training(path: &Path, options: &Options) -> Result<Training> {
-    let mut dialect = options.dialect.clone();
-    dialect.hints.names.extend(
-        options
-            .label
-            .iter()
-            .filter(|label| *label != "first" && *label != "last")
-            .map(|label| number::key(label)),
-    );
-    let ((examples, schema, data_rows, lines), notices) =
-        with_file(path, &dialect, |contents, notices| {
-            let labelled = |grid: &Grid, column, notices: &mut Vec<String>| {
-                let labels = Labels::new(grid, column);
-                let classes = labels.classes(options)?;
-                anyhow::Ok((assign(&labels, &classes, options.missing, notices)?, classes))
-            };
-            let lines = match &contents {
-                Contents::Table(grid) => grid.lines.clone(),
-                Contents::Pairs(pairs) => pairs.labels.lines.clone(),
-            };
-            let (examples, features, classes, wanted) = match contents {
-                Contents::Table(grid) => {
-                    let mut survey = Survey::new(&grid);
-                    let (features, label, used) = survey.choose(options, notices)?;
-                    let (mut wanted, classes) = labelled(&grid, label, notices)?;
-                    let (keys, Features::Columns { columns, .. }) = (survey.into_keys(), &features)
-                    else {
-                        unreachable!("a table's features are columns");
-                    };
-                    let sources = Vec::from_iter(columns.iter().zip(used));
-                    (
-                        encode::table(
-                            grid,
-                            &keys,
-                            &sources,
-                            &mut wanted,
-                            options.missing,
-                            notices,
-                        )?,
-                        features,
-                        classes,
-                        wanted,
-                    )
-                }
-                Contents::Pairs(pairs) => {
-                    let (wanted, classes) = labelled(&pairs.labels, 0, notices)?;
-                    let first = pairs.first_index();
-                    let count =
-                        pairs.indices.iter().max().map_or(0, |&last| (last + 1 - first) as usize);
-                    let examples = encode::pairs(
-                        pairs,
-                        first,
-                        count,
-                        &options.ignored_indices()?,
-                        &wanted,
-                        notices,
-                    )?;
-                    (examples, Features::Indices { first, count }, classes, wanted)
-                }
-            };
-            if examples.classes.iter().all(|&class| class == examples.classes[0]) {
-                let name = classes.names()[examples.classes[0] as usize];
-                anyhow::bail!(
-                    "only the class {} is left, and two classes are needed\n  --missing mean keeps \
-                 the rows with missing values.",
-                    quoted(name)
-                );
-            }
-            let data_rows = Vec::from_iter((0..wanted.len()).filter(|&row| wanted[row].is_some()));
-            let lines =
-                data_rows.iter().map(|&row| *lines.get(row).unwrap_or(&(row + 1))).collect();
-            Ok((examples, Schema { features, classes }, data_rows, lines))
-        })?;
-    Ok(Training { examples, schema, notices, data_rows, lines, rest: Vec::new() })
+    let hints = Hints::for_training(options);
+    let training = parse(path, &hints).and_then(|contents| match contents {
+        Contents::Table(grid) => table::training(grid, options, &hints),
+        Contents::Pairs(pairs) => indexed::training(pairs, options),
+    });
+    let mut training = training.with_context(|| display_name(path))?;
+    name_notices(path, &mut training.notices);
+    Ok(training)
 }
 
-/// Reads a file by a training file's schema. Without `labelled`, any labels are passed over, and
-/// all rows get class 0.
+/// Reads a file by a training file's schema. Of `options`, only `missing` and `dialect` count.
+/// Without `labelled`, any labels are passed over, and all rows get class 0. Weights are never read.
 pub fn read_matching(
     path: &Path,
     schema: &Schema,
     options: &Options,
     labelled: bool,
 ) -> Result<Matched> {
-    let missing = options.missing;
-    let dialect = Dialect { hints: schema.hints(), ..options.dialect.clone() };
-    let ((examples, kept), notices) = with_file(path, &dialect, |contents, notices| {
-        let wanted = |grid: &Grid, label: Option<usize>, notices: &mut Vec<String>| match label {
-            _ if !labelled => Ok(vec![Some(0); grid.rows()]),
-            Some(column) => assign(&Labels::new(grid, column), &schema.classes, missing, notices),
-            None => Err(anyhow!(
-                "the column of labels is missing\n  To score rows without labels, use `marginlab \
-                 predict`."
-            )),
-        };
-        let count = schema.features.count();
-        let (examples, wanted) = match contents {
-            Contents::Table(grid) => {
-                let survey = Survey::new(&grid);
-                let (columns, label, width) = schema.features.as_columns(survey.real.len())?;
-                let (label, found) = survey.find(&columns, &label, width)?;
-                let mut wanted = wanted(&grid, label, notices)?;
-                let (keys, sources) =
-                    (survey.into_keys(), Vec::from_iter(columns.iter().zip(found)));
-                (encode::table(grid, &keys, &sources, &mut wanted, missing, notices)?, wanted)
-            }
-            Contents::Pairs(pairs) => {
-                let first = match &schema.features {
-                    Features::Indices { first, .. } => *first,
-                    Features::Columns { columns, .. } => {
-                        ensure!(
-                            columns.len() == count,
-                            "a LIBSVM file cannot stand in for a training file with text columns"
-                        );
-                        pairs.first_index()
-                    }
-                };
-                let wanted = wanted(&pairs.labels, Some(0), notices)?;
-                (encode::pairs(pairs, first, count, &[], &wanted, notices)?, wanted)
-            }
-        };
-        Ok((examples, wanted.iter().map(Option::is_some).collect()))
-    })?;
-    Ok(Matched { examples, kept, notices })
+    let hints = Hints::for_matching(schema, &options.dialect);
+    let matched = parse(path, &hints).and_then(|contents| match contents {
+        Contents::Table(grid) => table::matched(grid, schema, options, &hints, labelled),
+        Contents::Pairs(pairs) => indexed::matched(pairs, schema, options, labelled),
+    });
+    let mut matched = matched.with_context(|| display_name(path))?;
+    name_notices(path, &mut matched.notices);
+    Ok(matched)
 }
 
-fn assign(
-    labels: &Labels,
-    classes: &Classes,
-    missing: Option<Missing>,
-    notices: &mut Vec<String>,
-) -> Result<encode::Wanted> {
-    let wanted = labels.assign(classes, missing.is_some())?;
-    let left_out = wanted.iter().filter(|label| label.is_none()).count();
-    if left_out > 0 {
-        notices.push(format!("left out {} of neither class", count(left_out, "row")));
+impl Training {
+    fn new(
+        examples: Examples<'static>,
+        schema: Schema,
+        notices: Vec<String>,
+        grid: Grid,
+        labels: &Labels,
+        wanted: &Wanted,
+    ) -> Result<Self> {
+        let names = schema.classes.names();
+        let mut is_left = vec![false; names.len()];
+        examples.classes.iter().for_each(|&class| is_left[class as usize] = true);
+        if let Some(lost) = is_left.iter().position(|&is_left| !is_left) {
+            bail!(
+                "every row of the class {} has a missing value\n  --missing mean keeps such rows.",
+                quoted(names[lost])
+            );
+        }
+        let mut data_rows = Vec::with_capacity(examples.classes.len());
+        data_rows.extend((0..wanted.len()).filter(|&row| wanted[row].is_some()));
+        let (mut lines, mut classes) = (grid.cells.lines, wanted.iter());
+        lines.retain(|_| classes.next().is_some_and(Option::is_some));
+        let rest = labels.rest(&schema.classes, wanted);
+        Ok(Self { examples, schema, notices, data_rows, lines, rest })
     }
-    Ok(wanted)
+}
+
+/// What is known of a file before it is read.
+struct Hints<'a> {
+    dialect: &'a Dialect,
+    /// For a training file, what chooses its columns.
+    training: Option<&'a Options>,
+    /// Words that its header would hold, and that its rows would, in the form that is compared.
+    names: HashSet<Cow<'a, str>>,
+    values: HashSet<Cow<'a, str>>,
+    /// The training file's names of features, its number of columns and its decimal mark.
+    features: Vec<&'a str>,
+    width: usize,
+    decimal: Option<Decimal>,
+}
+
+impl<'a> Hints<'a> {
+    fn none(dialect: &'a Dialect) -> Self {
+        let (names, values, features) = Default::default();
+        Self { dialect, training: None, names, values, features, width: 0, decimal: None }
+    }
+
+    fn for_training(options: &'a Options) -> Self {
+        let names = options.label.iter().chain(&options.weight);
+        let names = names.filter(|name| !matches!(&name[..], "first" | "last"));
+        let names = names.map(|name| words::key(name)).collect();
+        Self { training: Some(options), names, ..Self::none(&options.dialect) }
+    }
+
+    fn for_matching(schema: &'a Schema, dialect: &'a Dialect) -> Self {
+        let Features::Columns { columns, label, width, decimal, .. } = &schema.features else {
+            return Self::none(dialect);
+        };
+        let features = columns.iter().map(|source| &source.place.name[..]);
+        let features = Vec::from_iter(features.filter(|name| !name.is_empty()));
+        let names =
+            HashSet::from_iter(features.iter().copied().chain([&label.name[..]]).map(words::key));
+        let categories = columns.iter().flat_map(|source| source.categories.iter().flatten());
+        let values = categories.map(String::as_str).chain(schema.classes.labels()).map(words::key);
+        // A word that is both, such as y, says nothing.
+        let values = values.filter(|value| !names.contains(value)).collect();
+        Self { names, values, features, width: *width, decimal: *decimal, ..Self::none(dialect) }
+    }
 }
 
 enum Contents {
@@ -224,42 +204,29 @@ enum Contents {
     Pairs(libsvm::Pairs),
 }
 
-/// Parses a file for `interpret`, and puts the file's name on every error and notice.
-fn with_file<T>(
-    path: &Path,
-    dialect: &Dialect,
-    interpret: impl FnOnce(Contents, &mut Vec<String>) -> Result<T>,
-) -> Result<(T, Vec<String>)> {
-    let mut notices = Vec::new();
-    let result = parse(path, dialect).and_then(|mut contents| {
-        if let Contents::Table(grid) = &mut contents {
-            ensure!(grid.rows() > 0, "there are no data rows");
-            notices.append(&mut grid.notices);
+fn parse(path: &Path, hints: &Hints) -> Result<Contents> {
+    ensure!(hints.dialect.index_base.is_none_or(|first| first <= 1), "--index-base must be 0 or 1");
+    let grid = match source::open(path, hints.dialect.encoding.as_deref())? {
+        source::Source::Parquet(bytes) => columnar::read(bytes)?,
+        source::Source::Zip(bytes) => {
+            crate::panics::contained(|| xlsx::read(&bytes, hints)).ok().context(xlsx::DAMAGED)??
         }
-        interpret(contents, &mut notices)
-    });
-    let name = display_name(path);
-    let value = result.with_context(|| name.clone())?;
-    const SHOWN: usize = 30;
-    if notices.len() > SHOWN {
-        let rest = notices.drain(SHOWN..).len();
-        notices.push(format!("and {} like these", count(rest, "more note")));
-    }
-    Ok((value, notices.iter().map(|notice| format!("{name}: {notice}")).collect()))
+        source::Source::Text(text) if libsvm::is_libsvm(&text.head) => {
+            return libsvm::read(text).map(Contents::Pairs);
+        }
+        source::Source::Text(text) => delimited::read(text, hints)?,
+    };
+    ensure!(grid.rows() > 0, "there are no data rows");
+    Ok(Contents::Table(grid))
 }
 
-fn parse(path: &Path, dialect: &Dialect) -> Result<Contents> {
-    Ok(match source::open(path, dialect.encoding.as_deref())? {
-        source::Source::Parquet(bytes) => Contents::Table(columnar::read(bytes, dialect)?),
-        source::Source::Workbook(bytes) => {
-            let grid = crate::panics::contained(|| xlsx::read(&bytes, dialect));
-            Contents::Table(grid.ok().context(xlsx::DAMAGED)??)
-        }
-        source::Source::Text(text) if libsvm::is_libsvm(text.block()) => {
-            Contents::Pairs(libsvm::read(text)?)
-        }
-        source::Source::Text(text) => Contents::Table(delimited::read(text, dialect)?),
-    })
+fn name_notices(path: &Path, notices: &mut Vec<String>) {
+    if notices.len() > NOTICES {
+        let rest = notices.drain(NOTICES..).len();
+        notices.push(format!("and {} like these", count(rest, "more note")));
+    }
+    let name = display_name(path);
+    notices.iter_mut().for_each(|notice| *notice = format!("{name}: {notice}"));
 }
 
 /// A path as messages name it.
@@ -269,8 +236,4 @@ pub fn display_name(path: &Path) -> String {
     } else {
         text::one_line(&path.display().to_string())
     }
-}
-
-fn at_line(line: usize, problem: impl Display) -> String {
-    format!("line {line}: {problem}")
 }

@@ -1,7 +1,8 @@
 //! Numbers as people write them.
 
 use serde::{Deserialize, Serialize};
-use unicode_normalization::UnicodeNormalization;
+
+use super::digits::Numeral;
 
 /// The mark between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -13,6 +14,15 @@ pub enum Decimal {
     Comma,
 }
 
+impl Decimal {
+    pub(super) fn byte(self) -> u8 {
+        match self {
+            Self::Point => b'.',
+            Self::Comma => b',',
+        }
+    }
+}
+
 /// What a cell's text can mean as a number.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Reading {
@@ -21,11 +31,69 @@ pub(super) enum Reading {
     /// Valid with this decimal mark only, which says something about the file.
     Proves(Decimal, f64),
     /// Such as 1,234.
-    Ambiguous {
-        point: f64,
-        comma: f64,
-    },
+    Ambiguous(Ambiguous),
     NotANumber,
+}
+
+impl Reading {
+    /// For a `field` in a program's notation, whose `value` takes any mark as the decimal one.
+    #[inline]
+    fn of(field: &[u8], value: f64, mark: Option<Decimal>) -> Self {
+        let Some(mark) = mark else { return Self::Plain(value) };
+        let unsigned = &field[usize::from(matches!(field[0], b'-' | b'+'))..];
+        let could_be_thousands = match unsigned {
+            [b'1'..=b'9', whole @ .., b'.' | b',', a, b, c] => {
+                whole.len() <= 2 && [a, b, c].iter().all(|byte| byte.is_ascii_digit())
+            }
+            _ => false,
+        };
+        if could_be_thousands {
+            Self::Ambiguous(Ambiguous::new(1000.0 * value, mark, false))
+        } else {
+            Self::Proves(mark, value)
+        }
+    }
+}
+
+/// A number whose one mark has up to three digits before it and three after. It is packed into the
+/// bits of a cell: the digits, and above them the flags.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Ambiguous(pub u32);
+
+impl Ambiguous {
+    const NEGATIVE: u32 = 1 << 20;
+    const COMMA: u32 = 1 << 21;
+    const PERCENT: u32 = 1 << 22;
+
+    /// `digits` is the number without its mark, to within rounding.
+    #[inline]
+    fn new(digits: f64, mark: Decimal, is_percent: bool) -> Self {
+        let flags = u32::from(digits < 0.0) * Self::NEGATIVE
+            + u32::from(mark == Decimal::Comma) * Self::COMMA
+            + u32::from(is_percent) * Self::PERCENT;
+        Self((digits.abs() + 0.5) as u32 + flags)
+    }
+
+    #[inline]
+    pub fn mark(self) -> Decimal {
+        if self.0 & Self::COMMA == 0 { Decimal::Point } else { Decimal::Comma }
+    }
+
+    /// Its value in a file with this decimal mark.
+    #[inline]
+    pub fn value(self, decimal: Decimal) -> f64 {
+        let divisor = if decimal == self.mark() { 1000.0 } else { 1.0 }
+            * if self.0 & Self::PERCENT == 0 { 1.0 } else { 100.0 }
+            * if self.0 & Self::NEGATIVE == 0 { 1.0 } else { -1.0 };
+        f64::from(self.0 % Self::NEGATIVE) / divisor
+    }
+
+    pub fn spelling(self) -> String {
+        let written = |flag, text| if self.0 & flag == 0 { "" } else { text };
+        let (sign, percent) = (written(Self::NEGATIVE, "-"), written(Self::PERCENT, "%"));
+        let (digits, mark) = (self.0 % Self::NEGATIVE, char::from(self.mark().byte()));
+        format!("{sign}{}{mark}{:03}{percent}", digits / 1000, digits % 1000)
+    }
 }
 
 /// A finite number in a program's notation.
@@ -34,19 +102,42 @@ pub(super) fn plain(text: &str) -> Option<f64> {
     fast_float2::parse(text).ok().filter(|value: &f64| value.is_finite())
 }
 
-/// The number that `bytes` start with, and its length.
+pub(super) fn is_number(text: &str) -> bool {
+    read(text) != Reading::NotANumber
+}
+
+/// What a trimmed text means as a number.
 #[inline]
-pub(super) fn leading(bytes: &[u8]) -> Option<(f64, usize)> {
-    // Signs come at random, so the parser's branch on them is mispredicted half of the time.
-    let (&first, second) = (bytes.first()?, bytes.get(1).copied().unwrap_or(0));
-    let minus = (first == b'-') & second.is_ascii_digit();
-    let (value, length) =
-        fast_float2::parse_partial::<f64, _>(&bytes[usize::from(minus)..]).ok()?;
-    Some((f64::from_bits(value.to_bits() ^ u64::from(minus) << 63), length + usize::from(minus)))
+pub(super) fn read(text: &str) -> Reading {
+    if text.as_bytes().first().is_none_or(u8::is_ascii_alphabetic) {
+        return Reading::NotANumber;
+    }
+    match plain(text) {
+        Some(value) => {
+            Reading::of(text.as_bytes(), value, text.contains('.').then_some(Decimal::Point))
+        }
+        None => formatted(text),
+    }
+}
+
+/// Speed only: what [`read`] makes of `bytes[start..end]`, if that has a usual form.
+#[inline]
+pub(super) fn usual(bytes: &[u8], start: usize, end: usize) -> Option<Reading> {
+    let field = &bytes[start..end];
+    if !matches!(field.first()?, b'-' | b'0'..=b'9') {
+        return None;
+    }
+    let mark = field.iter().find_map(|byte| match byte {
+        b'.' => Some(Decimal::Point),
+        b',' => Some(Decimal::Comma),
+        _ => None,
+    });
+    let value = Numeral::read(bytes, start, end, mark.map_or(0, Decimal::byte))?.value()?;
+    Some(Reading::of(field, value, mark))
 }
 
 /// Understands thousands separators, currency and percent signs, and accountants' negatives.
-pub(super) fn read(text: &str) -> Reading {
+fn formatted(text: &str) -> Reading {
     let lettered = text.bytes().filter(u8::is_ascii_alphabetic).nth(1).is_some();
     if lettered || !text.chars().any(char::is_numeric) {
         return Reading::NotANumber;
@@ -74,7 +165,15 @@ pub(super) fn read(text: &str) -> Reading {
     };
     match (with('.', ','), with(',', '.')) {
         (Some(point), Some(comma)) if point == comma => Reading::Plain(point),
-        (Some(point), Some(comma)) => Reading::Ambiguous { point, comma },
+        (Some(point), Some(comma)) => {
+            let (whole, mark) = if digits.contains(',') {
+                (point, Decimal::Comma)
+            } else {
+                (comma, Decimal::Point)
+            };
+            let scale = percent.map_or(1.0, |_| 100.0);
+            Reading::Ambiguous(Ambiguous::new(scale * whole, mark, percent.is_some()))
+        }
         (Some(point), None) => Reading::Proves(Decimal::Point, point),
         (None, Some(comma)) => Reading::Proves(Decimal::Comma, comma),
         (None, None) => Reading::NotANumber,
@@ -102,50 +201,12 @@ fn without_separators(digits: &str, decimal: char, thousands: char) -> Option<St
         }
         _ => true,
     };
+    // In 1 234,567 the comma is no thousands separator, since the space is.
+    let is_mixed = whole.contains(thousands) && whole.matches(thousands).count() + 1 < groups.len();
     let whole = groups.concat();
-    let valid = grouped && whole.bytes().all(|b| b.is_ascii_digit()) && !rest.contains(thousands);
+    let valid = grouped
+        && !is_mixed
+        && whole.bytes().all(|b| b.is_ascii_digit())
+        && !rest.contains(thousands);
     valid.then(|| whole + &rest.replacen(decimal, ".", 1))
-}
-
-/// The form in which names, categories and labels are compared: letter case, stray spaces and the
-/// way that accents are stored make no difference.
-pub(super) fn key(text: &str) -> String {
-    let text = text.trim_matches(|c: char| c.is_whitespace() || c.is_control());
-    text.nfkc().flat_map(char::to_lowercase).collect()
-}
-
-/// Whether a [`key`] stands for a missing value. Among numbers, a dash or "none" does too.
-pub(super) fn is_missing(key: &str, among_numbers: bool) -> bool {
-    matches!(key, "" | "?" | "na" | "n/a" | "#n/a" | "nan" | "null" | "<na>")
-        || (among_numbers && matches!(key, "-" | "--" | "." | "none" | "–" | "—"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Decimal::{Comma, Point};
-    use super::Reading::*;
-    use super::read;
-
-    #[test]
-    fn a_number_proves_its_decimal_mark_or_is_ambiguous() {
-        let cases = [
-            ("1,234", Ambiguous { point: 1234.0, comma: 1.234 }),
-            ("0,234", Proves(Comma, 0.234)),
-            ("1.234,5", Proves(Comma, 1234.5)),
-            ("1,234,567", Proves(Point, 1_234_567.0)),
-            ("1\u{a0}234", Plain(1234.0)),
-            ("−1,5e-3", Proves(Comma, -0.0015)),
-            ("($1,200.50)", Proves(Point, -1200.5)),
-            ("12.3%", Proves(Point, 0.123)),
-            ("12,34,5", NotANumber),
-            ("1.2.2020", NotANumber),
-            ("1-", Plain(-1.0)),
-            ("3.400E+03", Proves(Point, 3400.0)),
-            ("--1", NotANumber),
-            ("1e999", NotANumber),
-        ];
-        for (text, expected) in cases {
-            assert_eq!(read(text), expected, "{text}");
-        }
-    }
 }

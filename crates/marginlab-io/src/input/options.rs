@@ -1,8 +1,5 @@
 //! What a user can say about a data file.
 
-use std::collections::HashSet;
-
-use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::Decimal;
@@ -21,20 +18,6 @@ pub struct Dialect {
     pub sheet: Option<String>,
     /// The index of a LIBSVM file's first feature, 0 or 1, where the file does not settle it.
     pub index_base: Option<u32>,
-    /// What is known of the file before it is read.
-    #[serde(skip)]
-    pub hints: Hints,
-}
-
-/// What `--label` or a training file tells about a file, in the form in which texts are compared.
-#[derive(Clone, Debug, Default)]
-pub struct Hints {
-    /// Words that its header would hold.
-    pub(super) names: HashSet<String>,
-    /// Words that its rows would hold.
-    pub(super) values: HashSet<String>,
-    /// The decimal mark, if its own numbers do not settle it.
-    pub(super) decimal: Option<Decimal>,
 }
 
 /// What to do about missing values.
@@ -59,9 +42,9 @@ pub struct Options {
     pub negative: Option<String>,
     /// The column of the rows' weights, named as for `label`. It is never a feature.
     pub weight: Option<String>,
-    /// A column to leave out; may be repeated
+    /// Columns to leave out.
     pub ignore: Vec<String>,
-    /// A column to read as categories, whatever it holds; may be repeated
+    /// Columns whose values are taken as they stand: as categories or, for the labels, as classes.
     pub text: Vec<String>,
     /// What to do about missing values. By default: refuse them.
     pub missing: Option<Missing>,
@@ -70,25 +53,4 @@ pub struct Options {
     /// How the file is written.
     #[serde(flatten)]
     pub dialect: Dialect,
-}
-
-impl Options {
-    /// What the flags about columns mean for a LIBSVM file, which has indices in their place.
-    pub(super) fn ignored_indices(&self) -> Result<Vec<u32>> {
-        let label_first =
-            self.label.as_deref().is_none_or(|label| matches!(label, "first" | "1" | "label"));
-        ensure!(
-            label_first && self.text.is_empty(),
-            "a LIBSVM file has its label first and only numbers after it\n  Leave out --label and \
-             --text."
-        );
-        let indices = self.ignore.iter().flat_map(|list| list.split(','));
-        indices
-            .map(|index| {
-                index.parse().with_context(|| {
-                    format!("--ignore {index:?}: a LIBSVM file has only numbered features")
-                })
-            })
-            .collect()
-    }
 }

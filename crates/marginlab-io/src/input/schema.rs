@@ -1,12 +1,9 @@
 //! How a training file's columns became features, so that other files can be read the same way.
 
-use std::collections::HashSet;
-
-use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::Decimal;
 use super::classes::Classes;
-use super::{Decimal, Hints, number};
 
 /// Everything that a training file settled.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,25 +61,6 @@ pub struct Source {
     pub categories: Option<Vec<String>>,
 }
 
-impl Schema {
-    pub(super) fn hints(&self) -> Hints {
-        let Features::Columns { columns, label, decimal, .. } = &self.features else {
-            return Hints::default();
-        };
-        let names = columns.iter().map(|source| &source.place.name).chain([&label.name]);
-        let values = columns
-            .iter()
-            .flat_map(|source| source.categories.iter().flatten())
-            .map(String::as_str)
-            .chain(self.classes.names());
-        let names = HashSet::from_iter(names.map(|name| number::key(name)));
-        // A word that is both, such as y, says nothing.
-        let values =
-            values.map(|value| number::key(value)).filter(|value| !names.contains(value)).collect();
-        Hints { names, values, decimal: *decimal }
-    }
-}
-
 impl Place {
     /// Its name, or `column N`.
     pub fn title(&self) -> String {
@@ -107,26 +85,6 @@ impl Features {
         match self {
             Self::Columns { columns, .. } => columns.iter().map(Source::width).sum(),
             Self::Indices { count, .. } => *count,
-        }
-    }
-
-    /// The columns, the label and the width that a table of `found` columns is matched against.
-    /// LIBSVM features stand for unnamed columns with the label last.
-    pub(super) fn as_columns(&self, found: usize) -> Result<(Vec<Source>, Place, usize)> {
-        match self {
-            Self::Columns { columns, label, width, .. } => {
-                Ok((columns.clone(), label.clone(), *width))
-            }
-            &Self::Indices { count, .. } => {
-                ensure!(
-                    count <= found,
-                    "the training file had {count} features, and this table has fewer columns"
-                );
-                let place = |position| Place { name: String::new(), position };
-                let columns =
-                    (0..count).map(|position| Source { place: place(position), categories: None });
-                Ok((columns.collect(), place(count), count + 1))
-            }
         }
     }
 

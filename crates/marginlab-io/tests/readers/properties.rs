@@ -1,9 +1,10 @@
 //! Properties of the readers: what is written is read, and no bytes cause a panic.
 
 use marginlab_core::{Dataset, Label};
-use marginlab_io::input::{Missing, Options, read_training};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+
+use crate::{feature, predict, refusal, rows, train};
 
 #[derive(Clone, Debug)]
 struct Dialect {
@@ -89,15 +90,28 @@ fn written(data: &Dataset, dialect: &Dialect) -> String {
     title.into_iter().chain(header).chain(rows).collect()
 }
 
-fn read(bytes: impl AsRef<[u8]>, options: &Options) -> anyhow::Result<Dataset> {
-    let folder = tempfile::tempdir()?;
-    let path = folder.path().join("data");
-    std::fs::write(&path, bytes)?;
-    let examples = read_training(&path, options)?.examples;
-    let values =
-        (0..examples.matrix.rows()).flat_map(|row| examples.matrix.row(row).values().to_vec());
-    let labels = examples.classes.iter().map(|&class| Label::from(class > 0));
-    Ok(Dataset::dense(examples.matrix.features(), Vec::from_iter(values), labels.collect())?)
+fn read(text: &str) -> Result<Dataset, String> {
+    let examples = train(text, "")?.examples;
+    let labels = examples.classes.iter().map(|&class| Label::from(class == 1)).collect();
+    Ok(Dataset::dense(examples.matrix.features(), rows(&examples).concat(), labels).unwrap())
+}
+
+/// Numbers of every length and form, and the cases that are hardest to round.
+fn numerals() -> impl Strategy<Value = String> {
+    // From 2⁵² on, a half lies exactly between two `f64`.
+    let halfway = (1u64 << 52..1 << 53, 0..3usize).prop_map(|(whole, side)| {
+        let (high, low) = (whole / 1_000_000_000, whole % 1_000_000_000);
+        format!("{high}.{low:09}{}e+09", ["5", "499", "501"][side])
+    });
+    prop_oneof![
+        "[-+]?[0-9]{1,9}\\.[0-9]{0,22}",
+        "-?0\\.0{0,8}[0-9]{1,17}",
+        "[-+]?[0-9]\\.[0-9]{1,19}[eE][-+]?[0-2]?[0-9]",
+        "-?[0-9]{0,4}\\.[0-9]{1,4}",
+        "[-+]?[0-9]{1,21}",
+        (-1e3..1e3).prop_map(|x: f64| x.to_string()),
+        halfway,
+    ]
 }
 
 proptest! {
@@ -106,22 +120,49 @@ proptest! {
     #[test]
     fn delimited_text_reads_back_in_every_dialect(data in data_sets(), dialect in dialects()) {
         let text = written(&data, &dialect);
-        prop_assert_eq!(read(&text, &Options::default()).map_err(|error| format!("{error:#}")), Ok(data), "{}", text);
+        prop_assert_eq!(read(&text), Ok(data), "{}", text);
     }
 
     #[test]
     fn libsvm_text_reads_back_from_either_first_index(data in data_sets(), first in 0..2usize) {
         let pair = |(feature, x): (usize, &f64)| format!(" {}:{x:e}", feature + first);
         let text = String::from_iter(data.iter().map(|(row, label)| format!("{}{} # note\n", label.sign(), String::from_iter(row.values().iter().enumerate().map(pair)))));
-        prop_assert_eq!(read(text, &Options::default()).unwrap(), data);
+        prop_assert_eq!(read(&text).unwrap(), data);
     }
 
     #[test]
-    fn any_bytes_give_rows_or_a_message(bytes: Vec<u8>, text in "([-+0-9.,;:|#\"e? \t\r\n]|x|y|é|−|label|\n1,0|\n2,1){0,60}") {
-        let options = Options { missing: Some(Missing::Mean), ..Options::default() };
-        for start in [&b""[..], b"PAR1", b"PK\x03\x04", b"\x1f\x8b"] {
-            prop_assert!(read([start, &bytes].concat(), &options).map_or_else(|error| !error.to_string().is_empty(), |data| data.rows() >= 2));
+    fn every_numeral_is_rounded_as_the_standard_library_rounds_it(numerals in proptest::collection::vec(numerals(), 100)) {
+        let text = String::from_iter(numerals.iter().enumerate().map(|(row, numeral)| format!("{numeral}\t{}\n", row % 2)));
+        for text in [text.replace('.', ","), text] {
+            let found = feature(&train(text, "--header no").unwrap().examples, 0);
+            for (numeral, found) in numerals.iter().zip(&found) {
+                prop_assert_eq!(*found, numeral.parse::<f64>().unwrap(), "{}", numeral);
+            }
+            prop_assert_eq!(found.len(), 100);
         }
-        prop_assert!(read(text, &options).map_or_else(|error| !error.to_string().is_empty(), |data| data.only_class().is_none()));
+    }
+
+    #[test]
+    fn a_signature_before_any_bytes_is_refused_as_that_format(bytes: Vec<u8>) {
+        for (start, format) in [(&b"PAR1\x15"[..], "Parquet"), (b"PK\x03\x04", "zip"), (b"\x1f\x8b", "gzip"), (b"BZh91AY&SY", "bz2")] {
+            refusal(train([start, &bytes].concat(), ""), &[format, "truncated or damaged"]);
+        }
+    }
+
+    /// Whatever is accepted has every class, true lines, and a schema that can be used.
+    #[test]
+    fn any_text_is_refused_or_read_consistently(text in "([-+0-9.,;:|#\"'e? \t\r\n]|x|y|é|−|label|\n1,0|\n2,1){0,60}") {
+        match train(&text, "--missing mean") {
+            Ok(training) => {
+                let classes = training.schema.classes.names().len() as u32;
+                prop_assert!(classes >= 2 && (0..classes).all(|class| training.examples.classes.contains(&class)));
+                let last = text.replace("\r\n", "\n").split(['\n', '\r']).count();
+                prop_assert!(training.lines.is_sorted_by(|a, b| a < b) && training.lines.iter().all(|line| (1..=last).contains(line)));
+                if let Ok(again) = predict(&training.schema, &text, "--missing mean") {
+                    prop_assert_eq!(again.examples.matrix.features(), training.examples.matrix.features());
+                }
+            }
+            Err(message) => prop_assert!(message.starts_with("FILE: ") && !message.contains("damaged"), "{}", message),
+        }
     }
 }
