@@ -1,7 +1,7 @@
 //! What planes over the monomials of one or two features make of a panel.
 
 use anyhow::Result;
-use marginlab_core::Hyperplane;
+use marginlab_core::{Hyperplane, Monomials};
 
 use super::contour::{CURVED, STRAIGHT, Surface};
 use super::drawing::Rect;
@@ -49,26 +49,5 @@ pub(super) fn leads(scores: &[f64]) -> impl Fn(usize) -> f64 {
         score if scores.len() == 1 => score,
         score if score == best => score - second,
         score => score - best,
-    }
-}
-
-/// The monomials of degree 1, which are the features themselves.
-pub(super) struct Monomials;
-
-impl Monomials {
-    pub fn new(_features: usize, degree: usize) -> Result<Self> {
-        anyhow::ensure!(degree == 1, "a boundary of a degree above 1 cannot be drawn");
-        Ok(Self)
-    }
-
-    pub fn expand_row(&self, row: &[f64]) -> Vec<f64> {
-        row.to_vec()
-    }
-
-    pub fn expand<'a>(
-        &self,
-        rows: &'a marginlab_core::Matrix,
-    ) -> Result<marginlab_core::Matrix<'a>> {
-        Ok(rows.view())
     }
 }

@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result};
 use indexmap::{IndexMap, IndexSet};
-use marginlab_core::Hyperplane;
+use marginlab_core::{Hyperplane, Monomials};
 
 use super::Figure;
-use super::boundary::{self, Monomials};
+use super::boundary;
 use super::cloud::{self, MOST_RINGS};
 use super::drawing::{Drawing, Point};
 use super::facets::{self, MOST_SERIES};

@@ -1,10 +1,10 @@
 //! A user's own rows, with the boundary that was fitted to them.
 
 use anyhow::{Result, ensure};
-use marginlab_core::{Hyperplane, Matrix};
+use marginlab_core::{Hyperplane, Matrix, Monomials};
 
 use super::axis::{Axis, Limits};
-use super::boundary::{self, Monomials, leads};
+use super::boundary::{self, leads};
 use super::cloud::{self, Dot, MOST_RINGS};
 use super::contour::{STRAIGHT, Surface};
 use super::direction;

@@ -11,7 +11,8 @@ const TEXT_TAG: &str = "<text ";
 /// The size at which text is measured.
 const MEASURING_SIZE: f64 = 100.0;
 
-fn parse(svg: &str, needs_system: bool) -> Result<Tree> {
+/// The SVG, with its size in points.
+pub(super) fn parse(svg: &str, needs_system: bool) -> Result<Tree> {
     let options = Options {
         dpi: POINTS_PER_INCH as f32,
         fontdb: fonts::database(needs_system),
@@ -25,12 +26,9 @@ fn parse(svg: &str, needs_system: bool) -> Result<Tree> {
     Ok(Tree::from_str(svg, &options)?)
 }
 
-/// The SVG, with its size in points.
-pub(super) fn tree(svg: &str, needs_system: bool) -> Result<Tree> {
-    if !needs_system {
-        return parse(svg, false);
-    }
-    let first = parse(&with_attributes(svg, |number| format!("id=\"{number}\"")), true)?;
+/// The same, with each syllable's [`shortfalls`] made up for.
+pub(super) fn parse_and_space(svg: &str, needs_system: bool) -> Result<Tree> {
+    let first = parse(&with_attributes(svg, |number| format!("id=\"{number}\"")), needs_system)?;
     let texts = HashMap::from_iter(texts(first.root()).into_iter().map(|text| (text.id(), text)));
     let spacing = |number: usize| {
         let Some(text) = texts.get(number.to_string().as_str()) else { return String::new() };
@@ -39,7 +37,7 @@ pub(super) fn tree(svg: &str, needs_system: bool) -> Result<Tree> {
         shifts[0] -= shifts.iter().sum::<f64>() * share_before_anchor(text);
         format!("dx=\"{}\"", Vec::from_iter(shifts.iter().map(f64::to_string)).join(" "))
     };
-    parse(&with_attributes(svg, spacing), true)
+    parse(&with_attributes(svg, spacing), needs_system)
 }
 
 fn texts(group: &Group) -> Vec<&Text> {
@@ -114,4 +112,28 @@ fn shaped_width(stretch: Stretch) -> Option<f64> {
     let text = texts(tree.root()).pop()?;
     let lacking: f64 = shortfalls(text, &tree).iter().sum();
     Some((f64::from(text.bounding_box().width()) + lacking) / MEASURING_SIZE)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The width of the ink of a text in the embedded font, at a size of 100.
+    fn inked(text: &str, parse: fn(&str, bool) -> Result<Tree>) -> f32 {
+        let svg = format!(
+            "<svg xmlns='http://www.w3.org/2000/svg'>\
+             <text font-family='DejaVu Sans' font-size='100'>{text}</text></svg>"
+        );
+        texts(parse(&svg, false).unwrap().root())[0].flattened().bounding_box().width()
+    }
+
+    #[test]
+    fn a_syllable_of_several_glyphs_has_room_for_all() {
+        // In Lao, the first is the second with a ring above, and is shaped as one syllable.
+        let (joined, plain) = ("ນຳນຳ", "ນານາ");
+        assert!((inked(joined, parse_and_space) - inked(plain, parse)).abs() < 1.0);
+        assert!(inked(joined, parse) < inked(plain, parse) - 10.0, "usvg now needs no help");
+        let [joined, plain] = [joined, plain].map(|text| fonts::stretches(text)[0]);
+        assert!((width(joined) - plain.unshaped_width()).abs() < 0.01);
+    }
 }

@@ -30,6 +30,7 @@ pub(super) struct Svg {
     /// All that follows the root's opening tag.
     body: String,
     needs_system: bool,
+    is_shaped: bool,
     /// The characters that no font has.
     missing: BTreeSet<char>,
 }
@@ -58,6 +59,7 @@ impl Svg {
             ),
             body: String::new(),
             needs_system: false,
+            is_shaped: false,
             missing: BTreeSet::new(),
         };
         let mut text = String::new();
@@ -104,6 +106,7 @@ impl Svg {
         };
         for run in &runs {
             self.needs_system |= run.stretch.needs_system();
+            self.is_shaped |= run.stretch.is_shaped();
             self.missing.extend(run.stretch.missing());
             let families = run.stretch.families();
             let font = FontDesc::new(
@@ -150,6 +153,7 @@ impl Svg {
 
     /// Its shapes and shaped text, measured in points.
     pub fn tree(&self) -> Result<Tree> {
-        shaping::tree(&self.signed(""), self.needs_system)
+        let parse = if self.is_shaped { shaping::parse_and_space } else { shaping::parse };
+        parse(&self.signed(""), self.needs_system)
     }
 }
