@@ -21,7 +21,7 @@ sweep *names:
 
 # Run the tests.
 test *options:
-    cargo test --release --locked --workspace "$@"
+    cargo test --release --locked "$@"
 
 # Check formatting and lints.
 lint:
@@ -30,11 +30,28 @@ lint:
 
 # Test against the data sets with known answers in DIR/data and DIR/cases.
 test-reference dir:
-    MARGINLAB_REFERENCE="$(cd "$1" && pwd)" cargo test --release --locked --workspace --test reference -- --ignored
+    MARGINLAB_REFERENCE="$(cd "$1" && pwd)" cargo test --release --locked --test reference -- --ignored
+
+# Hold every claim of the standard experiments under other seeds.
+test-claims:
+    cargo test --release --locked --test claims -- --ignored
+
+# Sweep with the example program that has a learner and a generator of its own.
+test-example:
+    #!/usr/bin/env sh
+    set -eu
+    out=$(mktemp -d)
+    trap 'rm -rf "$out"' EXIT
+    cargo run --release --locked --quiet --example own-lab -- sweep examples/rings.toml --out "$out"
+    {{ marginlab }} report "$out"
+
+# Build the Python package, lint it, and run its tests and the notebook.
+test-python:
+    scripts/test-python.sh
 
 # Sweep through a one-node Slurm on loopback, kill a task, and compare with a local run.
 test-slurm:
-    cargo test --release --locked --workspace --test slurm -- --ignored --nocapture
+    cargo test --release --locked --test slurm -- --ignored --nocapture
 
 # Install from the packaged crates and from git, outside the checkout, and sweep there.
 test-install:
@@ -42,8 +59,8 @@ test-install:
 
 # Submit the sweep as a Slurm job array with a merge job. Options go to sbatch; see docs/scaling.md.
 slurm *options:
-    cargo build --release --locked --bin marginlab
-    scripts/slurm.sh "${CARGO_TARGET_DIR:-target}/release/marginlab" "$@"
+    [ -n "${MARGINLAB_PROGRAM:-}" ] || cargo build --release --locked --bin marginlab
+    scripts/slurm.sh "${MARGINLAB_PROGRAM:-${CARGO_TARGET_DIR:-target}/release/marginlab}" "$@"
 
 # Time marginlab against its peers; `just peers --help` lists the options.
 peers *options:

@@ -111,3 +111,26 @@ fn a_sweep_through_slurm_with_a_killed_task_equals_a_local_one() {
     lab.run("sweep 'a $(study).toml' --out local");
     assert_eq!(rows(&lab.runs("results/a $(study)")), rows(&lab.runs("local/a $(study)")));
 }
+
+#[cfg(unix)]
+#[test]
+fn the_merge_job_goes_to_the_cluster_that_took_the_array() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let lab = Lab::with("experiments/study.toml", EXPERIMENT);
+    lab.write("bin/sbatch", "#!/bin/sh\necho \"$@\" >> submitted\necho '41;north'\n");
+    std::fs::set_permissions(lab.path("bin/sbatch"), PermissionsExt::from_mode(0o755)).unwrap();
+    let mut script = Command::new("bash");
+    let path = format!("{}:{}", lab.path("bin").display(), std::env::var("PATH").unwrap());
+    script
+        .arg(repository().join("scripts/slurm.sh"))
+        .arg(PROGRAM)
+        .current_dir(lab.path(""))
+        .env("PATH", path);
+    assert_eq!(finish(script, 0).out, "array 41, merge 41, on cluster north\n");
+    let submitted = lab.text("submitted");
+    assert_contains(
+        submitted.lines().nth(1).unwrap(),
+        &["--clusters=north", "--dependency=afterany:41 "],
+    );
+}

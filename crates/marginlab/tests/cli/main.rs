@@ -8,6 +8,7 @@ mod experiments;
 mod fitting;
 mod generating;
 mod keeping;
+mod layout;
 mod manual;
 mod models;
 mod reports;

@@ -134,6 +134,7 @@ pub fn rows(table: &Table) -> Vec<String> {
     let cell =
         |row: usize, (name, column): (&str, &marginlab::tables::Column)| match column.text(row) {
             Some(text) => format!("{name}={text} "),
+            None if column.number(row).is_nan() => String::new(),
             None => format!("{name}={:?} ", column.number(row)),
         };
     let kept = || table.columns().filter(|(name, _)| *name != "seconds");
