@@ -85,7 +85,7 @@ impl Reading {
         } = self.clone();
         let Format { encoding, decimal, header, sheet, index_base } = format;
         let dialect =
-            Dialect { encoding, decimal, header, sheet, index_base, ..Dialect::default() };
+            Dialect { encoding, decimal, header, sheet, index_base };
         Options { label, positive, negative, weight, ignore, text, missing, standardize, dialect }
     }
 

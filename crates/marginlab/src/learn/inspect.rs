@@ -225,9 +225,6 @@ impl Inspection {
 
 /// False if any verdict is, true if all are, and otherwise unknown.
 pub fn all_separable(verdicts: impl Iterator<Item = Option<bool>>) -> Option<bool> {
-    verdicts.fold(Some(true), |all, next| match (all, next) {
-        (Some(false), _) | (_, Some(false)) => Some(false),
-        (Some(true), Some(true)) => Some(true),
-        (None, _) | (_, None) => None,
-    })
+    let verdicts = Vec::from_iter(verdicts);
+    if verdicts.contains(&Some(false)) { Some(false) } else { verdicts.into_iter().min().flatten() }
 }
