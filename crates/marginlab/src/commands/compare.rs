@@ -260,7 +260,7 @@ fn print_results(
         let name = text::capitalised(&runs.level("setting", *row));
         writeln!(
             out,
-            "{name} predicts one class in {count} of {folds} folds, where its accuracy says nothing of the rows."
+            "{name} predicts one class in {count} of {folds} folds, as the baseline does."
         )?;
     }
     if !idle.is_empty() && !weighted {

@@ -112,7 +112,8 @@ pub fn main(registry: Registry) -> ExitCode {
         .as_deref()
         .and_then(Path::file_stem)
         .map(|name| name.to_string_lossy().into_owned());
-    let host = name.map_or_else(Host::default, |name| Host { invocation: vec![name], file: None });
+    let host =
+        name.map_or_else(Host::default, |name| Host { invocation: vec![name], ..Host::default() });
     ExitCode::from(run(&registry, &host, std::env::args_os()))
 }
 

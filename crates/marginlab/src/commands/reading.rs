@@ -84,8 +84,7 @@ impl Reading {
             ..
         } = self.clone();
         let Format { encoding, decimal, header, sheet, index_base } = format;
-        let dialect =
-            Dialect { encoding, decimal, header, sheet, index_base };
+        let dialect = Dialect { encoding, decimal, header, sheet, index_base };
         Options { label, positive, negative, weight, ignore, text, missing, standardize, dialect }
     }
 

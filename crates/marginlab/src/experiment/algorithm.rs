@@ -11,8 +11,8 @@ use super::{Cell, Registry, data};
 use crate::keys::{Checked, Count, Grid, fault};
 use crate::learn::{Algorithm, ClassWeight, LearnerDeclaration};
 
-/// The block's keys that are no learner's.
-pub(super) const OWN_KEYS: [&str; 5] = ["kind", "name", "parts", "seed", "trace"];
+/// The keys of `[[algorithm]]` that no learner can have.
+pub const OWN_KEYS: [&str; 5] = ["kind", "name", "parts", "seed", "trace"];
 /// The lab's key too, unless a learner has one of this name.
 const CLASS_WEIGHT: &str = "class_weight";
 

@@ -159,6 +159,8 @@ pub struct Fitted {
     pub margin_at_most: Option<f64>,
     /// The weights of a point in both classes' hulls, where they meet.
     pub witness: Option<DualWeights>,
+    /// The time of the fit alone, where the learner knows it better than its caller.
+    pub seconds: Option<f64>,
 }
 
 impl Fitted {
@@ -192,6 +194,7 @@ impl Fitted {
             curve: None,
             margin_at_most: None,
             witness: None,
+            seconds: None,
         }
     }
 

@@ -26,6 +26,7 @@ pub struct Trained {
 
 impl Trained {
     pub(super) fn new(fits: Vec<Fitted>, scales: Option<Arc<Scales>>, seconds: f64) -> Self {
+        let seconds = fits.iter().map(|fit| fit.seconds).sum::<Option<f64>>().unwrap_or(seconds);
         let mut trained = Self { fits, seconds, planes: None, scales };
         let planes =
             trained.fits.iter().map(|fit| Some(trained.restore(fit.hyperplane()?.clone())));

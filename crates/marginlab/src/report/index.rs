@@ -71,7 +71,7 @@ impl Entry {
     }
 
     /// The report one heading level down, with its figures inside it.
-    fn html(&self) -> String {
+    pub fn html(&self) -> String {
         let lower =
             |level: HeadingLevel| HeadingLevel::try_from(level as usize + 1).unwrap_or(level);
         let events =

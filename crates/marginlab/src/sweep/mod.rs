@@ -24,7 +24,7 @@ pub(crate) use folder::is_signed;
 use marginlab_io::text::{self, count, grouped};
 pub use plan::{Computed, Plan};
 pub use provenance::Host;
-pub use publish::redraw;
+pub use publish::{html, redraw};
 pub use schema::fields;
 pub use store::load;
 

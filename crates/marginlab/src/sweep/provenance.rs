@@ -20,17 +20,22 @@ pub struct Host {
     /// The file with its compiled code, unless that is the running program. Cached runs of other
     /// code are never reused.
     pub file: Option<PathBuf>,
+    /// What repeats a result, where no command line can.
+    pub call: Option<String>,
 }
 
 impl Default for Host {
     fn default() -> Self {
-        Self { invocation: vec!["marginlab".to_owned()], file: None }
+        Self { invocation: vec!["marginlab".to_owned()], file: None, call: None }
     }
 }
 
 impl Host {
     /// The command with these arguments, quoted so that a shell takes each word as it is.
     pub(crate) fn command(&self, arguments: impl IntoIterator<Item = String>) -> String {
+        if let Some(call) = &self.call {
+            return call.clone();
+        }
         let words = self.invocation.iter().cloned().chain(arguments);
         let words = Vec::from_iter(words.map(|word| marginlab_io::text::one_line(&word)));
         shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()

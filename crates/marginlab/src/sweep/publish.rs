@@ -220,24 +220,34 @@ fn write_unsigned(
     folder.write(provenance::FILE, provenance.json()?.as_bytes())
 }
 
+/// The report in an experiment's folder, with its place on the front page.
+fn entry(folder: Folder) -> Option<(i64, Entry)> {
+    let outline = Outline::load(&folder.0.join(EXPERIMENT)).ok()?;
+    let readme = folder.free_name(README);
+    let markdown = fs::read_to_string(folder.0.join(&readme))
+        .ok()?
+        .split_once("-->")?
+        .1
+        .trim_start()
+        .to_owned();
+    let name = folder.0.file_name()?.to_string_lossy().into_owned();
+    let title = outline.title.unwrap_or(name.clone());
+    Some((
+        outline.position.unwrap_or(i64::MAX),
+        Entry { folder: folder.0, name, readme, title, markdown },
+    ))
+}
+
+/// The report in an experiment's folder as a piece of HTML, with its figures inside it.
+pub fn html(folder: &Path) -> Result<String> {
+    let (_, entry) = entry(Folder(folder.to_owned()))
+        .with_context(|| format!("{} holds no report", folder.display()))?;
+    Ok(entry.html())
+}
+
 /// Writes the front pages from the reports in `root`.
 pub(super) fn index(root: &Folder) -> Result<()> {
-    let mut entries = Vec::from_iter(root.experiments()?.into_iter().filter_map(|folder| {
-        let outline = Outline::load(&folder.0.join(EXPERIMENT)).ok()?;
-        let readme = folder.free_name(README);
-        let markdown = fs::read_to_string(folder.0.join(&readme))
-            .ok()?
-            .split_once("-->")?
-            .1
-            .trim_start()
-            .to_owned();
-        let name = folder.0.file_name()?.to_string_lossy().into_owned();
-        let title = outline.title.unwrap_or(name.clone());
-        Some((
-            outline.position.unwrap_or(i64::MAX),
-            Entry { folder: folder.0, name, readme, title, markdown },
-        ))
-    }));
+    let mut entries = Vec::from_iter(root.experiments()?.into_iter().filter_map(entry));
     entries.sort_by_key(|(position, _)| *position);
     let entries = Vec::from_iter(entries.into_iter().map(|(_, entry)| entry));
     let name = root.free_name(README);

@@ -213,8 +213,19 @@ fn a_time_limit_gives_the_best_so_far_and_says_so() {
 fn where_rounding_prevents_a_proof_the_user_is_told() {
     // No plane with f64 weights passes between neighbouring numbers so far from the origin.
     let lab = Lab::with("rows.csv", "0,0\n1e15,0\n1000000000000000.125,1\n2e15,1\n");
-    assert_ne!(lab.json("inspect rows.csv")["separable"], false);
-    lab.run("generate --rows 200 --dimension 5 --noise 0.2 --out noisy.csv");
-    let fit = lab.run("fit noisy.csv --tolerance 1e-30").out;
-    assert_contains(&fit, &["is inexact", "duality gap"]);
+    let found = lab.json("inspect rows.csv");
+    assert_eq!(
+        json!([found["separable"], found["margin_at_most"], found["witness"]]),
+        json!([null, 0.0625, null])
+    );
+    assert_contains(
+        &lab.run("inspect rows.csv").out,
+        &["could not be decided", "No margin exceeds 0.0625"],
+    );
+    assert_contains(
+        &lab.run("fit rows.csv --algorithm hard-svm").out,
+        &["is inexact", "no separating plane"],
+    );
+    let fit = lab.json("fit rows.csv --c 1e30");
+    assert!(fit["status"] == "inexact" && fit["gap"].as_f64().unwrap() > 1e-6, "{fit}");
 }
