@@ -13,6 +13,9 @@ use super::{heatmap, histogram, lines, plane, scatter, updates};
 use crate::tables::{Query, Statistic, Tables};
 use marginlab_io::output::signature;
 
+/// The extension of an animation.
+const ANIMATION: &str = "gif";
+
 /// A kind of chart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -142,21 +145,16 @@ impl Figure {
             Chart::Updates => updates::draw(self, tables),
         };
         let svg = Svg::of(&picture.drawing)?;
-        let is_asked = |format| self.formats.contains(&format);
-        let still =
-            if is_asked(Format::Svg) && !is_asked(Format::Png) { Format::Svg } else { Format::Png };
-        let named = |extension| format!("{}.{extension}", self.name);
         let dots_per_inch = if self.width_mm.is_some() { PRINT_DPI } else { SCREEN_DPI };
-
-        let (mut files, mut shown) = (Vec::new(), vec![named(still.extension())]);
-        for format in Format::ALL.into_iter().filter(|&format| format == still || is_asked(format))
-        {
-            let name = named(format.extension());
+        let mut files = Vec::new();
+        for format in self.stills() {
+            let name = self.file_name(format.extension());
             let bytes = format.encode(&svg, &name, dots_per_inch)?;
             files.push((name, bytes));
         }
+        let mut shown = vec![files[0].0.clone()];
         if !picture.frames.is_empty() {
-            let name = named("gif");
+            let name = self.file_name(ANIMATION);
             files.push((name.clone(), raster::gif(&picture.frames, &signature(&name))?));
             shown.push(name);
         }
@@ -169,6 +167,24 @@ impl Figure {
             title: picture.title,
             caption: Vec::from_iter(caption.map(String::as_str)).join(" "),
             warnings: warnings.collect(),
+        })
+    }
+
+    /// Every file that it may write.
+    pub fn file_names(&self) -> impl Iterator<Item = String> {
+        let animation = (self.chart == Chart::Updates).then_some(ANIMATION);
+        self.stills().map(Format::extension).chain(animation).map(|end| self.file_name(end))
+    }
+
+    fn file_name(&self, extension: &str) -> String {
+        format!("{}.{extension}", self.name)
+    }
+
+    /// The formats asked for. The first is one that a page can show, if need be a PNG unasked.
+    fn stills(&self) -> impl Iterator<Item = Format> {
+        Format::ALL.into_iter().filter(|format| {
+            self.formats.contains(format)
+                || (*format == Format::Png && !self.formats.contains(&Format::Svg))
         })
     }
 

@@ -301,8 +301,12 @@ impl RowsPlot<'_> {
         })
     }
 
+    /// Each row's place along a direction, from the mean row.
     fn along(&self, direction: &[f64]) -> impl Iterator<Item = f64> {
-        (0..self.rows.rows()).map(move |index| self.rows.row(index).dot(direction))
+        let places = (0..self.rows.rows()).map(|index| self.rows.row(index).dot(direction));
+        let places = Vec::from_iter(places);
+        let mean = places.iter().sum::<f64>() / places.len() as f64;
+        places.into_iter().map(move |place| place - mean)
     }
 
     /// A direction's label, with the feature that it nearly is.

@@ -58,7 +58,9 @@ fn figure(chart: Chart, ys: &[&str]) -> Figure {
 }
 
 fn draw(figure: &Figure, tables: &Tables) -> Picture {
-    Picture::read(&figure.render(tables).unwrap().files[0].1)
+    let files = figure.render(tables).unwrap().files;
+    assert!(figure.file_names().eq(files.iter().map(|(name, _)| name.clone())));
+    Picture::read(&files[0].1)
 }
 
 /// The heights of the circles of a colour, on an axis from 0 to 100.
