@@ -161,3 +161,62 @@ fn homework_figures() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs the reference folder"]
+fn ordinary_sparse_data() {
+    let lab = Lab::new();
+    for (name, case) in load("cases/sparse/expected.json").as_object().unwrap() {
+        let file = path(&format!("cases/sparse/{name}"));
+        let found = lab.json(&format!("inspect {file}"));
+        assert!(found["separable"].is_boolean(), "{name}");
+        assert!(case["separable"].is_null() || found["separable"] == case["separable"], "{name}");
+        if let Some(achieved) = case["svm_margin_at_least"].as_f64() {
+            assert!(found["svm_margin_upper"].as_f64().unwrap() >= achieved, "{name}");
+            assert_close(&found["svm_margin"], found["svm_margin_upper"].as_f64().unwrap(), 1e-9);
+        }
+        let fit = lab.json(&format!("fit {file}"));
+        assert_eq!(fit["status"], "optimal", "{name}");
+        let ceiling = case["objective_at_most"].as_f64().unwrap_or(f64::INFINITY);
+        assert!(
+            fit["objective"].as_f64().unwrap() * (1.0 - fit["gap"].as_f64().unwrap()) <= ceiling,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs the reference folder"]
+fn rounding_is_no_feature() {
+    let (lab, file) = (Lab::new(), |name: &str| path(&format!("cases/misread/{name}.csv")));
+    let flags = "--missing mean --standardize";
+    assert_eq!(
+        lab.json(&format!("inspect {} {flags}", file("constant-false-separable")))["separable"],
+        false
+    );
+    for name in ["near-constant", "constant-with-blanks"] {
+        let fit = lab.json(&format!("fit {} {flags} --model model.json", file(name)));
+        assert!(fit["weights"].as_array().unwrap().contains(&0.0.into()), "{name}");
+    }
+    let predicted =
+        lab.run(&format!("predict {} --model model.json", file("constant-with-blanks-new"))).out;
+    let scores = predicted
+        .lines()
+        .skip(1)
+        .map(|line| line.split_once(',').unwrap().1.parse::<f64>().unwrap());
+    assert_eq!(Vec::from_iter(scores.map(|score| format!("{score:.2}"))), ["-1.88", "2.29"]);
+}
+
+/// The counts are those of scikit-learn's `SVC(kernel="linear")`, each class against the rest.
+#[test]
+#[ignore = "needs the reference folder"]
+fn rare_classes_and_several_classes() {
+    let fit = |file: &str, flags: &str| Lab::new().json(&format!("fit {} {flags}", path(file)));
+    assert_eq!(
+        fit("cases/misread/rare-class.csv", "--class-weight balanced")["train_confusion"][1][1],
+        9
+    );
+    assert_eq!(fit("data/iris.data", "")["train_errors"], 6);
+    let digits = fit("data/features.train", "--label first");
+    assert!(digits["status"] == "optimal" && digits["weights"].as_array().unwrap().len() == 10);
+}

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use marginlab_core::svm::Metric;
 use marginlab_io::input::{self, Training};
-use marginlab_io::text::{self, quoted, rounded};
+use marginlab_io::text::{self, rounded};
 use toml::{Table, Value, toml};
 
 use super::Context;
 use super::plot::file_name;
 use super::progress::Bar;
 use super::reading::Reading;
-use super::wording::{class_sizes, describe};
+use super::wording::{class_sizes, describe, quoted};
 use crate::Registry;
 use crate::experiment::{Experiment, can_fold};
 use crate::keys::{self, Typed};

@@ -4,12 +4,14 @@ use std::path::PathBuf;
 use anyhow::Result;
 use marginlab_core::{Hyperplane, Pla};
 use marginlab_io::input::Training;
-use marginlab_io::text::{self, count, grouped, quoted, rounded};
+use marginlab_io::text::{self, count, grouped, rounded};
 
 use super::plot::{Overlay, Plot, class_names, file_name};
 use super::progress::Limit;
 use super::reading::Reading;
-use super::wording::{MOST_NAMED, conflict, describe, number, print_json, share, weight_table};
+use super::wording::{
+    MOST_NAMED, conflict, describe, number, print_json, quoted, share, weight_table,
+};
 use crate::figures::PairsPlot;
 use crate::learn::{self, Inspection, Pair, Prepared, Scores};
 
@@ -44,7 +46,9 @@ impl Inspect {
     pub fn run(self, out: &mut dyn Write) -> Result<()> {
         self.plot.check(&[&self.file])?;
         let training = self.reading.read(&self.file)?;
-        let (classes, clock) = (class_names(&training), self.limit.start());
+        let classes =
+            Vec::from_iter(training.schema.classes.names().into_iter().map(str::to_owned));
+        let clock = self.limit.start();
         let prepared =
             Prepared::new(&training.examples, classes.len(), self.reading.preparation())?;
         let given = (!self.weights.is_empty())
@@ -93,7 +97,7 @@ impl Inspect {
         if let Some(pairs) = &facts.pairs {
             let plot = PairsPlot {
                 title: format!("The widest margin between each two classes of {name}"),
-                class_names: facts.classes.clone(),
+                class_names: class_names(training),
                 pairs: pairs
                     .iter()
                     .map(|pair| (pair.numbers[0], pair.numbers[1], pair.separable, pair.svm_margin))

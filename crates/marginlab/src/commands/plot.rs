@@ -8,6 +8,7 @@ use marginlab_io::input::{Training, display_name};
 use marginlab_io::output;
 
 use super::destination::Destination;
+use super::wording::plain;
 use crate::figures::{Format, Plotted, RowsPlot};
 use crate::learn::Prepared;
 use crate::sweep::is_signed;
@@ -73,7 +74,7 @@ impl Plot {
 }
 
 pub(super) fn class_names(training: &Training) -> Vec<String> {
-    training.schema.classes.names().into_iter().map(str::to_owned).collect()
+    training.schema.classes.names().into_iter().map(plain).collect()
 }
 
 /// A file's name without its folder, for a title.

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anyhow::Result;
 use marginlab_core::{Hyperplane, Monomials};
 use marginlab_io::input::{Features, Training};
-use marginlab_io::text::{self, count, grouped, quoted, rounded};
+use marginlab_io::text::{self, count, grouped, rounded};
 
 use crate::learn::Witness;
 
@@ -28,6 +28,19 @@ pub(super) fn some_of(items: impl ExactSizeIterator<Item = String>) -> String {
     }
 }
 
+/// A label for the eye: `5.0000000e+00` is 5.
+pub(super) fn plain(label: &str) -> String {
+    match label.parse::<f64>() {
+        Ok(number) if label.contains(['e', 'E']) && label.contains('.') => text::exact(number),
+        Ok(_) | Err(_) => label.to_owned(),
+    }
+}
+
+/// A label in a sentence or a table.
+pub(super) fn quoted(label: &str) -> String {
+    text::quoted(&plain(label))
+}
+
 /// The number of rows in each class.
 pub(super) fn class_sizes(training: &Training) -> Vec<usize> {
     let mut sizes = vec![0; training.schema.classes.names().len()];
@@ -40,7 +53,7 @@ pub(super) fn describe(training: &Training) -> String {
     let Training { examples, schema, rest, .. } = training;
     let labels = match &schema.features {
         Features::Columns { label, .. } if label.name.is_empty() => label.title(),
-        Features::Columns { label, .. } => format!("column {}", quoted(&label.name)),
+        Features::Columns { label, .. } => format!("column {}", text::quoted(&label.name)),
         Features::Indices { .. } => "the start of each line".to_owned(),
     };
     let class = |name: &str, size: usize| format!("{} ({})", quoted(name), count(size, "row"));

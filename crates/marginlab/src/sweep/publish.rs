@@ -36,9 +36,7 @@ pub(super) fn check_folder(folder: &Folder, plan: &Plan) -> Result<()> {
         "{path} holds a sweep's results, whose front page would be replaced\n  Choose a folder of its own, such as --out {}.",
         folder.0.join(&plan.experiment.outline.name).display()
     );
-    let figures = plan.views.figures.iter().flat_map(|figure| {
-        figure.formats.iter().map(|format| format!("{}.{}", figure.name, format.extension()))
-    });
+    let figures = plan.views.figures.iter().flat_map(|figure| figure.file_names());
     let own = Name::ALL.map(Name::file).into_iter().chain([EXPERIMENT, provenance::FILE]);
     own.map(str::to_owned).chain(figures).try_for_each(|name| folder.claim(&name).map(drop))?;
     if let Some(earlier) = Provenance::load(&folder.0)? {

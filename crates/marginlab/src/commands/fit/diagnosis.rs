@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 use marginlab_core::Monitor;
-use marginlab_io::text::{quoted, rounded};
+use marginlab_io::text::rounded;
 
 use super::Done;
 use super::prose::INSTEAD;
+use crate::commands::wording::quoted;
 use crate::learn::{Geometry, Known, Status};
 
 pub(super) struct Diagnosis {

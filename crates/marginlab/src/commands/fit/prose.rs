@@ -1,12 +1,12 @@
 //! A fit in words.
 
 use marginlab_core::svm::{C_GRID, Curve, Metric};
-use marginlab_io::text::{self, count, grouped, quoted, rounded};
+use marginlab_io::text::{self, count, grouped, rounded};
 
 use super::Done;
 use super::answer::Answer;
 use crate::commands::wording::{
-    MOST_NAMED, conflict, number, percent, share, some_of, weight_table,
+    MOST_NAMED, conflict, number, percent, quoted, share, some_of, weight_table,
 };
 use crate::learn::builtin::METRIC;
 use crate::learn::{Confusion, Fitted, Status};
