@@ -1,1 +1,22 @@
-//! marginlab's Python extension.
+//! marginlab's Python extension: arrays in, and plain values out. The package in `python/` gives
+//! them their public form, and `python/marginlab/_marginlab.pyi` lists what is here.
+
+mod arrays;
+mod caller;
+mod lab;
+mod learn;
+mod own;
+mod values;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _marginlab {
+    #[pymodule_export]
+    use crate::lab::{generate, reserved_keys, run, sweep};
+    #[pymodule_export]
+    use crate::learn::{inspect, predict, scores, train};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,55 @@
+"""A lab for linear classifiers: scikit-learn estimators, separability, and paired sweeps.
+
+>>> import marginlab
+>>> sample = marginlab.generate("ball", rows=200, test_rows=100, margin=0.2)
+>>> facts = marginlab.inspect(sample.X, sample.y)
+>>> marginlab.Perceptron().fit(sample.X, sample.y).n_updates_ <= facts.bound
+True
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from ._command import main
+from ._marginlab import VERSION
+
+__version__ = VERSION
+__all__ = [
+    "AveragedPerceptron",
+    "FewestErrors",
+    "HardSVM",
+    "Inspection",
+    "NotSeparableError",
+    "Pair",
+    "Perceptron",
+    "Pocket",
+    "Results",
+    "Sample",
+    "SmoothPerceptron",
+    "SoftSVM",
+    "Witness",
+    "generate",
+    "inspect",
+    "main",
+    "sweep",
+]
+
+if TYPE_CHECKING:
+    from ._generate import Sample, generate
+    from ._inspect import Inspection, NotSeparableError, Pair, Witness, inspect
+    from ._perceptrons import AveragedPerceptron, FewestErrors, Perceptron, Pocket, SmoothPerceptron
+    from ._svms import HardSVM, SoftSVM
+    from ._sweep import Results, sweep
+else:
+
+    def __getattr__(name):
+        # Importing scikit-learn takes a second, which the command must not wait for.
+        if name in __all__:
+            for module in ["_generate", "_inspect", "_perceptrons", "_svms", "_sweep"]:
+                if found := getattr(import_module(f".{module}", __name__), name, None):
+                    globals()[name] = found
+                    return found
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return [*__all__, "__version__"]

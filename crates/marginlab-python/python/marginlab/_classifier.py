@@ -1,0 +1,144 @@
+"""What all the estimators share."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from . import _marginlab
+from ._input import LARGEST_SEED, Floats, Rows, Table, labelled, plain, rows_of, threads, whole
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+    from ._marginlab import Trained
+
+ClassWeight: TypeAlias = Literal["balanced"] | Mapping[Any, float] | None
+RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+
+#: The keys that scikit-learn has its own names for.
+PARAMETER_OF_KEY = {"c": "C", "tolerance": "tol"}
+#: The one setting that may be left unset.
+UNLIMITED = ("passes", None)
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """A built-in learner as a scikit-learn estimator."""
+
+    #: The learner's name and keys in experiment files.
+    _kind: ClassVar[str]
+    _keys: ClassVar[tuple[str, ...]]
+
+    n_jobs: int | None
+    classes_: NDArray[Any]
+    coef_: Floats
+    intercept_: Floats
+    n_features_in_: int
+    status_: str
+
+    def fit(self, X: Table, y: ArrayLike) -> Self:
+        """Learn from the rows `X` and their labels `y`: of several classes, each against the rest."""
+        return self._fit(X, y, None, None)
+
+    def decision_function(self, X: Table) -> Floats:
+        """Each row's score w·x + b, which is above 0 for `classes_[1]`; or a column for each class."""
+        scores = _marginlab.scores(self._new_rows(X), self._planes())
+        return scores[0] if len(scores) == 1 else scores.T
+
+    def predict(self, X: Table) -> NDArray[Any]:
+        """Each row's label. Of several classes the highest score wins, and the first among equals."""
+        numbers = _marginlab.predict(self._new_rows(X), self._planes())
+        return self.classes_[numbers]
+
+    def _fit(self, X: Table, y: ArrayLike, weights: ArrayLike | None, class_weight: ClassWeight) -> Self:
+        # A fit that fails must not leave an earlier one's results.
+        for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
+            delattr(self, name)
+        data, classes = labelled(rows_of(X), y, weights)
+        validate_data(self, X, skip_check_array=True)
+        values = {key: getattr(self, PARAMETER_OF_KEY.get(key, key)) for key in self._keys}
+        try:
+            trained = _marginlab.train(
+                self._kind,
+                {key: plain(key, value) for key, value in values.items() if (key, value) != UNLIMITED},
+                data,
+                _factors(class_weight, classes),
+                _seed(getattr(self, "random_state", None)),
+                threads(self.n_jobs),
+            )
+        except ValueError as error:
+            message = re.sub(r"^\w+", lambda key: PARAMETER_OF_KEY.get(key[0], key[0]), str(error))
+            raise ValueError(message) from None
+        self.status_ = trained["status"]
+        self._keep(trained, classes)
+        planes = [fit["plane"] for fit in trained["fits"] if fit["plane"]]
+        self.classes_ = classes
+        self.coef_ = np.array([weights for weights, _ in planes])
+        self.intercept_ = np.array([bias for _, bias in planes])
+        if trained["fell_short"]:
+            warnings.warn(f"{type(self).__name__} {self._shortfall()}", ConvergenceWarning, stacklevel=3)
+        return self
+
+    def _keep(self, trained: Trained, classes: NDArray[Any]) -> None:
+        """Sets the attributes of this kind of learner."""
+
+    def _shortfall(self) -> str:
+        """What a warning says of a fit that did not reach its goal."""
+        return f"is {self.status_}"
+
+    def _new_rows(self, X: Table) -> Rows:
+        check_is_fitted(self)
+        rows = rows_of(X)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        return rows
+
+    def _planes(self) -> tuple[Floats, list[float]]:
+        return np.array(self.coef_, np.float64, ndmin=2), np.ravel(self.intercept_).tolist()
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "coef_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+class WeightedClassifier(Classifier):
+    """One that heeds the weights of rows and classes."""
+
+    class_weight: ClassWeight
+
+    def fit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from the rows `X` and their labels `y`: of several classes, each against the rest.
+
+        A row's weight is its `sample_weight` times that of its class.
+        """
+        return self._fit(X, y, sample_weight, self.class_weight)
+
+
+def _factors(class_weight: object, classes: NDArray[Any]) -> list[float] | str | None:
+    if not isinstance(class_weight, Mapping):
+        return None if class_weight is None else str(class_weight)
+    labels = classes.tolist()
+    unknown = [label for label in class_weight if label not in labels]
+    # A fold may lack a class. That is told from a slip only where every class has its weight.
+    if unknown and any(label not in class_weight for label in labels):
+        raise ValueError(f"class_weight has {unknown[0]!r}, which is none of the classes {labels}")
+    return [float(plain("a class weight", class_weight.get(label, 1))) for label in labels]
+
+
+def _seed(random_state: RandomState) -> int:
+    if random_state is None:
+        return 0
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(random_state.bytes(8), "little")
+    return whole("random_state", random_state, 0, LARGEST_SEED)

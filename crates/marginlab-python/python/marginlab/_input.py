@@ -1,0 +1,115 @@
+"""What users pass, in the forms that the extension takes. The values themselves are checked there."""
+
+from numbers import Integral
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+Plain: TypeAlias = bool | int | float | str
+Floats: TypeAlias = NDArray[np.float64]
+#: An array, a data frame or a sparse matrix, with a row for each example.
+Table: TypeAlias = Any
+
+LARGEST_SEED = 2**64 - 1
+
+
+class Rows(NamedTuple):
+    """All values in one array; if they are sparse, with where each row starts and each value's feature."""
+
+    shape: tuple[int, int]
+    values: Floats
+    pattern: tuple[NDArray[np.uintp], NDArray[np.uint32]] | None
+
+
+class Labelled(NamedTuple):
+    """Rows, with the number of each one's class."""
+
+    rows: Rows
+    numbers: NDArray[np.uint32]
+    class_count: int
+    weights: Floats | None
+
+
+def rows_of(X: Table) -> Rows:
+    """Borrows C-ordered float64 values, dense or CSR, and converts any others."""
+    if not (type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size):
+        X = check_array(
+            X, accept_sparse="csr", dtype=np.float64, order="C", ensure_all_finite=False, input_name="X"
+        )
+    if not sparse.issparse(X):
+        return Rows(X.shape, _flat(X), None)
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    indices = np.require(X.indices[: X.nnz], requirements=["C", "A"])
+    indices = indices.view(np.uint32) if indices.dtype == np.int32 else indices.astype(np.uint32)
+    return Rows(X.shape, _flat(X.data[: X.nnz]), (X.indptr.astype(np.uintp), indices))
+
+
+def _flat(values: Floats) -> Floats:
+    flags = values.flags
+    return (values if flags.c_contiguous and flags.aligned else values.copy()).reshape(-1)
+
+
+def labelled(rows: Rows, y: ArrayLike, weights: ArrayLike | None = None) -> tuple[Labelled, NDArray[Any]]:
+    """The rows with their classes' numbers, and the labels of those classes."""
+    classes, numbers = classes_of(y)
+    if len(classes) < 2:
+        raise ValueError(f"y has {len(classes)} class, and two classes are needed")
+    if weights is not None:
+        weights = np.array(weights, dtype=np.float64)
+        if weights.ndim > 1:
+            raise ValueError(f"sample_weight must have one dimension, not the shape {weights.shape}")
+        if weights.ndim == 0:
+            weights = np.full(len(numbers), weights)
+    return Labelled(rows, numbers, len(classes), weights), classes
+
+
+def classes_of(y: ArrayLike) -> tuple[NDArray[Any], NDArray[np.uint32]]:
+    """The distinct labels in sorted order, and each row's place among them."""
+    if y is None:
+        raise ValueError("this requires y to be passed, but the target y is None")
+    is_flat = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"
+    labels: NDArray[Any] = np.asarray(y) if is_flat else column_or_1d(y, warn=True)
+    try:
+        if labels.dtype == object:
+            # NumPy would sort every row, by Python's comparisons.
+            classes = np.array(sorted(set(labels.tolist())), dtype=object)
+        else:
+            classes = np.unique(labels)
+        is_missing = any(label is None or label != label for label in classes.tolist())
+    except TypeError as error:
+        raise ValueError(f"y has missing labels, or labels of several types: {error}") from None
+    if is_missing or (classes.dtype.kind == "f" and not np.isfinite(classes).all()):
+        raise ValueError("y has missing labels: None, NaN or infinity")
+    if classes.dtype.kind == "f" and len(classes) > 2:
+        check_classification_targets(labels)
+    return classes, classes.searchsorted(labels).astype(np.uint32)
+
+
+def plain(key: str, value: object) -> Plain:
+    """A setting's value, as an experiment file could have it."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if not isinstance(value, Plain):
+        raise ValueError(f"{key} cannot be {value!r}")
+    return value
+
+
+def whole(key: str, value: object, least: int, most: int) -> int:
+    """A whole number in a range."""
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise ValueError(f"{key} must be a whole number from {least} to {most}, not {value!r}")
+    return int(value)
+
+
+def threads(n_jobs: int | None) -> int | None:
+    """None stands for all cores, and a negative number counts back from them, as in scikit-learn."""
+    if n_jobs is None:
+        return None
+    return int(effective_n_jobs(n_jobs)) if whole("n_jobs", n_jobs, -1024, 1024) <= 0 else int(n_jobs)

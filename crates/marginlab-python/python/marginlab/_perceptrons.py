@@ -1,0 +1,223 @@
+"""The perceptron family, and the exact answer that Pocket approximates."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from numpy.typing import NDArray
+
+from ._classifier import Classifier, ClassWeight, RandomState, WeightedClassifier
+
+if TYPE_CHECKING:
+    from ._marginlab import Trained
+
+Order: TypeAlias = Literal["cyclic", "shuffled", "random", "worst"]
+
+
+class _Updating(Classifier):
+    n_updates_: int
+    n_rows_scored_: int
+
+    def _keep(self, trained: Trained, classes: NDArray[Any]) -> None:
+        self.n_updates_ = trained["updates"] or 0
+        self.n_rows_scored_ = trained["rows_scored"] or 0
+
+    def _shortfall(self) -> str:
+        return (
+            f"was capped after {self.n_updates_:,} updates, with a mistake left. If marginlab.inspect(X, y) "
+            "finds the classes separable, raise max_updates or scale the features; if not, take Pocket or "
+            "SoftSVM."
+        )
+
+
+class Perceptron(_Updating):
+    """The perceptron learning algorithm: while a row is a mistake, add y·(lift, x) to the weights.
+
+    Parameters
+    ----------
+    order : {"cyclic", "shuffled", "random", "worst"}
+        How the next mistake is found: in the rows' order, over one seeded permutation, at random among
+        the mistakes, or the one with the least y·score.
+    max_updates : int
+        The cap on updates. Reaching it gives a `ConvergenceWarning`.
+    passes : int, optional
+        Stop after so many passes over the rows, in cyclic or shuffled order.
+    threshold : float
+        θ: a row is a mistake unless y·score > θ·R².
+    lift : float
+        Rows are lifted to (lift, x). With 0 the plane goes through the origin.
+    textbook : bool
+        Run the plain loop, to time it. It gives the same result, and Ctrl-C does not stop it.
+    random_state : int, RandomState or Generator, optional
+        The seed of the shuffled and random orders. By default 0, as in the command.
+    n_jobs : int, optional
+        The most threads for several classes. By default one for each core; no answer depends on it.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted. Of two, the second is positive.
+    coef_, intercept_ : ndarray
+        w and b: one row for two classes, and otherwise one for each class.
+    status_ : str
+        "converged", "completed" (all `passes` are made) or "capped"; of several classes, the worst.
+    n_updates_, n_rows_scored_ : int
+        The updates, and the scores that the textbook's loop takes, over all classes.
+
+    Examples
+    --------
+    >>> pla = Perceptron().fit([[1], [2]], ["no", "yes"])
+    >>> pla.status_, pla.n_updates_, pla.coef_, pla.intercept_
+    ('converged', 13, array([[2.]]), array([-3.]))
+    """
+
+    _kind = "pla"
+    _keys = ("order", "max_updates", "passes", "threshold", "lift", "textbook")
+
+    def __init__(
+        self,
+        *,
+        order: Order = "cyclic",
+        max_updates: int = 10_000_000,
+        passes: int | None = None,
+        threshold: float = 0.0,
+        lift: float = 1.0,
+        textbook: bool = False,
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.order = order
+        self.max_updates = max_updates
+        self.passes = passes
+        self.threshold = threshold
+        self.lift = lift
+        self.textbook = textbook
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+
+class Pocket(_Updating, WeightedClassifier):
+    """PLA, keeping the weights that made the fewest training errors.
+
+    It has the parameters and attributes of `Perceptron`. Here `max_updates` is a budget, so using it up
+    sets `status_` to "capped" with no warning.
+
+    Parameters
+    ----------
+    class_weight : "balanced" or dict, optional
+        What an error in each class costs. With "balanced", all classes have the same total weight.
+
+    Examples
+    --------
+    >>> X, y = [[1], [2], [3], [4], [5]], [0, 0, 1, 0, 1]
+    >>> Pocket().fit(X, y).score(X, y)
+    0.8
+    """
+
+    _kind = "pocket"
+    _keys = Perceptron._keys
+
+    def __init__(
+        self,
+        *,
+        order: Order = "random",
+        max_updates: int = 10_000,
+        passes: int | None = None,
+        threshold: float = 0.0,
+        lift: float = 1.0,
+        textbook: bool = False,
+        class_weight: ClassWeight = None,
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.order = order
+        self.max_updates = max_updates
+        self.passes = passes
+        self.threshold = threshold
+        self.lift = lift
+        self.textbook = textbook
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+
+class AveragedPerceptron(_Updating):
+    """PLA for some whole passes, returning the mean of its weights after each visit to a row.
+
+    Its parameters and attributes mean what they do in `Perceptron`.
+
+    Examples
+    --------
+    >>> AveragedPerceptron(order="cyclic", passes=1).fit([[1], [3]], [0, 1]).coef_
+    array([[0.5]])
+    """
+
+    _kind = "averaged"
+    _keys = ("order", "passes", "threshold", "lift", "textbook")
+
+    def __init__(
+        self,
+        *,
+        order: Literal["cyclic", "shuffled"] = "shuffled",
+        passes: int = 10,
+        threshold: float = 0.0,
+        lift: float = 1.0,
+        textbook: bool = False,
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.order = order
+        self.passes = passes
+        self.threshold = threshold
+        self.lift = lift
+        self.textbook = textbook
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+
+class SmoothPerceptron(_Updating):
+    """Soheili and Peña's smooth perceptron, which needs at most 2·√(2·ln rows)·R/ρ steps.
+
+    Its parameters and attributes mean what they do in `Perceptron`, with steps for updates.
+
+    Examples
+    --------
+    >>> SmoothPerceptron().fit([[1], [2]], [0, 1]).predict([[0], [3]])
+    array([0, 1])
+    """
+
+    _kind = "smooth"
+    _keys = ("max_updates", "lift", "textbook")
+
+    def __init__(
+        self,
+        *,
+        max_updates: int = 50_000,
+        lift: float = 1.0,
+        textbook: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.max_updates = max_updates
+        self.lift = lift
+        self.textbook = textbook
+        self.n_jobs = n_jobs
+
+
+class FewestErrors(WeightedClassifier):
+    """A plane with the least possible number of training errors, exactly, on one or two features.
+
+    Its parameters and attributes mean what they do in `Pocket`.
+
+    Examples
+    --------
+    >>> X, y = [[0, 0], [1, 1], [0, 1], [1, 0]], [0, 0, 1, 1]
+    >>> FewestErrors().fit(X, y).score(X, y)
+    0.75
+    """
+
+    _kind = "fewest-errors"
+    _keys = ()
+
+    def __init__(self, *, class_weight: ClassWeight = None, n_jobs: int | None = None) -> None:
+        self.class_weight = class_weight
+        self.n_jobs = n_jobs

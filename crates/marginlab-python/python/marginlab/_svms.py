@@ -1,0 +1,150 @@
+"""Support vector machines."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._classifier import Classifier, ClassWeight, RandomState, WeightedClassifier
+from ._input import Floats
+from ._inspect import NotSeparableError, Witness
+
+if TYPE_CHECKING:
+    from ._marginlab import Trained
+
+
+class _Certified(Classifier):
+    tol: float
+    gap_: float
+    objective_: float
+    support_: NDArray[np.intp]
+    dual_coef_: Floats
+
+    def _keep(self, trained: Trained, classes: NDArray[Any]) -> None:
+        self.gap_ = trained["gap"] or 0.0
+        self.objective_ = sum(fit["objective"] or 0.0 for fit in trained["fits"])
+        duals = [fit["dual"] for fit in trained["fits"] if fit["dual"]]
+        self.support_ = np.unique(np.concatenate([rows for rows, _ in duals]))
+        self.dual_coef_ = np.zeros((len(duals), len(self.support_)))
+        for signed, (rows, values) in zip(self.dual_coef_, duals, strict=True):
+            signed[self.support_.searchsorted(rows)] = values
+
+    def _shortfall(self) -> str:
+        return (
+            f"is inexact: its duality gap of {self.gap_:.2g} is above tol={self.tol:g}, and float64 allows "
+            "no further progress. Scale the features, or raise tol."
+        )
+
+
+class SoftSVM(_Certified, WeightedClassifier):
+    """The SVM that minimises ½‖w‖² + C·Σ weightᵢ·max(0, 1 − yᵢ(w·xᵢ + b)), with a proof of how closely.
+
+    Parameters
+    ----------
+    C : float or "cv"
+        The price of a margin violation. With "cv", cross-validation chooses it.
+    tol : float
+        The relative duality gap at which the fit counts as optimal.
+    metric : {"error", "balanced-error", "auc"}
+        What cross-validation chooses C by.
+    class_weight : "balanced" or dict, optional
+        A weight for each class's rows. With "balanced", all classes have the same total weight.
+    random_state : int, RandomState or Generator, optional
+        The seed of the folds. By default 0, as in the command.
+    n_jobs : int, optional
+        The most threads for classes and folds. By default one for each core; no answer depends on it.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted. Of two, the second is positive.
+    coef_, intercept_ : ndarray
+        w and b: one row for two classes, and otherwise one for each class.
+    status_ : str
+        "optimal", or "inexact" with a `ConvergenceWarning`.
+    gap_, objective_ : float
+        The proven relative duality gap, and the value minimised. Of several classes, the largest gap and
+        the sum of the values.
+    support_ : ndarray
+        The rows that are support vectors, rising.
+    dual_coef_ : ndarray
+        Their y·α, so that `coef_` is `dual_coef_ @ X[support_]` to within the gap.
+    C_ : float or ndarray
+        The C that was used; of several classes, one for each.
+
+    Examples
+    --------
+    >>> svm = SoftSVM(C=0.25).fit([[-1], [1]], [0, 1])
+    >>> svm.status_, svm.coef_.round(6), svm.dual_coef_.round(6)
+    ('optimal', array([[0.5]]), array([[-0.25,  0.25]]))
+    """
+
+    _kind = "soft-svm"
+    _keys = ("c", "tolerance", "metric")
+
+    C_: float | Floats
+
+    def __init__(
+        self,
+        C: float | Literal["cv"] = 1.0,
+        *,
+        tol: float = 1e-6,
+        metric: Literal["error", "balanced-error", "auc"] = "error",
+        class_weight: ClassWeight = None,
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.C = C
+        self.tol = tol
+        self.metric = metric
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _keep(self, trained: Trained, classes: NDArray[Any]) -> None:
+        super()._keep(trained, classes)
+        used = np.array([fit["c"] for fit in trained["fits"]])
+        self.C_ = used.item() if len(used) == 1 else used
+
+
+class HardSVM(_Certified):
+    """The plane with the widest margin, which is 1/‖w‖.
+
+    Where the classes overlap, `fit` raises a `NotSeparableError` that carries the proof. Its parameters
+    and attributes mean what they do in `SoftSVM`.
+
+    Examples
+    --------
+    >>> svm = HardSVM().fit([[0, 0], [2, 2], [2, 0], [3, 0]], [-1, -1, 1, 1])
+    >>> svm.coef_.round(6), svm.intercept_.round(6), svm.support_
+    (array([[ 1., -1.]]), array([-1.]), array([0, 1, 2]))
+    """
+
+    _kind = "hard-svm"
+    _keys = ("tolerance",)
+
+    def __init__(self, *, tol: float = 1e-6, n_jobs: int | None = None) -> None:
+        self.tol = tol
+        self.n_jobs = n_jobs
+
+    def _keep(self, trained: Trained, classes: NDArray[Any]) -> None:
+        for fit in sorted(trained["fits"], key=lambda fit: fit["witness"] is None):
+            if fit["plane"]:
+                continue
+            label = classes.tolist()[fit["positive"]]
+            what = "the two classes" if len(classes) == 2 else f"the class {label!r} from the rest"
+            if not fit["witness"]:
+                raise ValueError(
+                    f"float64 cannot tell whether a plane separates {what}: any margin is at most "
+                    f"{fit['margin_at_most']}. Scale the features, or take SoftSVM."
+                )
+            rows, weights = fit["witness"]
+            raise NotSeparableError(
+                f"not separable: no plane parts {what}, as the {len(rows)} rows in this error's witness "
+                "prove. Take SoftSVM or Pocket.",
+                Witness(rows=rows, weights=weights),
+                label,
+            )
+        super()._keep(trained, classes)

@@ -1,0 +1,203 @@
+"""Sweeps, their progress and their results."""
+
+import html
+import os
+import re
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+import pandas as pd
+import tomli_w
+
+from . import _marginlab
+from ._command import Program
+from ._input import plain, threads, whole
+from ._own import Additions, global_generators_kept
+
+#: A notebook's page slows down if it is sent many updates.
+SECONDS_BETWEEN_UPDATES = 0.2
+
+
+class Order(NamedTuple):
+    """What to sweep, and how. With a `text`, the path only names it."""
+
+    path: Path
+    text: str | None
+    out: Path
+    seed: int | None
+    trials: int | None
+    fresh: bool
+    threads: int | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    """What a sweep found. As the value of a notebook's cell, it shows the report."""
+
+    #: A row for each run.
+    runs: pd.DataFrame
+    #: Where the tables, figures and report are.
+    folder: Path
+    #: A line on what was computed, and what came from the cache.
+    summary: str
+    _html: str
+
+    def __repr__(self) -> str:
+        return f"<Results: {self.summary}>"
+
+    def _repr_html_(self) -> str:
+        return self._html
+
+
+class Display:
+    """Shows progress in a notebook or on a terminal, and notices anywhere."""
+
+    def __init__(self) -> None:
+        ipython = sys.modules.get("IPython")
+        self._in_notebook = ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+        self._handle: Any = None
+        self._line = ""
+        self._last_update = -SECONDS_BETWEEN_UPDATES
+
+    def progress(self, name: str, done: int, total: int) -> None:
+        if done == total or time.monotonic() >= self._last_update + SECONDS_BETWEEN_UPDATES:
+            self._last_update = time.monotonic()
+            self._show(
+                f"{name}: {done:,}/{total:,} jobs", f'<progress value="{done}" max="{total}"></progress> '
+            )
+
+    def notice(self, message: str) -> None:
+        self.clear()
+        print(f"note: {message}", file=sys.stderr)
+
+    def finish(self, summary: str) -> None:
+        if self._in_notebook:
+            self._show(summary, "")
+
+    def clear(self) -> None:
+        if self._line:
+            print(" " * len(self._line), end="\r", file=sys.stderr, flush=True)
+            self._line = ""
+
+    def _show(self, line: str, bar: str) -> None:
+        if self._in_notebook:
+            content = {"text/plain": line, "text/html": bar + html.escape(line)}
+            if self._handle is None:
+                self._handle = sys.modules["IPython"].display.display(content, raw=True, display_id=True)
+            else:
+                self._handle.update(content, raw=True)
+        elif sys.stderr.isatty():
+            self._line = line
+            print(line, end="\r", file=sys.stderr, flush=True)
+
+
+def sweep(
+    experiment: str | os.PathLike[str] | Mapping[str, Any],
+    out: str | os.PathLike[str] = "results",
+    *,
+    learners: Mapping[str, object] | None = None,
+    generators: Mapping[str, Callable[..., Any]] | None = None,
+    name: str | None = None,
+    seed: int | None = None,
+    trials: int | None = None,
+    fresh: bool = False,
+    n_jobs: int | None = None,
+) -> Results:
+    """Run an experiment, and write its tables, figures and report into a folder of `out`.
+
+    Finished runs are cached there, so a sweep that was stopped or extended goes on where it was. If a run
+    raises an exception, it is `failed`, its traceback is in the column `message`, and the sweep warns.
+
+    Parameters
+    ----------
+    experiment
+        An experiment file, or a dict of the same shape.
+    out
+        Where the results and the cache go.
+    learners
+        Objects or classes with `fit(X, y)` and `predict(X)`, by the names that `kind` may then have. Labels
+        are -1 and +1. Their parameters are keys of `[[algorithm]]`.
+    generators
+        Functions `(rng, rows, **keys)` that return `X, y`, by the names that `generator` may then have.
+        Their keyword parameters are keys of `[data]`.
+    name
+        The folder of a dict's results. By default it is made of the `title`, or is "experiment".
+    seed, trials
+        Override the experiment's own.
+    fresh
+        Compute every run again, whatever the cache holds.
+    n_jobs
+        How many threads work at once. By default one for each core; no answer depends on it.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> experiment = {
+    ...     "trials": 5,
+    ...     "data": {"generator": "ball", "rows": 50, "test_rows": 100},
+    ...     "algorithm": [{"kind": "pla"}, {"kind": "logistic", "C": [0.1, 10]}],
+    ... }
+    >>> with tempfile.TemporaryDirectory() as out:
+    ...     results = sweep(experiment, out, learners={"logistic": LogisticRegression()})
+    >>> results.runs.setting.unique().tolist()
+    ['pla', 'logistic C=0.1', 'logistic C=10']
+    """
+    if isinstance(experiment, Mapping):
+        name = name or "-".join(re.findall(r"\w+", str(experiment.get("title", "")).lower()))[:60]
+        name = name or "experiment"
+        if Path(name).name != name:
+            raise ValueError(f"name must be a folder's name, not the path {name!r}")
+        path, text = Path(f"{name}.dict"), tomli_w.dumps(_as_toml("the experiment", experiment))
+        source = Path(out, name, "experiment.toml")
+    elif name is None:
+        path = source = Path(experiment)
+        text = None
+    else:
+        raise ValueError("name is for a dict; a file's results take the file's name")
+    seed = None if seed is None else whole("seed", seed, 0, 2**63 - 1)
+    trials = None if trials is None else whole("trials", trials, 1, 2**32 - 1)
+    order = Order(path, text, Path(out), seed, trials, bool(fresh), threads(n_jobs))
+    call = _call(source, learners=learners, generators=generators, seed=seed, trials=trials)
+    own, display = Additions(learners, generators), Display()
+    try:
+        with global_generators_kept():
+            page, report, summary, failures = _marginlab.sweep(
+                order, own.declared, Program([], call), display
+            )
+    finally:
+        display.clear()
+    display.finish(summary)
+    if failures:
+        warnings.warn(failures, RuntimeWarning, stacklevel=2)
+    # The report's links start from `out`.
+    report = report.replace('<a href="', f'<a href="{quote(Path(out).as_posix())}/')
+    return Results(pd.read_parquet(page.parent / "runs.parquet"), page.parent, summary, report)
+
+
+def _as_toml(key: str, value: Any) -> Any:
+    """With lists for ranges and arrays, and Python's numbers for NumPy's. A key set to None is left out."""
+    if isinstance(value, Mapping):
+        return {str(key): _as_toml(key, item) for key, item in value.items() if item is not None}
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [_as_toml(key, item) for item in value]
+    return plain(key, value)
+
+
+def _call(source: Path, **arguments: Mapping[str, object] | int | None) -> str:
+    """The call that repeats a sweep, for its report."""
+    words = [repr(source.as_posix())]
+    for key, value in arguments.items():
+        if isinstance(value, Mapping):
+            words.append(f"{key}={{{', '.join(f'{name!r}: ...' for name in value)}}}")
+        elif value is not None:
+            words.append(f"{key}={value}")
+    return f"marginlab.sweep({', '.join(words)})"

@@ -1,0 +1,86 @@
+"""How to make a fresh copy of a user's learner, with some of its parameters changed."""
+
+import copy
+import inspect
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from sklearn.base import clone
+
+from ._fingerprint import fingerprint
+
+
+class Template(NamedTuple):
+    """What every copy is made from, the values of its parameters, and the making."""
+
+    original: object
+    defaults: dict[str, Any]
+    build: Callable[[dict[str, Any]], Any]
+
+
+def template(learner: Any) -> Template:
+    """Of a class, a scikit-learn estimator, or any other object."""
+    if isinstance(learner, type):
+        return Template(learner, keyword_defaults(learner), lambda changes: learner(**changes))
+    if hasattr(learner, "get_params") and hasattr(learner, "set_params"):
+        original = clone(learner)
+
+        def cloned(changes: dict[str, Any]) -> Any:
+            model = clone(original)
+            model.set_params(**changes)
+            return model
+
+        return Template(original, original.get_params(), cloned)
+    return _of_plain_object(learner)
+
+
+def _of_plain_object(learner: Any) -> Template:
+    """Its constructor runs again on a copy, since it may derive other attributes from its parameters."""
+    declared = keyword_defaults(type(learner))
+    kept = [key for key in declared if _is_kept(learner, key)]
+    values = {key: getattr(learner, key) for key in kept}
+    # A parameter that is not kept under its own name may have had any value.
+    known = len(kept) == len(declared) and not _takes_others(type(learner))
+    if not (known or _rebuilds(learner, values)):
+        declared, values = {}, {}
+
+    def build(changes: dict[str, Any]) -> Any:
+        model = copy.deepcopy(learner)
+        if changes:
+            type(model).__init__(model, **{key: getattr(model, key) for key in kept} | changes)
+        return model
+
+    return Template(learner, declared | values, build)
+
+
+def _is_kept(learner: object, key: str) -> bool:
+    return hasattr(learner, key) and not inspect.ismethod(getattr(learner, key))
+
+
+def _takes_others(constructor: type) -> bool:
+    return len(_parameters(constructor)) > len(keyword_defaults(constructor))
+
+
+def _rebuilds(learner: object, values: dict[str, Any]) -> bool:
+    """Whether its constructor gives the same object from these values and otherwise its defaults."""
+    try:
+        return fingerprint(type(learner)(**values)) == fingerprint(learner)
+    except Exception:
+        return False
+
+
+def keyword_defaults(function: Callable[..., Any], skip: int = 0) -> dict[str, Any]:
+    """The parameters that can be given by name, after the first `skip`; None where one has no default."""
+    return {
+        parameter.name: None if parameter.default is parameter.empty else parameter.default
+        for parameter in _parameters(function)[skip:]
+        if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+    }
+
+
+def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    try:
+        return list(inspect.signature(function).parameters.values())
+    except ValueError:
+        # Compiled code need not tell.
+        return []

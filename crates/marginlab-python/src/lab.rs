@@ -1,0 +1,141 @@
+//! Samples, sweeps and the command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Context;
+use marginlab::Host;
+use marginlab::experiment::{ALGORITHM_KEYS, Experiment};
+use marginlab::generators::Request;
+use marginlab::sweep::{Mode, Watcher};
+use marginlab_core::Dataset;
+use numpy::PyArray1;
+use pyo3::prelude::*;
+
+use crate::arrays::{Copied, check_room, signs};
+use crate::caller::{Caller, on_pool};
+use crate::own::Additions;
+use crate::values::{Keys, given};
+
+type Drawn<'py> = (Bound<'py, PyAny>, Bound<'py, PyArray1<i64>>);
+
+/// The keys of an `[[algorithm]]` block that no learner can have.
+#[pyfunction]
+pub fn reserved_keys() -> Vec<&'static str> {
+    ALGORITHM_KEYS.to_vec()
+}
+
+/// A sample's training rows and labels, and then its test rows and labels if it has any.
+#[pyfunction]
+pub fn generate<'py>(
+    py: Python<'py>,
+    name: &str,
+    keys: Keys,
+    seed: u64,
+    additions: Additions,
+) -> PyResult<Vec<Drawn<'py>>> {
+    let sets = on_pool(py, Some(1), |caller| {
+        let distribution = additions.registry(caller)?.distribution(name, given(&keys))?;
+        if let Some(shape) = distribution.shape {
+            let rows = shape.rows + Request::of(&distribution.settings).test_rows;
+            // The sample, and Python's copy of it.
+            check_room(2 * rows * shape.features)?;
+        }
+        let sample = distribution.sample(seed)?;
+        let sets = [Some(sample.train), sample.test.map(|test| test.clean)].into_iter().flatten();
+        Ok(Vec::from_iter(sets.map(|set: Dataset| (Copied::of(&set), signs(set.labels())))))
+    })?;
+    let sets = sets.into_iter();
+    sets.map(|(rows, labels)| Ok((rows.into_python(py)?, PyArray1::from_vec(py, labels)))).collect()
+}
+
+/// The package's `Program`, which is a [`Host`].
+#[derive(FromPyObject)]
+pub struct Program {
+    invocation: Vec<String>,
+    file: PathBuf,
+    call: Option<String>,
+}
+
+impl From<Program> for Host {
+    fn from(Program { invocation, file, call }: Program) -> Self {
+        Self { invocation, file: Some(file), call }
+    }
+}
+
+/// The package's `Order`: what to sweep, and how.
+#[derive(FromPyObject)]
+pub struct Order {
+    path: PathBuf,
+    /// With a text, the path only names it.
+    text: Option<String>,
+    out: PathBuf,
+    seed: Option<i64>,
+    trials: Option<u32>,
+    fresh: bool,
+    threads: Option<usize>,
+}
+
+/// Passes on what a sweep tells to the package's `Display`.
+struct Relay<'a> {
+    caller: &'a Caller,
+    display: Arc<Py<PyAny>>,
+}
+
+impl Watcher for Relay<'_> {
+    fn progress(&self, experiment: &str, done: u64, total: u64) {
+        let (display, state) = (self.display.clone(), (experiment.to_owned(), done, total));
+        self.caller.post(move |py| display.call_method1(py, "progress", state).map(drop));
+    }
+
+    fn notice(&self, message: &str) {
+        let (display, message) = (self.display.clone(), message.to_owned());
+        self.caller.post(move |py| display.call_method1(py, "notice", (message,)).map(drop));
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.caller.interruption.has_come()
+    }
+}
+
+/// Sweeps one experiment. Returns its report's path, that report as HTML, a line on what was done,
+/// and what is to be said of failed runs.
+#[pyfunction]
+pub fn sweep(
+    py: Python,
+    order: Order,
+    additions: Additions,
+    program: Program,
+    display: Py<PyAny>,
+) -> PyResult<(PathBuf, String, String, Option<String>)> {
+    on_pool(py, order.threads, |caller| {
+        let registry = additions.registry(caller)?;
+        let experiment = match order.text {
+            Some(text) => Experiment::parse(&order.path, text, &registry)?,
+            None => marginlab::sweep::open(&order.path, &registry)?,
+        };
+        let experiments = [experiment.overridden(order.seed, order.trials)?];
+        let mode = Mode { fresh: order.fresh, ..Mode::default() };
+        let relay = Relay { caller, display: Arc::new(display) };
+        let swept =
+            marginlab::sweep::sweep(&experiments, &order.out, mode, &program.into(), &relay)?;
+        let swept = swept.into_iter().next().context("nothing was swept")?;
+        let html = marginlab::sweep::html(&order.out.join(&swept.name))?;
+        Ok((swept.page.context("no report was written")?, html, swept.summary, swept.failures))
+    })
+}
+
+/// Runs a command line as the whole purpose of this process, and returns its exit status.
+#[pyfunction]
+pub fn run(
+    py: Python,
+    words: Vec<OsString>,
+    additions: Additions,
+    program: Program,
+) -> PyResult<u8> {
+    marginlab::commands::handle_signals_and_panics();
+    on_pool(py, None, |caller| {
+        Ok(marginlab::run(&additions.registry(caller)?, &program.into(), words))
+    })
+}

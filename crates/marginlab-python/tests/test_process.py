@@ -1,0 +1,82 @@
+"""Signals, threads and forks, each in an interpreter of its own."""
+
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX signals and fork")
+
+START = """
+import os, signal, threading, time
+import numpy as np
+from marginlab import *
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+X, y = np.random.default_rng(0).normal(size=(300, 4)), np.arange(300)
+
+class Endless:
+    def fit(self, X, y):
+        print("fitting", flush=True)
+        while True:
+            pass
+
+    def predict(self, X): ...
+
+def experiment(**algorithm):
+    return {"data": {"generator": "random-labels"}, "algorithm": [algorithm]}
+"""
+
+
+@pytest.mark.parametrize(
+    "endless",
+    [
+        "Perceptron(max_updates=10**15).fit(X, y % 2)",
+        "Perceptron(max_updates=10**15).fit(X, y % 3)",
+        "sweep(experiment(kind='pla', max_updates=10**15))",
+        "sweep(experiment(kind='mine'), learners={'mine': Endless})",
+    ],
+)
+def test_ctrl_c_from_another_thread_stops_endless_work(endless, python):
+    # The timer runs only if the work has released the GIL.
+    script = f"""{START}
+threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
+try:
+    {endless}
+except KeyboardInterrupt:
+    print("stopped, then", Perceptron().fit([[1], [2]], [0, 1]).status_)
+"""
+    assert python("-c", script).endswith("stopped, then converged\n")
+    assert not list(Path().rglob("*.parquet"))
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_main(stop):
+    Path("e.toml").write_text("[data]\ngenerator = 'ball'\n[[algorithm]]\nkind = 'mine'")
+    words = [sys.executable, "-c", START + "main(learners={'mine': Endless})", "sweep", "e.toml"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout.readline() == "fitting\n"
+            process.send_signal(stop)
+            assert process.wait(timeout=20) == 130
+        finally:
+            process.kill()
+    assert not list(Path().rglob(".marginlab-partial-*"))
+
+
+def test_a_forked_child_can_use_threads_after_its_parent_has(python):
+    script = f"""{START}
+import multiprocessing
+def fit():
+    return SoftSVM(C="cv").fit(X, y % 3).coef_.tolist()
+here = fit()
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.apply(fit) == here)
+"""
+    assert python("-c", script) == "True\n"
+
+
+def test_the_command_does_not_wait_for_numpy(python):
+    assert python("-c", "import sys; from marginlab import main; print('numpy' in sys.modules)") == "False\n"

@@ -1,0 +1,70 @@
+"""scikit-learn's own checks."""
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from marginlab import (
+    AveragedPerceptron,
+    FewestErrors,
+    HardSVM,
+    NotSeparableError,
+    Perceptron,
+    Pocket,
+    SmoothPerceptron,
+    SoftSVM,
+)
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+# Most checks have overlapping classes, on which the usual caps would only take longer.
+ESTIMATORS = [
+    Perceptron(max_updates=10_000),
+    Pocket(),
+    AveragedPerceptron(),
+    SmoothPerceptron(max_updates=500),
+    SoftSVM(),
+    SoftSVM(C="cv"),
+    HardSVM(),
+    FewestErrors(),
+]
+WEIGHTS_AS_REPEATS = [f"check_sample_weight_equivalence_on_{rows}_data" for rows in ["dense", "sparse"]]
+
+
+def forced_failures(estimator):
+    if isinstance(estimator, Pocket):
+        return dict.fromkeys(
+            WEIGHTS_AS_REPEATS, "the check reorders the rows, and PLA's path follows their order"
+        )
+    return {}
+
+
+def causes(error):
+    while error:
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+@parametrize_with_checks(ESTIMATORS, expected_failed_checks=forced_failures, xfail_strict=True)
+def test_common_checks(estimator, check):
+    try:
+        check(estimator)
+    except Exception as error:
+        for cause in causes(error):
+            if isinstance(cause, NotSeparableError):
+                pytest.xfail("the check's classes are proved to overlap, so they have no hard margin")
+            if isinstance(estimator, FewestErrors) and "NP-hard" in str(cause):
+                pytest.xfail("the check has more than two features, where the problem is NP-hard")
+        raise
+
+
+def test_a_search_in_other_processes_scores_as_cross_validation_here():
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    pipeline = make_pipeline(StandardScaler(), SoftSVM())
+    search = GridSearchCV(pipeline, {"softsvm__C": np.logspace(-3, 1, 3)}, n_jobs=2).fit(X, y)
+    assert search.best_params_ == {"softsvm__C": 10}
+    assert search.best_score_ == cross_val_score(search.best_estimator_, X, y).mean() > 0.9

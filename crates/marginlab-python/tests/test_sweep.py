@@ -1,0 +1,246 @@
+import random
+import threading
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import dump_svmlight_file
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import marginlab
+
+DATA = {"generator": "ball", "rows": 40, "test_rows": 200, "noise": 0.1}
+
+
+def sweep(*algorithms, data=DATA, generators=None, **learners):
+    """Sweeps the algorithms, or else each of the learners."""
+    algorithms = algorithms or [{"kind": name} for name in learners]
+    experiment = {"trials": 3, "data": data, "algorithm": algorithms}
+    return marginlab.sweep(experiment, learners=learners, generators=generators)
+
+
+def rows_of(run):
+    return marginlab.generate(**DATA, seed=run.seed)
+
+
+class Means:
+    """The plane halfway between the classes' means, moved by `shift`."""
+
+    def __init__(self, shift=0.0):
+        self.shift = shift
+        self.derived = -shift
+
+    def fit(self, X, y):
+        above, below = X[y == 1].mean(axis=0), X[y == -1].mean(axis=0)
+        self.coef_ = above - below
+        self.intercept_ = self.derived - self.coef_ @ (above + below) / 2
+
+    def predict(self, X):
+        return np.sign(X @ self.coef_ + self.intercept_)
+
+
+class Vandal(Means):
+    def fit(self, X, y):
+        super().fit(X, y)
+        X[:], y[:] = 0, 1
+
+
+class Renamed(Means):
+    def __init__(self, shift=0.0):
+        self.derived = -shift
+
+
+class Contrary(Means):
+    def predict(self, X):
+        return -super().predict(X)
+
+
+@pytest.mark.parametrize("learner", [Means, Means(), Means(0.3), Vandal(), Renamed(), Renamed])
+def test_a_linear_learner_has_axes_and_margins_on_the_runs_rows(learner):
+    runs = sweep({"kind": "mine", "shift": [0, 0.1]}, mine=learner).runs
+    assert len(runs) == 6
+    for run in runs.itertuples():
+        sample, model = rows_of(run), Means(float(run.setting.partition("=")[2] or 0))
+        model.fit(sample.X, sample.y)
+        margins = sample.y * (sample.X @ model.coef_ + model.intercept_) / np.linalg.norm(model.coef_)
+        assert run.achieved_margin == pytest.approx(margins.min())
+        assert run.test_error == np.mean(model.predict(sample.X_test) != sample.y_test)
+
+
+def test_a_parameter_whose_value_is_unknown_is_no_axis():
+    with pytest.raises(ValueError, match="shift"):
+        sweep({"kind": "mine", "shift": [0, 0.1]}, mine=Renamed(0.3))
+
+
+def test_a_plane_that_is_not_how_it_predicts_is_not_used():
+    runs = sweep(means=Means(), contrary=Contrary()).runs.set_index("algorithm")
+    assert_allclose(runs.test_error["contrary"], 1 - runs.test_error["means"].to_numpy())
+    assert runs.achieved_margin["contrary"].isna().all()
+
+
+def test_a_pipeline_that_is_no_plane_is_scored_as_scikit_learn_scores_it():
+    nearest = make_pipeline(StandardScaler(), KNeighborsClassifier())
+    runs = sweep({"kind": "nearest", "kneighborsclassifier__n_neighbors": 4}, nearest=nearest).runs
+    nearest.set_params(kneighborsclassifier__n_neighbors=4)
+    for run in runs.itertuples():
+        sample = rows_of(run)
+        nearest.fit(sample.X, sample.y)
+        assert run.test_error == pytest.approx(1 - nearest.score(sample.X_test, sample.y_test))
+        assert run.auc == pytest.approx(
+            roc_auc_score(sample.y_test, nearest.predict_proba(sample.X_test)[:, 1])
+        )
+
+
+def test_sparse_weighted_rows_of_several_classes_reach_a_learner(blobs):
+    X, y = blobs(classes=3, rows=40, features=30)
+    dump_svmlight_file(
+        np.where(X > 1.2, X, 0), np.minimum(y * np.arange(40), 2), "rows.libsvm", zero_based=False
+    )
+    data = {"file": Path("rows.libsvm"), "folds": 2, "class_weight": "balanced"}
+    runs = sweep({"kind": ["soft-svm", "mine"]}, data=data, mine=marginlab.SoftSVM()).runs
+    ours, own = (runs[runs.algorithm == kind] for kind in ["soft-svm", "mine"])
+    assert_allclose(own.achieved_margin, ours.achieved_margin, rtol=1e-2)
+    assert set(own.status) == {"optimal"}
+
+
+class Guess(Means):
+    def __init__(self, random_state=None):
+        self.random_state = random_state
+
+    def fit(self, X, y):
+        self.coef_ = np.random.default_rng(self.random_state).normal(size=2) + np.random.normal(size=2)
+        self.intercept_ = random.random()
+
+
+def test_random_choices_come_from_the_trial_and_leave_the_callers_alone():
+    experiment = {"trials": 8, "data": DATA, "algorithm": [{"kind": "guess", "seed": range(2)}]}
+    np.random.seed(5)
+    first, second = (
+        marginlab.sweep(experiment, learners={"guess": Guess()}, fresh=True, n_jobs=threads).runs
+        for threads in [1, 3]
+    )
+    assert_array_equal(first.achieved_margin, second.achieved_margin)
+    assert first.achieved_margin.nunique() == 16
+    assert np.random.random() == np.random.RandomState(5).random()
+
+
+class Broken(Means):
+    def fit(self, X, y):
+        return 1 / 0
+
+
+def test_an_exception_is_a_failed_run_with_its_traceback():
+    with pytest.warns(RuntimeWarning, match="3 runs failed"):
+        runs = sweep(broken=Broken(), means=Means()).runs.set_index("algorithm")
+    assert set(runs.status["broken"]) == {"failed"} and set(runs.status["means"]) == {"completed"}
+    message = runs.message["broken"].iloc[0]
+    assert "return 1 / 0" in message and message.endswith("ZeroDivisionError: division by zero")
+
+
+def test_a_learner_that_does_not_converge_is_capped_and_warns_once():
+    with pytest.warns(ConvergenceWarning) as caught:
+        assert set(sweep(logistic=LogisticRegression(max_iter=1)).runs.status) == {"capped"}
+    assert len(caught) == 1
+
+
+def stripes(rng, rows, *, gap=0.1, noise=0.0):
+    y = rng.integers(2, size=rows)
+    return np.c_[y * gap, rng.normal(scale=noise, size=rows)], y
+
+
+def test_a_generators_parameters_are_axes_and_its_noise_is_its_own():
+    data = {"generator": "stripes", "rows": 30, "test_rows": 10, "gap": np.array([1, 3]), "noise": 0.9}
+    runs = sweep({"kind": "hard-svm"}, data=data, generators={"stripes": stripes}).runs
+    assert_allclose(runs.achieved_margin, runs.data_gap / 2, rtol=1e-5)
+    for run in runs.itertuples():
+        sample = marginlab.generate(
+            stripes, rows=30, test_rows=10, gap=run.data_gap, noise=0.9, seed=run.seed
+        )
+        assert marginlab.inspect(sample.X, sample.y).radius == run.radius
+
+
+def test_generate_gives_the_rows_that_the_command_writes(command):
+    flags = "--rows 9 --test-rows 5 --noise 0.3 --seed 3 --out a.parquet --test-out b.parquet"
+    command("generate", *flags.split())
+    sample = marginlab.generate(rows=9, test_rows=5, noise=0.3, seed=3)
+    assert_array_equal(pd.read_parquet("a.parquet"), np.c_[sample.X, sample.y])
+    assert_array_equal(pd.read_parquet("b.parquet"), np.c_[sample.X_test, sample.y_test])
+
+
+def test_runs_are_reused_until_the_learner_changes():
+    assert "0 cached" in sweep(mine=Means()).summary
+    assert "3 cached" in sweep(mine=Means()).summary
+    assert "0 cached" in sweep(mine=Contrary()).summary
+
+
+def test_a_learner_that_cannot_be_looked_into_is_never_reused():
+    lock = threading.Lock()
+
+    class Locked(Means):
+        def fit(self, X, y):
+            with lock:
+                super().fit(X, y)
+
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="never reused"):
+            assert "0 cached" in sweep(mine=Locked()).summary
+
+
+SCRIPT = """
+import numpy as np
+import marginlab
+from sklearn.linear_model import LogisticRegression
+
+def line(rng, rows, *, width=1.0):
+    X = rng.normal(size=(rows, 2))
+    return X * width, X[:, 0] > 0 if "a" in {"a", "b", "c"} else None
+
+marginlab.main(learners={"logistic": LogisticRegression()}, generators={"line": line})
+"""
+EXPERIMENT = """
+trials = 4
+data = { generator = "line", rows = 30 }
+algorithm = [{ kind = "logistic", C = [0.1, 1] }]
+figure = [{ name = "planes", kind = "plane" }]
+"""
+
+
+def test_a_script_shards_and_resumes_and_the_plain_command_redraws(python, command):
+    Path("lab.py").write_text(SCRIPT)
+    Path("mine.toml").write_text(EXPERIMENT)
+    python("lab.py", "sweep", "mine.toml", "--shard", "0/2")
+    assert "8 jobs, 4 cached" in python("lab.py", "sweep", "mine.toml")
+    assert "python lab.py sweep mine.toml" in Path("results/mine/README.md").read_text()
+    figure = Path("results/mine/planes.png")
+    drawn = figure.read_bytes()
+    figure.unlink()
+    command("report")
+    assert figure.read_bytes() == drawn
+
+
+def test_the_report_shows_with_its_figures_and_a_title_stays_text():
+    results = marginlab.sweep(
+        {"title": "<b>Ball</b>", "trials": 2, "data": DATA, "algorithm": {"kind": "pla"}}
+    )
+    assert results.folder == Path("results/b-ball-b")
+    assert "data:image/png;base64" in results._repr_html_() and "<b>" not in results._repr_html_()
+
+
+def test_mistakes_are_named():
+    with pytest.raises(FileNotFoundError, match="absent.toml"):
+        marginlab.sweep("absent.toml")
+    with pytest.raises(ValueError, match="there is no learner"):
+        sweep({"kind": "os.system"})
+    with pytest.raises(ValueError, match="already a learner pla"):
+        sweep(pla=Means())
+    with pytest.raises(ValueError, match="needs the methods"):
+        sweep(mine=len)
+    with pytest.raises(ValueError, match="no use for margins"):
+        marginlab.generate("ball", margins=0.1)
