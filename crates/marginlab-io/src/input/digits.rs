@@ -39,6 +39,16 @@ const LAST_BYTES: [u64; 9] = {
     masks
 };
 
+/// The powers of ten that an `f64` holds exactly.
+const DIVISORS: [f64; 23] = {
+    let (mut powers, mut power) = ([1.0; 23], 1);
+    while power < powers.len() {
+        powers[power] = 10.0 * powers[power - 1];
+        power += 1;
+    }
+    powers
+};
+
 /// Speed only, up to 2⁵³. Fewer digits than this are divided as an `f64`. Numbers that were written
 /// with all their 16 or 17 digits seldom come below it, so the choice is easy to predict.
 const FEW_DIGITS: u64 = 100_000_000_000_000;
@@ -68,15 +78,14 @@ impl Numeral {
     /// The nearest `f64`, unless that takes more work to find.
     #[inline(always)]
     pub fn value(self) -> Option<f64> {
-        // Looked up, since signs come at random and a branch would be mispredicted.
-        let (sign, places) = ([1.0, -1.0][usize::from(self.is_negative)], usize::from(self.places));
-        match POWERS_OF_TEN.get(places) {
+        let places = usize::from(self.places);
+        let size = match DIVISORS.get(places) {
             // Both are exact, so the quotient is rounded once.
-            Some(&power) if self.digits < FEW_DIGITS => {
-                Some(self.digits as i64 as f64 / (sign * power as i64 as f64))
-            }
-            _ => Some(sign * divided(self.digits, places)?),
-        }
+            Some(divisor) if self.digits < FEW_DIGITS => self.digits as i64 as f64 / divisor,
+            _ => divided(self.digits, places)?,
+        };
+        // Signs come at random, so a branch on them would be mispredicted half of the time.
+        Some(f64::from_bits(size.to_bits() | u64::from(self.is_negative) << 63))
     }
 }
 

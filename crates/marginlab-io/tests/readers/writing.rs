@@ -48,7 +48,7 @@ fn a_file_is_replaced_whole_or_not_at_all() {
 #[test]
 fn parquet_reads_back_and_names_no_arrow_types() {
     // More than one row group.
-    let count = 300_000;
+    let count = 800_000;
     let numbers = |kind, value: fn(usize) -> f64| {
         let value = |row| if row % 7 == 3 { f64::NAN } else { value(row) };
         Column::Numbers(kind, (0..count).map(value).collect())
@@ -59,7 +59,7 @@ fn parquet_reads_back_and_names_no_arrow_types() {
         numbers(Numeric::Integer, |row| 5.0 - row as f64),
         numbers(Numeric::Boolean, |row| (row % 2) as f64),
         Column::Numbers(Numeric::Float, vec![0.5; count]),
-        Column::texts((0..count).map(|row| words[row % 4])),
+        Column::texts((0..count).map(|row| if row < 600_000 { words[row % 4] } else { None })),
         Column::texts((0..count).map(|_| None::<&str>)),
     ];
     let named = Vec::from_iter(["a", "b", "c", "d", "e", "f"].into_iter().zip(&columns));

@@ -1,19 +1,14 @@
-//! Parquet files, as plain columns. All use of polars is here.
+//! Parquet → columns.
 
 use std::borrow::Cow;
-use std::io::{Cursor, Write};
-use std::sync::PoisonError;
+use std::io::Cursor;
 
 use anyhow::{Result, anyhow};
-use polars::io::parquet::write::{KeyValueMetadata, ParquetMetadataContext};
 use polars::prelude::*;
-use rayon::prelude::*;
 
 use crate::{Column, Numeric, panics, text};
 
 const DAMAGED: &str = "the Parquet file is truncated or damaged";
-/// Rows are converted and written so many at a time, which bounds the memory for it.
-const VALUES_IN_A_ROW_GROUP: usize = 1 << 22;
 
 /// A file whose footer has been read.
 pub struct File<'a> {
@@ -150,57 +145,4 @@ fn from_polars(series: &Series) -> PolarsResult<Column> {
         }
     }
     Ok(Column::Numbers(kind, values))
-}
-
-/// Writes named columns of `count` rows, with `notes` in its footer.
-pub fn write(
-    count: usize,
-    columns: &[(&str, &Column)],
-    notes: Vec<(String, String)>,
-    out: impl Write,
-) -> Result<()> {
-    let group = (VALUES_IN_A_ROW_GROUP / columns.len().max(1)).max(1024);
-    let frame = |start: usize| {
-        let rows = start..count.min(start + group);
-        let columns =
-            columns.par_iter().map(|(name, column)| to_polars(name, column, rows.clone()));
-        DataFrame::new(rows.len(), columns.collect())
-    };
-    let mut writer = ParquetWriter::new(out)
-        .with_statistics(StatisticsOptions::empty())
-        .set_parallel(count > group)
-        .batched(frame(count)?.schema())?;
-    for start in (0..count).step_by(group) {
-        writer.write_batch(&frame(start)?)?;
-    }
-    // `finish` would add an Arrow schema that calls the texts string views, which pyarrow cannot
-    // filter or sort, and older versions cannot open. Parquet's own types say all that is needed.
-    let notes = KeyValueMetadata::from_static(notes)
-        .collect(ParquetMetadataContext { arrow_schema: "" })?;
-    writer.get_writer().lock().unwrap_or_else(PoisonError::into_inner).end(Some(notes))?;
-    Ok(())
-}
-
-fn to_polars(name: &str, column: &Column, rows: std::ops::Range<usize>) -> polars::prelude::Column {
-    let name = PlSmallStr::from(name);
-    match column {
-        Column::Numbers(kind, values) => {
-            let values =
-                values[rows].iter().map(|&value| Some(value).filter(|value| !value.is_nan()));
-            match kind {
-                Numeric::Float => Float64Chunked::from_iter_options(name, values).into_column(),
-                Numeric::Integer => {
-                    Int64Chunked::from_iter_options(name, values.map(|value| Some(value? as i64)))
-                        .into_column()
-                }
-                Numeric::Boolean => {
-                    BooleanChunked::from_iter_options(name, values.map(|value| Some(value? != 0.0)))
-                        .into_column()
-                }
-            }
-        }
-        Column::Texts { .. } => {
-            StringChunked::from_iter_options(name, rows.map(|row| column.text(row))).into_column()
-        }
-    }
 }
