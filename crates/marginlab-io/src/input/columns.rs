@@ -175,6 +175,19 @@ impl<'a> Census<'a> {
                 format!("{example} looks like a unique ID, as the column has {texts} in {rows}");
             return Err(self.ignoring(cause, &remedy));
         }
+        for (value, &(row, cell)) in values {
+            let bare = value.as_word().and_then(|word| word.strip_suffix('.'));
+            if let Some(&(_, twin)) =
+                bare.and_then(|word| values.get(&Value::Word(word.to_owned())))
+            {
+                let twin = quoted(&self.grid.spelling(self.column, twin));
+                let flag = format!("--text {}", self.grid.argument(self.column));
+                return Err(Problem::new(
+                    format!("{} differs from {twin} only by a full stop", self.cite(row, cell)),
+                    format!("Spell them alike. If they are different categories, say {flag}."),
+                ));
+            }
+        }
         Ok(())
     }
 

@@ -10,7 +10,7 @@ use marginlab_core::{LARGEST_VALUE, Matrix};
 
 use super::Decimal;
 use super::blocks::Rows;
-use super::digits::Numeral;
+use super::digits;
 use super::number::{self, Ambiguous, Reading};
 use super::records::Fields;
 use super::words::{self, Value};
@@ -110,8 +110,6 @@ pub(super) struct Cells {
     /// The column of labels, whose numbers keep their spelling, such as +1.
     pub spelled: Option<usize>,
     spellings: HashMap<u64, String>,
-    /// Room for one row.
-    numerals: Vec<Option<Numeral>>,
 }
 
 impl Cells {
@@ -124,7 +122,6 @@ impl Cells {
             skipped: Vec::new(),
             spelled,
             spellings: HashMap::default(),
-            numerals: Vec::new(),
         }
     }
 
@@ -132,16 +129,8 @@ impl Cells {
     #[inline]
     pub fn push_fields(&mut self, fields: &Fields) {
         let (start, row, width) = (self.packed.len(), self.lines.len(), self.tallies.len());
-        self.numerals.resize(width, None);
-        read_numerals(fields, &self.tallies, &mut self.numerals);
-        let mut are_all_read = true;
-        self.packed.extend(self.numerals.iter().map(|numeral| {
-            numeral.and_then(Numeral::value).unwrap_or_else(|| {
-                are_all_read = false;
-                f64::NAN
-            })
-        }));
-        if !are_all_read {
+        self.packed.resize(start + width, 0.0);
+        if !read_usual(fields, &self.tallies, &mut self.packed[start..]) {
             for (column, span) in fields.spans[..width].iter().enumerate() {
                 if self.packed[start + column].is_nan() {
                     let cell = match number::usual(fields.text.as_bytes(), span.start, span.end) {
@@ -201,14 +190,18 @@ impl Cells {
     }
 }
 
-/// Reads the digits of each field that says nothing new about its column. Turning them into numbers
-/// is a loop of its own, since the processor overlaps two short steps far better than a long one.
+/// Reads each number that says nothing new about its column, and puts NaN for any other field. True
+/// if there was none.
 #[inline(never)]
-fn read_numerals(fields: &Fields, tallies: &[Tally], numerals: &mut [Option<Numeral>]) {
-    let bytes = fields.text.as_bytes();
-    for ((numeral, span), tally) in numerals.iter_mut().zip(fields.spans).zip(tallies) {
-        *numeral = Numeral::read(bytes, span.start, span.end, tally.mark);
+fn read_usual(fields: &Fields, tallies: &[Tally], cells: &mut [f64]) -> bool {
+    let (bytes, mut are_all_read) = (fields.text.as_bytes(), true);
+    for ((cell, span), tally) in cells.iter_mut().zip(fields.spans).zip(tallies) {
+        *cell = digits::value(bytes, span.start, span.end, tally.mark).unwrap_or_else(|| {
+            are_all_read = false;
+            f64::NAN
+        });
     }
+    are_all_read
 }
 
 impl Rows for Cells {

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use marginlab_core::{LARGEST_VALUE, MAX_FEATURES, Matrix};
 
 use super::blocks::{Fault, Position, Rows, Text};
-use super::digits::{self, Numeral};
+use super::digits;
 use super::grid::{self, Cells};
 use super::number;
 use super::records::{Fields, Quotes, Records};
@@ -176,11 +176,15 @@ impl Rows for Pairs {
 /// Speed only: [`pair`] reads the same, and all other forms.
 #[inline(always)]
 fn usual_pair(bytes: &[u8], start: usize, end: usize) -> Option<(u32, f64)> {
-    let (index, colon) = digits::short_whole(bytes, start)?;
-    if bytes[colon] != b':' {
+    let (mut index, mut colon) = (0, start);
+    while bytes[colon].is_ascii_digit() && index < MAX_FEATURES / 10 {
+        index = 10 * index + usize::from(bytes[colon] - b'0');
+        colon += 1;
+    }
+    if colon == start || bytes[colon] != b':' {
         return None;
     }
-    Some((index, Numeral::read(bytes, colon + 1, end, b'.')?.value()?))
+    Some((index as u32, digits::value(bytes, colon + 1, end, b'.')?))
 }
 
 fn pair(word: &str) -> Result<(u32, f64)> {

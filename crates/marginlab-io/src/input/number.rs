@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::digits::Numeral;
+use super::digits;
 
 /// The mark between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -132,7 +132,7 @@ pub(super) fn usual(bytes: &[u8], start: usize, end: usize) -> Option<Reading> {
         b',' => Some(Decimal::Comma),
         _ => None,
     });
-    let value = Numeral::read(bytes, start, end, mark.map_or(0, Decimal::byte))?.value()?;
+    let value = digits::value(bytes, start, end, mark.map_or(0, Decimal::byte))?;
     Some(Reading::of(field, value, mark))
 }
 

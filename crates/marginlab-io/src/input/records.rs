@@ -67,27 +67,13 @@ impl<'a> Records<'a> {
     #[inline]
     pub fn next(&mut self) -> Option<Fields<'_>> {
         let (bytes, separator) = (self.text.as_bytes(), self.separator);
-        let (mut marks, mut start) = (self.marks, self.position.offset);
-        let (mut doubles, mut has_singles) = (0, false);
-        self.spans.clear();
-        let end = loop {
-            let at = marks.split(&mut start, &mut self.spans)?;
-            match bytes[at] {
-                b'\n' | b'\r' => break at,
-                b'"' => doubles += 1,
-                b'\'' => has_singles = true,
-                b'\t' if separator == b' ' => {
-                    self.spans.push(start..at);
-                    start = at + 1;
-                }
-                _ => {}
-            }
-        };
-        self.spans.push(start..end);
+        let mut marks = self.marks;
+        let Line { end, doubles, has_singles } =
+            marks.split_line(self.position.offset, &mut self.spans)?;
         if separator == b' ' {
             self.spans.retain(|span| !span.is_empty());
         }
-        let next = if bytes[end..].starts_with(b"\r\n") { marks.skip(end + 1) } else { end } + 1;
+        let next = if bytes[end..].starts_with(b"\r\n") { marks.next()? } else { end } + 1;
 
         if self.quotes != Quotes::Nothing {
             if doubles > 0 && !self.strip_simple_quotes(doubles) {
@@ -149,11 +135,9 @@ impl<'a> Records<'a> {
         let spans = [0].iter().chain(ends).zip(ends).map(|(&start, &end)| start..end);
         self.spans.clear();
         self.spans.extend(spans.filter(|span| self.separator != b' ' || !span.is_empty()));
-        let written = ends.last().copied().unwrap_or(0);
-        self.unquoted.truncate(written);
-        self.unquoted.resize(written + digits::WINDOW, 0);
         // Only ASCII was taken out, so it is still UTF-8.
-        let text = str::from_utf8(&self.unquoted).unwrap_or_default();
+        let written = ends.last().copied().unwrap_or(0);
+        let text = str::from_utf8(&self.unquoted[..written]).unwrap_or_default();
         Some(Fields { line, text, spans: &self.spans })
     }
 
@@ -181,74 +165,80 @@ impl<'a> Records<'a> {
     }
 }
 
-/// Finds the separators and the other marks, 64 bytes at a time. Those are all bytes up to `'`,
-/// among them line ends, spaces and quotes.
+/// Where a line ends, how many double quotes it has, and whether it has single ones.
+struct Line {
+    end: usize,
+    doubles: usize,
+    has_singles: bool,
+}
+
+/// The places of the separator and of all bytes up to `'`, among them line ends, spaces and quotes.
+/// They are found 64 bytes at a time.
 #[derive(Clone, Copy)]
 struct Marks<'a> {
     bytes: &'a [u8],
     separator: u8,
     start: usize,
-    /// A bit for each that is left among the 64 bytes from `start`.
-    separators: u64,
-    others: u64,
+    /// A bit for each mark that is left among the 64 bytes from `start`.
+    bits: u64,
 }
 
 impl<'a> Marks<'a> {
     #[inline(always)]
     fn new(bytes: &'a [u8], separator: u8, start: usize) -> Self {
-        let mut padded = [b'x'; 64];
-        let chunk = bytes[start..].first_chunk().unwrap_or_else(|| {
-            padded[..bytes.len() - start].copy_from_slice(&bytes[start..]);
-            &padded
-        });
-        let separators = bits(chunk, |byte| byte == separator);
-        let others = bits(chunk, |byte| byte <= b'\'') & !separators;
-        Self { bytes, separator, start, separators, others }
+        let bits = match bytes[start..].first_chunk() {
+            Some(chunk) => digits::marks(chunk, separator, b'\''),
+            None => last_marks(&bytes[start..], separator),
+        };
+        Self { bytes, separator, start, bits }
     }
 
-    /// Ends a field at each separator up to the next other mark, and returns that mark's place.
     #[inline(always)]
-    fn split(&mut self, field: &mut usize, spans: &mut Vec<Range<usize>>) -> Option<usize> {
-        loop {
-            let mut ends = self.separators & self.others.wrapping_sub(1) & !self.others;
-            self.separators ^= ends;
-            let (start, mut from) = (self.start, *field);
-            spans.extend((0..ends.count_ones()).map(|_| {
-                let end = start + ends.trailing_zeros() as usize;
-                ends &= ends - 1;
-                std::mem::replace(&mut from, end + 1)..end
-            }));
-            *field = from;
-            if self.others != 0 {
-                let at = start + self.others.trailing_zeros() as usize;
-                self.others &= self.others - 1;
-                return Some(at);
-            }
-            if start + 64 >= self.bytes.len() {
+    fn next(&mut self) -> Option<usize> {
+        while self.bits == 0 {
+            if self.start + 64 >= self.bytes.len() {
                 return None;
             }
-            *self = Self::new(self.bytes, self.separator, start + 64);
+            *self = Self::new(self.bytes, self.separator, self.start + 64);
         }
+        let at = self.start + self.bits.trailing_zeros() as usize;
+        self.bits &= self.bits - 1;
+        Some(at)
     }
 
-    /// Passes over the next mark, which is at `at`.
-    fn skip(&mut self, at: usize) -> usize {
-        match self.others {
-            0 => *self = Self::new(self.bytes, self.separator, at + 1),
-            others => self.others &= others - 1,
+    /// Splits the line from `start` at every separator, whatever the quotes.
+    #[inline(never)]
+    fn split_line(&mut self, mut start: usize, spans: &mut Vec<Range<usize>>) -> Option<Line> {
+        // Locals stay in registers, and a slice has no length to keep up.
+        let (mut marks, mut count) = (*self, 0);
+        let (mut doubles, mut has_singles) = (0, false);
+        loop {
+            for span in &mut spans[count..] {
+                let (at, byte) = loop {
+                    let at = marks.next()?;
+                    match marks.bytes[at] {
+                        byte if byte == marks.separator => break (at, byte),
+                        byte @ (b'\n' | b'\r') => break (at, byte),
+                        b'\t' if marks.separator == b' ' => break (at, b' '),
+                        b'"' => doubles += 1,
+                        byte => has_singles |= byte == b'\'',
+                    }
+                };
+                (*span, start, count) = (start..at, at + 1, count + 1);
+                if byte != marks.separator {
+                    *self = marks;
+                    spans.truncate(count);
+                    return Some(Line { end: at, doubles, has_singles });
+                }
+            }
+            spans.resize(2 * count + 1, 0..0);
         }
-        at
     }
 }
 
-#[inline(always)]
-fn bits(chunk: &[u8; 64], test: impl Fn(u8) -> bool) -> u64 {
-    let mut flags = [0; 64];
-    for (flag, &byte) in flags.iter_mut().zip(chunk) {
-        *flag = u8::from(test(byte));
-    }
-    // The product gathers the lowest bit of each of eight bytes in its highest byte.
-    let gathered = |flags| u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    let parts = flags.as_chunks().0.iter().enumerate();
-    parts.fold(0, |bits, (part, &flags)| bits | gathered(flags) << (8 * part))
+#[cold]
+fn last_marks(bytes: &[u8], separator: u8) -> u64 {
+    let mut padded = [b'x'; 64];
+    padded[..bytes.len()].copy_from_slice(bytes);
+    digits::marks(&padded, separator, b'\'')
 }

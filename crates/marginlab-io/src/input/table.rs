@@ -19,6 +19,12 @@ pub(super) fn training(mut grid: Grid, options: &Options, hints: &Hints) -> Resu
     let columns = Columns::of(&grid);
     let roles = columns.roles(options)?;
     let Columns { mut real, index, .. } = columns;
+    // A blank column within the table may be a feature that was lost.
+    for column in real.windows(2).flat_map(|pair| pair[0] + 1..pair[1]) {
+        if !index.contains(&column) {
+            notices.push(format!("left out {}, which is empty", grid.title(column)));
+        }
+    }
     for column in index {
         if column == roles.label || Some(column) == roles.weight {
             real.insert(real.partition_point(|&real| real < column), column);

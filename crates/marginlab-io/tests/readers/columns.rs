@@ -93,6 +93,12 @@ fn text_among_numbers_is_offered_as_categories_only_if_they_are_codes() {
     let training = remedied(rooms, "", &["line 4"], "--text rooms");
     assert_eq!(feature(&training.examples, 1), [0.0, 1.0, 0.0, 0.0, 1.0, 1.0]);
 
+    let dotted = "site,y\nnorth,0\nsouth,1\nNorth.,1\nsouth,0\n";
+    assert_eq!(
+        remedied(dotted, "", &["line 4", "full stop"], "--text site").examples.matrix.features(),
+        3
+    );
+
     refusal(train("weight,y\n5 kg,0\n7 kg,1\n5 kg,0\n", ""), &["line 2", "not a number"]);
     let assays = "x,y\n".to_owned() + &"low,0\nlow,1\n".repeat(4) + "0.5,0\n1.5,1\n2.5,1\n";
     refusal(train(assays, ""), &["line 2", "not a number"]);
