@@ -52,7 +52,8 @@ impl Fault {
 
 /// What blocks are parsed into.
 pub(super) trait Rows: Clone + Send + Sync {
-    fn clear(&mut self);
+    /// Removes the rows, to take those of a block somewhere after `earlier`.
+    fn clear(&mut self, earlier: &Self);
     /// Makes room for so many times the present rows.
     fn reserve(&mut self, times: f64);
     /// Adds the rows of a block that has so many lines before it.
@@ -128,7 +129,8 @@ impl Text {
         }
         // A little to spare saves moving all rows for the last few.
         joined.rows.reserve(1.05 * size as f64 / head.len() as f64);
-        drop((head, rows));
+        let head_rows = rows;
+        drop(head);
 
         // `joined` is handed from each block to the next. A block that fails keeps it, which ends
         // all later ones without a word.
@@ -148,7 +150,7 @@ impl Text {
                 let turn = std::mem::replace(turn, next_turn);
                 drop(guard);
 
-                rows.clear();
+                rows.clear(&head_rows);
                 let text = read.and_then(|()| decode(&bytes, encoding));
                 let parsed = text.map(|text| (parse(&text, &mut rows), text));
                 let Ok(mut joined) = turn.recv() else { break };
@@ -195,7 +197,7 @@ impl<R: Rows> Joined<R> {
             if self.open.len() < self.retry_at && !is_last {
                 return Ok(());
             }
-            rows.clear();
+            rows.clear(&self.rows);
             parse(&self.open, rows).inspect(|reached| drop(self.open.drain(..reached.offset)))
         };
         let reached = reached.map_err(|fault| fault.after(self.lines))?;

@@ -1,6 +1,7 @@
 //! Users' parquet files.
 
 use anyhow::{Result, ensure};
+use foldhash::HashSet;
 use marginlab_core::Matrix;
 use rayon::prelude::*;
 use serde_json::Value;
@@ -45,14 +46,15 @@ pub(super) fn read(bytes: Vec<u8>) -> Result<Grid> {
     let listed = |key: &str| pandas[key].as_array().into_iter().flatten();
     // Arrow keeps categories of numbers as plain numbers, and only pandas' own note tells.
     let categorical = listed("columns").filter(|column| column["pandas_type"] == "categorical");
-    let categorical = Vec::from_iter(categorical.map(|column| &column["field_name"]));
+    let categorical =
+        HashSet::from_iter(categorical.filter_map(|column| column["field_name"].as_str()));
     let mut grid = Grid { row_word: "row", ..Grid::new(cells, names) };
     for (column, stored) in stored.into_iter().enumerate().take(width) {
         let name = &grid.names[column];
         if listed("index_columns").any(|index| index == name) {
             grid.index.push(column);
         }
-        if stored == Stored::Categories || categorical.iter().any(|field| *field == name) {
+        if stored == Stored::Categories || categorical.contains(&name[..]) {
             grid.categorical.push(column);
         }
         if matches!(stored, Stored::Duration { .. }) {

@@ -48,8 +48,7 @@ pub(super) fn settle(
         [None, None] => None,
     };
     let measured = measured.iter().map(|&column| (column, declared.or(own(column))));
-    let named =
-        named.iter().map(|&column| (column, declared.or(own(column)).or(of_file).or(Some(Point))));
+    let named = named.iter().map(|&column| (column, own(column).or(of_file).or(Some(Point))));
     let open =
         measured.chain(named).filter(|&(column, _)| grid.cells.tallies[column].has_ambiguous);
     let (open, width, mut doubt) = (Vec::from_iter(open), grid.width(), None);

@@ -1,10 +1,11 @@
 //! The cells of a table, whatever format they came in.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 
 use anyhow::Result;
-use foldhash::HashMap;
 use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 use marginlab_core::{LARGEST_VALUE, Matrix};
 
@@ -205,10 +206,12 @@ fn read_usual(fields: &Fields, tallies: &[Tally], cells: &mut [f64]) -> bool {
 }
 
 impl Rows for Cells {
-    fn clear(&mut self) {
+    fn clear(&mut self, earlier: &Self) {
         self.packed.clear();
         self.texts.truncate(1);
-        self.tallies.fill(Tally::default());
+        for (tally, earlier) in self.tallies.iter_mut().zip(&earlier.tallies) {
+            *tally = Tally { mark: earlier.mark, ..Tally::default() };
+        }
         self.lines.clear();
         self.skipped.clear();
         self.spellings.clear();
@@ -273,6 +276,8 @@ pub(super) struct Grid {
     /// For a column whose formulas were never computed, the first of their rows.
     pub uncomputed: HashMap<usize, usize>,
     pub notices: Vec<String>,
+    /// The names that several columns have. It is filled when a message first asks.
+    pub namesakes: OnceCell<HashSet<String>>,
 }
 
 impl Grid {
@@ -287,6 +292,7 @@ impl Grid {
             categorical: Vec::new(),
             uncomputed: HashMap::default(),
             notices: Vec::new(),
+            namesakes: OnceCell::new(),
         }
     }
 
@@ -348,11 +354,15 @@ impl Grid {
 
     /// What `--ignore` takes for this column.
     pub fn argument(&self, column: usize) -> String {
+        let namesakes = || {
+            let mut seen = HashSet::default();
+            self.names.iter().filter(|&name| !seen.insert(name)).cloned().collect()
+        };
         let name = &self.names[column];
         let is_simple = name.starts_with(char::is_alphabetic)
             && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
             && !matches!(&name[..], "first" | "last")
-            && self.names.iter().filter(|other| *other == name).count() == 1;
+            && !self.namesakes.get_or_init(namesakes).contains(name);
         if is_simple { name.clone() } else { (column + 1).to_string() }
     }
 

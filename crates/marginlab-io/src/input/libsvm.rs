@@ -149,8 +149,8 @@ impl Entries {
 }
 
 impl Rows for Pairs {
-    fn clear(&mut self) {
-        self.labels.clear();
+    fn clear(&mut self, earlier: &Self) {
+        self.labels.clear(&earlier.labels);
         self.entries.starts.truncate(1);
         self.entries.indices.clear();
         self.entries.values.clear();
