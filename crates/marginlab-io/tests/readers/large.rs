@@ -35,13 +35,13 @@ fn blocks_keep_their_quotes_their_characters_and_their_line_numbers() {
 
 #[test]
 fn the_first_error_is_the_one_reported() {
-    let table = |n: usize| format!("{n}.25,{}\n", n % 2);
-    let pairs = |n: usize| format!("{} 1:{n}.25 7:1\n", n % 2);
-    let cases: [(&dyn Fn(usize) -> String, &[u8], &str); 4] = [
-        (&table, b"1,2,3\n", "3 fields"),
-        (&table, b"\xff,1\n", "not valid UTF-8"),
-        (&table, b"\"1,1\n", "never closed"),
-        (&pairs, b"1 2:1 2:1\n", "repeated"),
+    let table: fn(usize) -> String = |n: usize| format!("{n}.25,{}\n", n % 2);
+    let pairs: fn(usize) -> String = |n: usize| format!("{} 1:{n}.25 7:1\n", n % 2);
+    let cases: [(_, &[u8], &str); 4] = [
+        (table, b"1,2,3\n", "3 fields"),
+        (table, b"\xff,1\n", "not valid UTF-8"),
+        (table, b"\"1,1\n", "never closed"),
+        (pairs, b"1 2:1 2:1\n", "repeated"),
     ];
     for (row, fault, cause) in cases {
         let rows = String::from_iter((0..70_000).map(row));
