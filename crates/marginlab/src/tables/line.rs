@@ -1,6 +1,6 @@
 //! Least-squares lines, which never pass through a capped count.
 
-use super::intervals::Sampling;
+use super::intervals::{ROUNDING, Sampling};
 use super::{Estimate, Group, Limit, Measure, Tally};
 
 /// The x of a line must spread by more than this share of its size, or its slope is only rounding.
@@ -104,9 +104,13 @@ impl Measure<'_> {
             all.add(point.x - x0, point.y - y0);
             each[observation].add(point.x - x0, point.y - y0);
         }
+        // A line that rises by no more than the rounding of its values is flat.
+        let size = if log_y { 1.0 } else { y0.abs() };
+        let flat = ROUNDING * size / (all.spread() / count).sqrt();
         let slope_of = |sums: Sums| {
             let least = LEAST_SPREAD * (LEAST_SPREAD * count * (1.0 + x0 * x0)).max(all.spread());
-            (sums.spread() > least).then(|| sums.slope())
+            let slope = if sums.slope().abs() > flat { sums.slope() } else { 0.0 };
+            (sums.spread() > least).then_some(slope)
         };
         let slope = slope_of(all)?;
         let without = each.iter().map(|&part| slope_of(all.without(part)).unwrap_or(f64::NAN));

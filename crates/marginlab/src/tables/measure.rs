@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::design::Source;
-use super::{Column, Group, Limit, Numeric, Quantity, Query, Role, Table};
+use super::{Column, Group, Limit, Numeric, Quantity, Query, Role, Storage, Table};
 
 /// One value for each of some rows of a table.
 #[derive(Clone)]
@@ -44,7 +44,13 @@ impl<'a> Measure<'a> {
         let quantity = table.quantity(&query.of);
         let divisor = query.over.as_ref().map(|over| table.quantity(over));
         let is_rate = divisor.is_none() && quantity.is_rate();
-        let low = if all.values().all(|value| value >= 0.0) { 0.0 } else { f64::NEG_INFINITY };
+        // What a learner achieves, such as a margin, may be negative although none of these is.
+        let is_signed = table.field(&query.of).is_none_or(|field| {
+            (field.role, field.quantity, field.storage)
+                == (Role::Outcome, Quantity::Plain, Storage::Float)
+        });
+        let is_positive = !is_signed && all.values().all(|value| value >= 0.0);
+        let low = if is_positive { 0.0 } else { f64::NEG_INFINITY };
         Self {
             table,
             label: query.label(table),

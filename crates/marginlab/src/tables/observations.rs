@@ -64,6 +64,20 @@ impl Measure<'_> {
         }
     }
 
+    /// For a rate on splits of a file, how many of the file's rows it rests on.
+    pub(super) fn rows_behind(&self, row: usize) -> Option<f64> {
+        let Source::Splits { rows, .. } = self.table.design().cell(row).source else { return None };
+        let count = |name| self.table.column(name).number(row);
+        let rows = match (self.quantity, self.divisor, &self.pair) {
+            (Quantity::Rate | Quantity::TrainingRate, None, None) => rows,
+            (Quantity::ClassRate, None, None) => {
+                rows * count("rarest_test_rows") / count("test_rows")
+            }
+            _ => f64::NAN,
+        };
+        rows.is_finite().then_some(rows)
+    }
+
     /// The standard error of a row's value from the luck of a file that no trial varies, and so no
     /// number of trials averages out. NaN where the table cannot tell.
     pub(super) fn file_noise(&self, row: usize) -> f64 {

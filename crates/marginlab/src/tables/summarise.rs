@@ -66,6 +66,13 @@ impl Measure<'_> {
             Limit::Unknown => None,
             _ => estimate.interval.map(|interval| limit.open(interval)),
         };
+        // Splits that all give one rate, such as no errors, still show only so much of the truth.
+        let binomial = || {
+            let rows = range.and(self.rows_behind(entries[0].0))?;
+            let share = Share { successes: mean * rows, failures: (1.0 - mean) * rows };
+            (observations.sizes.len() > 1).then(|| share.interval())
+        };
+        let interval = interval.or_else(binomial);
         Some(Estimate { interval, limit, ..estimate })
     }
 

@@ -33,7 +33,8 @@ impl Table {
     pub fn phrase(&self, name: &str, level: &str) -> String {
         let label = self.label(name);
         match (name, self.column(name)) {
-            ("rows" | "test_rows", _) => format!("{level} {label}"),
+            ("passes", _) if level == "1" => "1 pass".to_owned(),
+            ("rows" | "test_rows" | "passes", _) => format!("{level} {label}"),
             ("noise_kind", _) => format!("{level} noise"),
             ("order", _) => format!("{level} order"),
             (_, Column::Texts { .. }) => level.to_owned(),

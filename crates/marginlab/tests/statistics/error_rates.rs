@@ -68,7 +68,7 @@ fn independent_trials() {
 #[test]
 fn skewed_trials() {
     for count in [10, 30, 100] {
-        assert_covers(1.0, |rng| mean(&trials(count, || rng.sample(Exp1)), "value"));
+        assert_covers(1.0, |rng| mean(&trials(count, || rng.sample(Exp1)), "updates"));
     }
 }
 

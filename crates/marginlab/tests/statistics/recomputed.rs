@@ -68,6 +68,13 @@ fn splits_and_folds_have_nadeau_and_bengios_variance() {
 }
 
 #[test]
+fn no_errors_on_any_fold_is_no_certainty() {
+    let runs = Vec::from_iter((0..5).map(|fold| Run::split(fold, 320, 80, 0.0).in_fold(fold)));
+    let (low, high) = mean(&runs, "test_error").interval.unwrap();
+    assert!(low == 0.0 && (high - (1.0 - 0.025f64.powf(1.0 / 400.0))).abs() < 1e-9);
+}
+
+#[test]
 fn identical_runs_are_one_observation() {
     let pair = |trial| {
         [("a", 0.1), ("b", 0.3)]
@@ -117,6 +124,18 @@ fn a_cap_decides_a_difference_only_against_the_capped_side() {
         [verdict(10.0, 1e9), verdict(1e9, 10.0), verdict(20.0, 10.0)],
         [Verdict::Undecided; 3]
     );
+}
+
+#[test]
+fn rounding_is_no_slope() {
+    let run = |sample: usize, margin: f64| {
+        Run::generated(sample, (1.0 + sample as f64) * (1.0 + 1e-14 * margin)).at(margin)
+    };
+    let runs = Vec::from_iter(
+        (0..20).flat_map(|sample| [1.0, 2.0, 4.0].map(|margin| run(sample, margin))),
+    );
+    let slope = fit(&runs, "value").line.unwrap().slope;
+    assert_eq!((slope.value, verdicts(&[slope], ERROR_RATE)[0]), (0.0, Verdict::Undecided));
 }
 
 #[test]

@@ -71,7 +71,7 @@ impl Finding {
     pub fn state(&self, tables: &Tables) -> Vec<Statement> {
         let table = &tables[self.query.table];
         let cases = self.cases(tables);
-        let writer = Writer { finding: self, table, comparisons: cases.len() };
+        let writer = Writer::new(self, table, &cases);
         let plain = |cases: &[Case]| Statement {
             sentence: writer.sentence(&Vec::from_iter(cases)),
             check: None,

@@ -16,13 +16,28 @@ const SPELLED_OUT: usize = 3;
 /// Words the cases of one finding.
 #[derive(Clone, Copy)]
 pub(super) struct Writer<'a> {
-    pub finding: &'a Finding,
+    finding: &'a Finding,
     pub table: &'a Table,
     /// How many cases the verdicts allow for.
-    pub comparisons: usize,
+    comparisons: usize,
+    /// Whether all of them compare the same two settings, or none.
+    has_one_pair: bool,
+    /// Whether all of them compare one setting with others.
+    has_one_first: bool,
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    pub fn new(finding: &'a Finding, table: &'a Table, cases: &[Case]) -> Self {
+        let first = |case: &Case| case.context.pair.as_ref().map(|[first, _]| first.clone());
+        Self {
+            finding,
+            table,
+            comparisons: cases.len(),
+            has_one_pair: has_one_pair(&Vec::from_iter(cases)),
+            has_one_first: cases.windows(2).all(|two| first(&two[0]) == first(&two[1])),
+        }
+    }
+
     /// What some cases show.
     pub fn sentence(self, cases: &[&Case]) -> String {
         let known = known(cases);
@@ -71,7 +86,10 @@ impl Writer<'_> {
             0 => String::new(),
             _ => format!(" It also fails in {}.", count(others, "other case")),
         };
-        format!("It expects {wanted}{}, but {found}.{others}", self.place(&[case], &[], true))
+        format!(
+            "It expects {wanted}{}, but {found}.{others}",
+            self.place(&[case], &[], self.has_one_pair)
+        )
     }
 
     fn unit(self) -> &'static str {
@@ -126,7 +144,12 @@ impl Writer<'_> {
     fn place(self, cases: &[&Case], said: &[&str], is_pair_said: bool) -> String {
         let (first, rows) = (cases[0], rows(cases));
         let (mut names, mut numbers) = (Vec::new(), Vec::new());
-        names.extend((!is_pair_said && has_one_pair(cases)).then(|| less(first)));
+        let mut rival = String::new();
+        match &first.context.pair {
+            _ if is_pair_said || !has_one_pair(cases) => {}
+            Some([_, second]) if self.has_one_first => rival = format!(" against {second}"),
+            _ => names.push(less(first)),
+        }
         let expectations = self.finding.claim.iter().flat_map(|claim| &claim.expectations);
         let selecting =
             Vec::from_iter(expectations.flat_map(|each| &each.filter).map(|(name, _)| name));
@@ -138,12 +161,10 @@ impl Writer<'_> {
                 [only] => self.table.describe(&[name], only.row()),
                 _ if !selecting.contains(&name) => continue,
                 [low, .., high] if !is_text => {
-                    let link = if levels.len() > 2 { "to" } else { "or" };
+                    let link = if levels.len() > 2 { "to" } else { "and" };
                     self.table.phrase(name, &format!("{} {link} {}", words(low), words(high)))
                 }
-                _ => {
-                    self.table.phrase(name, &Vec::from_iter(levels.iter().map(words)).join(" or "))
-                }
+                _ => self.table.phrase(name, &text::list(levels.iter().map(words))),
             };
             if is_text { &mut names } else { &mut numbers }
                 .extend((!phrase.is_empty()).then_some(phrase));
@@ -152,7 +173,7 @@ impl Writer<'_> {
             [] => String::new(),
             _ => format!(" {word} {}", text::list(phrases)),
         };
-        introduced("for", names) + &introduced("at", numbers)
+        rival + &introduced("for", names) + &introduced("at", numbers)
     }
 
     fn subject(self, cases: &[&Case]) -> String {
@@ -172,6 +193,10 @@ impl Writer<'_> {
             Kind::PairedDifference => match first {
                 Some(case) if has_one_pair(cases) => {
                     format!("the difference in {label}, {},", less(case))
+                }
+                Some(case) if self.has_one_first => {
+                    let [first, _] = case.context.pair.clone().unwrap_or_default();
+                    format!("the difference in {label}, {first} less another,")
                 }
                 _ => format!("the difference in {label}"),
             },

@@ -8,9 +8,12 @@ use super::{Case, Kind, Writer, has_one_pair, less};
 use crate::tables::Verdict;
 
 impl Writer<'_> {
-    /// A row for each case, if there are several.
+    /// A row for each case, if there are several with something to show.
     pub fn table(self, cases: &[Case]) -> Vec<Vec<String>> {
         let [first, _, ..] = cases else { return Vec::new() };
+        if cases.iter().all(|case| case.is_equal) {
+            return Vec::new();
+        }
         let with_pairs = !has_one_pair(&Vec::from_iter(cases));
         let with_verdicts = matches!(self.finding.kind, Kind::PairedDifference | Kind::Agreement);
         let by = &first.context.by;
