@@ -16,9 +16,9 @@ pub(super) struct Sides<'a> {
 
 /// One difference.
 pub(super) struct Comparison<'a> {
-    /// The column that names its two sides.
-    named_by: &'static str,
-    /// One pair of settings, or one for each value of an axis that two algorithms share.
+    /// The columns that name its two sides.
+    named_by: [&'static str; 2],
+    /// One pair of settings, or one for each setting of the first algorithm.
     pub pairs: Vec<[&'a Group; 2]>,
 }
 
@@ -39,9 +39,17 @@ impl<'a> Sides<'a> {
         Self { table, settings: [among(&|row| is(first, row)), seconds] }
     }
 
-    /// Two algorithms that run through the same values, such as budgets, are compared like with like.
+    /// One difference along all the settings of an algorithm, where each has a clear rival: the
+    /// only one, or the one that has the same values, such as the same budget.
     pub fn matched(&self) -> Option<Comparison<'a>> {
         let (table, [firsts, seconds]) = (self.table, &self.settings);
+        let algorithm = |setting: &Group| table.column("algorithm").identity(setting.row());
+        if let ([first, _, ..], &[second]) = (&firsts[..], &seconds[..])
+            && algorithm(first) != algorithm(second)
+        {
+            let pairs = firsts.iter().map(|&first| [first, second]).collect();
+            return Some(Comparison { named_by: ["algorithm", "setting"], pairs });
+        }
         let sides = self
             .settings
             .each_ref()
@@ -60,7 +68,7 @@ impl<'a> Sides<'a> {
             let second = unmatched.remove(&key(first)).filter(|second| second.row() != first.row());
             Some([first, second?])
         });
-        Some(Comparison { named_by: "algorithm", pairs: pairs.collect::<Option<_>>()? })
+        Some(Comparison { named_by: ["algorithm"; 2], pairs: pairs.collect::<Option<_>>()? })
     }
 
     /// The matched one, or else one for each pair of different settings.
@@ -77,7 +85,7 @@ impl<'a> Sides<'a> {
                 .filter(move |second| second.row() != first.row())
                 .map(move |&second| [first, second])
         });
-        pairs.map(|pair| Comparison { named_by: "setting", pairs: vec![pair] }).collect()
+        pairs.map(|pair| Comparison { named_by: ["setting"; 2], pairs: vec![pair] }).collect()
     }
 }
 
@@ -97,7 +105,7 @@ impl Comparison<'_> {
                 }
             }
         }
-        let names = self.pairs[0].map(|setting| table.level(self.named_by, setting.row()));
+        let names = [0, 1].map(|side| table.level(self.named_by[side], self.pairs[0][side].row()));
         (!differences.is_empty())
             .then(|| Measure::new(table, query, Group(differences)).paired(names, partners))
     }
