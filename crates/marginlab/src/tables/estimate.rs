@@ -196,15 +196,15 @@ impl Estimate {
 
 /// The number rounded to a multiple of 10 to the `place`.
 fn to_place(number: f64, place: i32) -> String {
-    /// Beyond so many decimals, a power of ten reads better.
-    const MOST_DECIMALS: i32 = 6;
+    /// A number below this with more decimals than this reads better with a power of ten.
+    const TINY: (f64, i32) = (1e-4, 6);
     let unit = 10f64.powi(place);
     let number = (number / unit).round() * unit;
     let sign = if number < 0.0 { "−" } else { "" };
     if number.is_infinite() {
         return format!("{sign}∞");
     }
-    if !(-MOST_DECIMALS..0).contains(&place) {
+    if place >= 0 || (number.abs() < TINY.0 && -place > TINY.1) {
         let digits = (number.abs() / unit).max(1.0).log10() as usize + 1;
         return rounded(number, digits.min(f64::DIGITS as usize));
     }

@@ -27,16 +27,17 @@ impl Query {
     pub fn planned_rows(&self, plan: &Tables, also: &[&str]) -> Result<Vec<usize>, String> {
         let table = &plan[self.table];
         let mut rows = table.narrowed(Vec::from_iter(0..table.rows()), &self.filter)?;
-        let own = [Some(&self.of), self.over.as_ref()].into_iter().flatten().map(String::as_str);
-        let needed =
-            Vec::from_iter(own.chain(also.iter().copied()).filter(|name| !name.is_empty()));
+        let own = [Some(&self.of), self.over.as_ref()].into_iter().flatten();
+        let own = Vec::from_iter(own.map(String::as_str));
+        let needed = [&own, also].concat();
         let Some(between) = &self.between else { return table.having(rows, &needed) };
 
         let settings =
             Group(rows.drain(..).map(|row| (row, 0.0)).collect()).split(table, &["setting"]);
         let sides = Sides::new(table, between, &settings);
         let mut valued = HashSet::default();
-        for (name, side) in between.iter().zip(&sides.settings) {
+        // A difference takes its other columns from the first side.
+        for ((name, side), needed) in between.iter().zip(&sides.settings).zip([&needed, &own]) {
             if side.is_empty() {
                 return Err(format!(
                     "{} has no runs here, so there is nothing to compare",
@@ -44,7 +45,7 @@ impl Query {
                 ));
             }
             let rows = side.iter().flat_map(|setting| &setting.0).map(|entry| entry.0);
-            valued.extend(table.having(rows.collect(), &needed)?);
+            valued.extend(table.having(rows.collect(), needed)?);
         }
         let count = sides.settings[0].len() * sides.settings[1].len();
         if count > MAX_PAIRS && sides.matched().is_none() {

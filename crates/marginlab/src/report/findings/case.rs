@@ -113,7 +113,11 @@ impl Finding {
             }
         };
         let filtered = self.query.filter.iter().map(|(name, _)| name.as_str());
-        let fixed = filtered.filter(|name| !by.contains(name) && !measure.all.varies(table, name));
+        // A difference names its own two learners.
+        let is_said = |name: &&str| {
+            by.contains(name) || (measure.pair.is_some() && ["algorithm", "setting"].contains(name))
+        };
+        let fixed = filtered.filter(|name| !is_said(name) && !measure.all.varies(table, name));
         let context = Arc::new(Context {
             pair: measure.pair.clone(),
             by: by.iter().map(|&name| name.to_owned()).collect(),
