@@ -166,7 +166,7 @@ def test_only_a_missed_goal_warns(blobs):
     with pytest.warns(ConvergenceWarning, match="capped after 50 updates"):
         assert Perceptron(max_updates=50).fit(X, y).status_ == "capped"
     with pytest.warns(ConvergenceWarning, match="inexact"):
-        assert SoftSVM(tol=1e-300).fit(X, y).status_ == "inexact"
+        assert SoftSVM().fit(X * 1e100, y).status_ == "inexact"
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         assert Pocket(max_updates=50).fit(X, y).status_ == "capped"

@@ -33,12 +33,22 @@ ESTIMATORS = [
     FewestErrors(),
 ]
 WEIGHTS_AS_REPEATS = [f"check_sample_weight_equivalence_on_{rows}_data" for rows in ["dense", "sparse"]]
+CLASS_WEIGHTS = "check_class_weight_classifiers"
 
 
 def forced_failures(estimator):
     if isinstance(estimator, Pocket):
+        return {
+            **dict.fromkeys(
+                WEIGHTS_AS_REPEATS, "PLA's path follows the rows' order, which the check changes"
+            ),
+            CLASS_WEIGHTS: "weights choose among the planes on PLA's path, which never nears the one wanted",
+        }
+    if isinstance(estimator, FewestErrors):
+        return {CLASS_WEIGHTS: "with no error left in the heavy class, the optimum fits the light one too"}
+    if getattr(estimator, "C", None) == "cv":
         return dict.fromkeys(
-            WEIGHTS_AS_REPEATS, "the check reorders the rows, and PLA's path follows their order"
+            WEIGHTS_AS_REPEATS, "copies of a row fall into several folds, and a weight into one"
         )
     return {}
 

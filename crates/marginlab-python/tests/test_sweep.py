@@ -1,3 +1,4 @@
+import doctest
 import random
 import threading
 from pathlib import Path
@@ -100,9 +101,7 @@ def test_a_pipeline_that_is_no_plane_is_scored_as_scikit_learn_scores_it():
 
 def test_sparse_weighted_rows_of_several_classes_reach_a_learner(blobs):
     X, y = blobs(classes=3, rows=40, features=30)
-    dump_svmlight_file(
-        np.where(X > 1.2, X, 0), np.minimum(y * np.arange(40), 2), "rows.libsvm", zero_based=False
-    )
+    dump_svmlight_file(np.where(X > 1.2, X, 0), y, "rows.libsvm", zero_based=False)
     data = {"file": Path("rows.libsvm"), "folds": 2, "class_weight": "balanced"}
     runs = sweep({"kind": ["soft-svm", "mine"]}, data=data, mine=marginlab.SoftSVM()).runs
     ours, own = (runs[runs.algorithm == kind] for kind in ["soft-svm", "mine"])
@@ -244,3 +243,9 @@ def test_mistakes_are_named():
         sweep(mine=len)
     with pytest.raises(ValueError, match="no use for margins"):
         marginlab.generate("ball", margins=0.1)
+
+
+def test_the_manuals_examples_run():
+    page = Path(__file__).parents[3] / "docs" / "python.md"
+    outcome = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
+    assert outcome.attempted and not outcome.failed
