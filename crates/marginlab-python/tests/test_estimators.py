@@ -198,6 +198,8 @@ def test_the_error_of_a_hard_margin_proves_the_overlap(classes, blobs):
         (SoftSVM(), {"y": [0, 1]}, "X has 3 rows, and y has 2 labels"),
         (SoftSVM(), {"y": [1, 1, 1]}, "two classes are needed"),
         (SoftSVM(), {"y": ["a", None, "b"]}, "missing labels"),
+        (SoftSVM(), {"y": ["a", np.nan, "b"]}, "missing labels"),
+        (SoftSVM(), {"X": np.ma.masked_equal([[0], [1], [2]], 1)}, "masked"),
         (SoftSVM(), {"y": [0, np.nan, 1]}, "missing labels"),
         (SoftSVM(), {"y": pd.array(["a", None, "b"])}, "missing labels"),
         (SoftSVM(class_weight="balanced"), {"sample_weight": [1, 1]}, "sample_weight has 2 weights"),

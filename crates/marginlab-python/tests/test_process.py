@@ -10,7 +10,7 @@ import pytest
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX signals and fork")
 
 START = """
-import os, signal, threading, time
+import contextlib, os, signal, threading, time
 import numpy as np
 from marginlab import *
 
@@ -25,6 +25,11 @@ class Endless:
 
     def predict(self, X): ...
 
+class Deaf(Endless):
+    def fit(self, X, y):
+        with contextlib.suppress(KeyboardInterrupt):
+            super().fit(X, y)
+
 def experiment(**algorithm):
     return {"data": {"generator": "random-labels"}, "algorithm": [algorithm]}
 """
@@ -37,12 +42,13 @@ def experiment(**algorithm):
         "Perceptron(max_updates=10**15).fit(X, y % 3)",
         "sweep(experiment(kind='pla', max_updates=10**15))",
         "sweep(experiment(kind='mine'), learners={'mine': Endless})",
+        "sweep(experiment(kind='mine'), learners={'mine': Deaf})",
     ],
 )
 def test_ctrl_c_from_another_thread_stops_endless_work(endless, python):
     # The timer runs only if the work has released the GIL.
     script = f"""{START}
-threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
+threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
 try:
     {endless}
 except KeyboardInterrupt:

@@ -86,6 +86,25 @@ def test_a_plane_that_is_not_how_it_predicts_is_not_used():
     assert runs.achieved_margin["contrary"].isna().all()
 
 
+class Tilted(marginlab.HardSVM):
+    """It shows another plane than the one that it predicts by, which parts the training rows alike."""
+
+    def fit(self, X, y):
+        self.inner_ = marginlab.HardSVM().fit(X, y)
+        self.coef_, self.intercept_ = self.inner_.coef_ + [0.05, 0], self.inner_.intercept_
+
+    def predict(self, X):
+        return self.inner_.predict(X)
+
+    def decision_function(self, X):
+        return self.inner_.decision_function(X)
+
+
+def test_nor_is_one_that_agrees_on_every_training_row():
+    runs = sweep(data=DATA | {"noise": 0}, tilted=Tilted()).runs
+    assert (runs.train_error == 0).all() and runs.achieved_margin.isna().all()
+
+
 def test_a_pipeline_that_is_no_plane_is_scored_as_scikit_learn_scores_it():
     nearest = make_pipeline(StandardScaler(), KNeighborsClassifier())
     runs = sweep({"kind": "nearest", "kneighborsclassifier__n_neighbors": 4}, nearest=nearest).runs
@@ -229,6 +248,7 @@ def test_the_report_shows_with_its_figures_and_a_title_stays_text():
         {"title": "<b>Ball</b>", "trials": 2, "data": DATA, "algorithm": {"kind": "pla"}}
     )
     assert results.folder == Path("results/b-ball-b")
+    assert marginlab.sweep(results.folder / "experiment.toml", "again").runs.seed.equals(results.runs.seed)
     assert "data:image/png;base64" in results._repr_html_() and "<b>" not in results._repr_html_()
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -63,7 +64,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
             delattr(self, name)
         data, classes = labelled(rows_of(X), y, weights)
-        validate_data(self, X, skip_check_array=True)
+        self.n_features_in_ = data.rows.shape[1]
+        if not _is_bare(X):
+            validate_data(self, X, skip_check_array=True)
         values = {key: getattr(self, PARAMETER_OF_KEY.get(key, key)) for key in self._keys}
         try:
             trained = _marginlab.train(
@@ -95,9 +98,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return f"is {self.status_}"
 
     def _new_rows(self, X: Table) -> Rows:
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
         rows = rows_of(X)
-        validate_data(self, X, reset=False, skip_check_array=True)
+        if not _is_bare(X) or hasattr(self, "feature_names_in_") or rows.shape[1] != self.coef_.shape[-1]:
+            validate_data(self, X, reset=False, skip_check_array=True)
         return rows
 
     def _planes(self) -> tuple[Floats, list[float]]:
@@ -123,6 +128,11 @@ class WeightedClassifier(Classifier):
         A row's weight is its `sample_weight` times that of its class.
         """
         return self._fit(X, y, sample_weight, self.class_weight)
+
+
+def _is_bare(X: Table) -> bool:
+    """Whether it can have no names of features. scikit-learn's search for them outlasts a small fit."""
+    return type(X) is np.ndarray or sparse.issparse(X)
 
 
 def _factors(class_weight: object, classes: NDArray[Any]) -> list[float] | str | None:

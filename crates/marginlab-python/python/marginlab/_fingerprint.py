@@ -10,7 +10,6 @@ import dis
 import functools
 import hashlib
 import importlib.metadata
-import importlib.util
 import random
 import sys
 import sysconfig
@@ -25,7 +24,7 @@ import numpy as np
 
 ATOMS = (type(None), type(...), bool, int, float, complex, str)
 #: Code that names these can reach anything.
-REFLECTIVE = {"eval", "exec", "globals", "__import__", "import_module"}
+REFLECTIVE = {"eval", "exec", "globals", "__import__"}
 #: Entries of a class that describe it, or that Python adds when it is first copied or inspected.
 BOOKKEEPING = {
     *("__dict__", "__weakref__", "__module__", "__doc__", "__firstlineno__", "__slotnames__", "_abc_impl"),
@@ -38,13 +37,20 @@ GLOBAL_GENERATORS = [getattr(module.shuffle, "__self__", None) for module in (ra
 HEAP_TYPE = 1 << 9
 
 
-def version(name: str, thing: object) -> str:
+def installation() -> str:
+    """Of Python and all packages, libraries' libraries included. Their records have a hash of each file."""
+    packages = importlib.metadata.distributions()
+    records = {package.read_text("RECORD") or f"{package.name} {package.version}" for package in packages}
+    return fingerprint([sys.version_info[:3], sorted(records)])
+
+
+def version(name: str, thing: object, installed: str) -> str:
     """What the cache knows a learner or generator by. If that is not sure, it is new each time."""
     try:
-        return fingerprint([sys.version_info[:3], _installed(), thing])
+        return fingerprint([installed, thing])
     except Exception as error:
         message = f"marginlab cannot tell when {name} changes, so its runs are never reused: {error}"
-        warnings.warn(message, stacklevel=5)
+        warnings.warn(message, stacklevel=2)
         return uuid.uuid4().hex
 
 
@@ -129,6 +135,8 @@ def _of_function(function: FunctionType) -> list[Any]:
 
 def _named(code: CodeType, scope: dict[str, Any]) -> Iterator[object]:
     """The globals that the code reads, and the modules that it imports."""
+    if "import_module" in code.co_names or {"sys", "modules"} <= set(code.co_names):
+        raise TypeError(f"{code.co_name} finds modules as it runs")
     constants: list[Any] = []
     for step in dis.get_instructions(code):
         name = step.argval
@@ -146,8 +154,6 @@ def _named(code: CodeType, scope: dict[str, Any]) -> Iterator[object]:
                 yield __import__(name, scope, None, members, level)
             except ImportError:
                 yield None
-    if "import_module" in code.co_names:
-        raise TypeError(f"{code.co_name} uses import_module")
 
 
 def _of_class(kind: type) -> list[Any]:
@@ -162,11 +168,12 @@ def _of_class(kind: type) -> list[Any]:
 
 
 def _of_module(module: ModuleType) -> list[Any]:
-    if _is_installed(module):
-        # What was imported may be older than what is installed now.
-        package = sys.modules.get(module.__name__.partition(".")[0], module)
-        return [module.__name__, str(vars(package).get("__version__"))]
     file = vars(module).get("__file__") or ""
+    if _is_installed(module):
+        # What was imported may be older than the record of what is installed, and the file newer.
+        package = sys.modules.get(module.__name__.partition(".")[0], module)
+        source = Path(file).read_bytes() if file.endswith(".py") and Path(file).exists() else None
+        return [module.__name__, str(vars(package).get("__version__")), source]
     if file.endswith((".so", ".pyd")):
         return [Path(file).read_bytes()]
     return [entry for entry in vars(module).items() if not entry[0].startswith("__") or callable(entry[1])]
@@ -202,12 +209,4 @@ def _is_installed_file(file: str) -> bool:
         or not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
         or path.is_relative_to(sysconfig.get_path("stdlib"))
         or path.is_relative_to(Path(__file__).parent)
-    )
-
-
-def _installed() -> list[str]:
-    """Every package's record, which has a hash of each of its files. So libraries' libraries count too."""
-    packages = importlib.metadata.distributions()
-    return sorted(
-        {package.read_text("RECORD") or f"{package.name} {package.version}" for package in packages}
     )

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from . import _marginlab
 from ._input import LARGEST_SEED, Floats, plain, whole
-from ._own import Additions, global_generators_kept
+from ._own import Additions
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ def generate(generator: str | Callable[..., Any] = "ball", *, seed: int = 0, **k
     if isinstance(generator, str):
         sets = _marginlab.generate(generator, values, seed, ([], []))
     else:
-        with global_generators_kept():
-            own = Additions(None, {"given": generator}, cached=False)
+        own = Additions(None, {"given": generator}, cached=False)
+        with own.running():
             sets = _marginlab.generate("given", values, seed, own.declared)
     return Sample(*sets[0], *(sets[1] if len(sets) > 1 else (None, None)))

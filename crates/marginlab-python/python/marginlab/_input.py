@@ -1,5 +1,6 @@
 """What users pass, in the forms that the extension takes. The values themselves are checked there."""
 
+import math
 from numbers import Integral
 from typing import Any, NamedTuple, TypeAlias
 
@@ -37,11 +38,14 @@ class Labelled(NamedTuple):
 
 def rows_of(X: Table) -> Rows:
     """Borrows C-ordered float64 values, dense or CSR, and converts any others."""
-    if not (type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size):
+    if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
+        raise ValueError("X has masked values; fill them in, or leave their rows out")
+    is_borrowable = type(X) is np.ndarray or (sparse.issparse(X) and X.format == "csr")
+    if not (is_borrowable and X.dtype == np.float64 and X.ndim == 2 and 0 not in X.shape):
         X = check_array(
             X, accept_sparse="csr", dtype=np.float64, order="C", ensure_all_finite=False, input_name="X"
         )
-    if not sparse.issparse(X):
+    if isinstance(X, np.ndarray):
         return Rows(X.shape, _flat(X), None)
     if not X.has_canonical_format:
         X = X.copy()
@@ -60,7 +64,7 @@ def labelled(rows: Rows, y: ArrayLike, weights: ArrayLike | None = None) -> tupl
     """The rows with their classes' numbers, and the labels of those classes."""
     classes, numbers = classes_of(y)
     if len(classes) < 2:
-        raise ValueError(f"y has {len(classes)} class, and two classes are needed")
+        raise ValueError(f"y has {'one' if len(classes) else 'no'} class, and two classes are needed")
     if weights is not None:
         weights = np.array(weights, dtype=np.float64)
         if weights.ndim > 1:
@@ -76,6 +80,16 @@ def classes_of(y: ArrayLike) -> tuple[NDArray[Any], NDArray[np.uint32]]:
         raise ValueError("this requires y to be passed, but the target y is None")
     is_flat = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"
     labels: NDArray[Any] = np.asarray(y) if is_flat else column_or_1d(y, warn=True)
+    if labels.dtype.kind in "biuf" and labels.size:
+        # Two numbers need no sorting.
+        low, high = labels[labels.argmin()], labels[labels.argmax()]
+        is_high = labels == high
+        count = np.count_nonzero(is_high) + np.count_nonzero(labels == low)
+        if count == len(labels) and -math.inf < low < high < math.inf:
+            return np.array([low, high]), is_high.astype(np.uint32)
+    if isinstance(y, list | tuple) and labels.dtype.kind == "U":
+        # Among words, NumPy makes a word of NaN too.
+        labels = np.array(y, dtype=object).ravel()
     try:
         if labels.dtype == object:
             # NumPy would sort every row, by Python's comparisons.

@@ -2,6 +2,8 @@
 
 import inspect
 import random
+import signal
+import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -13,7 +15,7 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 from . import _marginlab
-from ._fingerprint import version
+from ._fingerprint import installation, version
 from ._input import Floats, Plain, Rows, Table, classes_of, rows_of
 from ._template import keyword_defaults, template
 from ._trained import plane_of, scores_of
@@ -22,6 +24,8 @@ from ._trained import plane_of, scores_of
 SEEDED = {"random_state", "seed", "rng"}
 #: What a learner's `status_` may say. The others are for the runner to find.
 STATUSES = ("converged", "optimal", "completed", "capped", "inexact")
+#: A learner's plane is checked against its `predict` around at most so many training rows.
+PROBED_ROWS = 128
 
 
 class Declared(NamedTuple):
@@ -54,12 +58,39 @@ class Additions:
         generators: Mapping[str, Callable[..., Any]] | None,
         cached: bool = True,
     ) -> None:
-        self._version = version if cached else lambda name, thing: ""
+        self._installed = installation() if cached and (learners or generators) else None
+        self._interrupted = False
         self._warned: set[str] = set()
         self.declared = (
             [self._learner(*entry) for entry in (learners or {}).items()],
             [self._generator(*entry) for entry in (generators or {}).items()],
         )
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Watches for Ctrl-C, and leaves `random` and `np.random` as they were, however runs seed them."""
+        of_python, of_numpy = random.getstate(), np.random.get_state(legacy=False)
+        watches = (
+            bool(self.declared[0])
+            and threading.current_thread() is threading.main_thread()
+            and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        )
+        if watches:
+            signal.signal(signal.SIGINT, self._interrupt)
+        try:
+            yield
+        finally:
+            if watches:
+                signal.signal(signal.SIGINT, signal.default_int_handler)
+            random.setstate(of_python)
+            np.random.set_state(of_numpy)
+
+    def _interrupt(self, *_: object) -> None:
+        self._interrupted = True
+        raise KeyboardInterrupt
+
+    def _version(self, name: str, thing: object) -> str:
+        return version(name, thing, self._installed) if self._installed else ""
 
     def _learner(self, name: str, learner: Any) -> Declared:
         if not all(callable(getattr(learner, method, None)) for method in ["fit", "predict"]):
@@ -84,12 +115,15 @@ class Additions:
 
     def _fit(self, model: Any, seed: int, X: Table, y: NDArray[np.int64], weights: Floats | None) -> Outcome:
         # The learner may change the rows that it is given.
-        kept = X.copy() if X.shape[0] <= 256 else X[:: X.shape[0] // 256].copy()
+        kept = X[:: 1 + X.shape[0] // PROBED_ROWS].copy()
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             start = time.perf_counter()
             model.fit(X, y) if weights is None else model.fit(X, y, sample_weight=weights)
             seconds = time.perf_counter() - start
+        if self._interrupted:
+            # Some learners, such as MLPClassifier, catch it and return half trained.
+            raise KeyboardInterrupt
         status = getattr(model, "status_", None)
         if not (isinstance(status, str) and status in STATUSES):
             fell_short = any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
@@ -152,14 +186,3 @@ def _seed_global_generators(seed: int) -> int:
     random.seed(seed)
     np.random.seed(seed)
     return seed
-
-
-@contextmanager
-def global_generators_kept() -> Iterator[None]:
-    """Leaves `random` and `np.random` as they were, however runs have seeded them."""
-    of_python, of_numpy = random.getstate(), np.random.get_state(legacy=False)
-    try:
-        yield
-    finally:
-        random.setstate(of_python)
-        np.random.set_state(of_numpy)

@@ -26,6 +26,9 @@ class _Certified(Classifier):
         self.gap_ = trained["gap"] or 0.0
         self.objective_ = sum(fit["objective"] or 0.0 for fit in trained["fits"])
         duals = [fit["dual"] for fit in trained["fits"] if fit["dual"]]
+        if len(duals) == 1:
+            self.support_, self.dual_coef_ = duals[0][0], duals[0][1][None]
+            return
         self.support_ = np.unique(np.concatenate([rows for rows, _ in duals]))
         self.dual_coef_ = np.zeros((len(duals), len(self.support_)))
         for signed, (rows, values) in zip(self.dual_coef_, duals, strict=True):

@@ -18,7 +18,7 @@ import tomli_w
 from . import _marginlab
 from ._command import Program
 from ._input import plain, threads, whole
-from ._own import Additions, global_generators_kept
+from ._own import Additions
 
 #: A notebook's page slows down if it is sent many updates.
 SECONDS_BETWEEN_UPDATES = 0.2
@@ -167,7 +167,7 @@ def sweep(
     call = _call(source, learners=learners, generators=generators, seed=seed, trials=trials)
     own, display = Additions(learners, generators), Display()
     try:
-        with global_generators_kept():
+        with own.running():
             page, report, summary, failures = _marginlab.sweep(
                 order, own.declared, Program([], call), display
             )

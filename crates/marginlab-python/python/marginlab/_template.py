@@ -28,7 +28,8 @@ def template(learner: Any) -> Template:
         def cloned(changes: dict[str, Any]) -> Any:
             model = clone(original)
             model.set_params(**changes)
-            return model
+            # Its constructor may derive other attributes from the parameters.
+            return clone(model) if changes else model
 
         return Template(original, original.get_params(), cloned)
     return _of_plain_object(learner)

@@ -3,32 +3,47 @@
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ._input import Floats, Table
 
 #: Below this share of the size of its terms, a score's sign may be rounding, even that of float32.
 TIE = 1e-6
+#: How far from the plane `predict` is tried, as a share of the way between two rows.
+NUDGE = 1e-4
 
 
 def plane_of(model: Any, rows: Table) -> tuple[list[float], float] | None:
     """Its `coef_` and `intercept_`, if they are how it predicts.
 
     A voted perceptron, or a model that scales its rows, has them too and predicts otherwise. It may still
-    agree on all training rows, so points between those, which fall near the boundary, are tried as well.
+    agree on all training rows, so points just beside the plane are tried as well.
     """
     if getattr(model, "coef_", None) is None:
         return None
     weights, bias = np.ravel(model.coef_), np.ravel(getattr(model, "intercept_", 0.0))
     if (weights.size, bias.size) != (rows.shape[1], 1) or object in (weights.dtype, bias.dtype):
         return None
-    count = rows.shape[0]
-    partners = np.random.default_rng(0).permutation(count)
-    probes = rows[np.tile(np.arange(count), 2)] * 0.5 + rows[np.r_[np.arange(count), partners]] * 0.5
+    probes = _probes(rows, rows @ weights + bias)
     scores = probes @ weights + bias
     clear = abs(scores) > TIE * (abs(probes) @ abs(weights) + abs(bias))
     if np.any(clear & ((scores > 0) != (_predictions(model, probes) > 0))):
         return None
     return weights.astype(float).tolist(), float(bias[0])
+
+
+def _probes(rows: Table, scores: Floats) -> Table:
+    """The rows, and points on either side of where the plane cuts the line between two of them."""
+    above, below = np.flatnonzero(scores > 0), np.flatnonzero(scores < 0)
+    if not (above.size and below.size):
+        return rows
+    above, below = (np.tile(np.resize(side, len(scores)), 2) for side in (above, below))
+    cuts = scores[below] / (scores[below] - scores[above])
+    shares = (cuts + np.repeat([-NUDGE, NUDGE], len(scores)))[:, None]
+    starts, steps = rows[below], rows[above] - rows[below]
+    if sparse.issparse(rows):
+        return sparse.vstack([rows, starts + steps.multiply(shares)], format="csr")
+    return np.vstack([rows, starts + steps * shares])
 
 
 def scores_of(model: Any, rows: Table) -> Floats:
