@@ -19,6 +19,10 @@ sweep *names:
     cargo build --release --locked --bin marginlab
     exec {{ marginlab }} sweep "$@"
 
+# Renew the copy of experiments/ that `marginlab init` embeds.
+copy-experiments:
+    cp experiments/*.toml crates/marginlab/experiments/
+
 # Run the tests.
 test *options:
     cargo test --release --locked "$@"
@@ -46,14 +50,14 @@ test-example:
     {{ marginlab }} report "$out"
 
 # Build the Python package, lint it, and run its tests and the notebook.
-test-python:
-    scripts/test-python.sh
+test-python *options:
+    scripts/test-python.sh "$@"
 
 # Sweep through a one-node Slurm on loopback, kill a task, and compare with a local run.
 test-slurm:
     cargo test --release --locked --test slurm -- --ignored --nocapture
 
-# Install from the packaged crates and from git, outside the checkout, and sweep there.
+# Install from the packaged crates, from git and from the wheel, outside the checkout, and sweep there.
 test-install:
     scripts/test-install.sh
 

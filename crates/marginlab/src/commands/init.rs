@@ -5,19 +5,22 @@ use anyhow::{Context, Result};
 
 use marginlab_io::output;
 
-/// The crate's `experiments` is a link to the repository's, so each file exists once.
+/// The crate's `experiments` is a copy of the repository's, which `just copy-experiments` renews.
 macro_rules! standard {
     ($($name:literal),* $(,)?) => {
         [$((concat!($name, ".toml"), include_str!(concat!("../../experiments/", $name, ".toml")))),*]
     };
 }
 
-const EXPERIMENTS: [(&str, &str); 8] = standard![
+const EXPERIMENTS: [(&str, &str); 11] = standard![
     "capacity",
     "convergence-bound",
+    "faster-perceptrons",
     "max-margin",
+    "noise-bound",
     "noise-kinds",
     "pocket-budget",
+    "pocket-optimum",
     "pocket-vs-svm",
     "proof-trace",
     "worst-case"
