@@ -10,20 +10,29 @@ import venv
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+MATURIN = "maturin==1.17.3"
 
 
 def main() -> int:
-    """Install the peers, build marginlab, and run the comparison on one thread."""
+    """Install the peers and marginlab, and run the comparison."""
     python = HERE / ".venv" / "bin" / "python"
     if not python.exists():
         venv.create(HERE / ".venv", with_pip=True)
-    requirements = HERE / "requirements.txt"
-    subprocess.run([python, "-m", "pip", "install", "--quiet", "-r", requirements], check=True)
-    subprocess.run(["cargo", "build", "--release", "--workspace"], cwd=HERE, check=True)
+    install = [str(python), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    subprocess.run([*install, "-r", HERE / "requirements.txt", MATURIN], check=True)
+    # Without isolation the interpreter's path stays the same, so cargo does not build pyo3 again.
+    tools = os.environ | {"PATH": f"{python.parent}{os.pathsep}{os.environ['PATH']}"}
+    subprocess.run([*install, "--no-build-isolation", HERE.parent], env=tools, check=True)
+    subprocess.run(
+        ["cargo", "build", "--release", "--locked", "--workspace", "--bin", "measure"],
+        cwd=HERE.parent,
+        check=True,
+    )
 
     # Settings that hold OpenBLAS to an old processor would slow the peers.
     environment = {key: value for key, value in os.environ.items() if not key.startswith("OPENBLAS_")}
-    for library in ("OMP", "OPENBLAS", "MKL", "RAYON"):
+    # Where the peers get all cores, they have a process on each.
+    for library in ("OMP", "OPENBLAS", "MKL"):
         environment[f"{library}_NUM_THREADS"] = "1"
     environment |= {"PYTHONPATH": str(HERE), "PYTHONWARNINGS": "ignore"}
     return subprocess.run(

@@ -1,1 +1,1 @@
-"""marginlab against its peers: the same data, one thread, and answers that must agree."""
+"""marginlab against its peers: both called from Python, on the same data, with answers that must agree."""

@@ -1,74 +1,82 @@
-"""Runs the comparison, and writes its tables and figure."""
+"""Times marginlab against its peers, and writes the tables and the figure."""
 
 import argparse
-import itertools
 import re
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import cases, commands, fits, report, whole
-from .timing import BUILD, ROOT, Result
+from . import perceptrons, reading, report, results, svms, sweeps, whole
+from .cases import Setup
+from .results import Result
+from .timing import BUILD, ROOT, Contest
 
-JOBS = [*fits.JOBS, "read", "sweeps", "commands"]
+FAMILIES: dict[str, Callable[[Setup], Iterator[Contest]]] = {
+    "pla": perceptrons.pla,
+    "pocket": perceptrons.pocket,
+    "variants": perceptrons.variants,
+    "hard": svms.hard,
+    "soft-dense": svms.soft_dense,
+    "soft-wide": svms.soft_wide,
+    "soft-sparse": svms.soft_sparse,
+    "tables": svms.tables,
+    "whole": whole.whole,
+    "reading": reading.reading,
+    "sweeps": sweeps.sweeps,
+}
+OUT = BUILD.parent / "peers"
 
 
-def compare(options: argparse.Namespace, folder: Path) -> Iterator[Result]:
-    """Each data set is made and saved once, for all of its jobs."""
-    real = cases.real(options.data) if options.data else []
-    jobs = [job for job in fits.JOBS if job in options.only]
-    everything = itertools.chain(
-        ((case, jobs) for case in itertools.chain(real, cases.dense(options.seed))),
-        ((case, [job for job in jobs if job == "soft"]) for case in cases.sparse_cases(options.seed)),
-    )
-    for case, own in everything if jobs else []:
-        if own and re.search(options.cases, case.name):
-            file = case.save(folder)
-            for job in own:
-                yield from fits.JOBS[job](case, file, options.limit)
-    if "read" in options.only:
-        yield from whole.reading(folder, options.seed, options.limit)
-    if "sweeps" in options.only:
-        yield from whole.sweeps(folder)
+def parse() -> argparse.Namespace:
+    """The options."""
+    parser = argparse.ArgumentParser("just peers", description=__doc__)
+    add = parser.add_argument
+    add("data", nargs="?", type=Path, help="a folder of real files, described by its reference.json")
+    add("--seed", type=int, default=1, help="of the shapes and the rows")
+    add("--limit", type=float, default=2, help="the seconds that an SVM's peer gets for one attempt")
+    add("--scale", type=float, default=1, help="shrink the drawn data by this factor, for a quick look")
+    add("--only", nargs="+", choices=FAMILIES, default=list(FAMILIES), help="these families alone")
+    add("--cases", default="", help="a regular expression for the names of the cases")
+    add("--resume", action="store_true", help="keep what the last run measured, and measure the rest")
+    add("--publish", action="store_true", help="write into docs/ in place of target/peers/")
+    options = parser.parse_args()
+    if options.publish and (options.only != list(FAMILIES) or options.cases or options.scale != 1):
+        parser.error("only a whole run can be published")
+    return options
+
+
+def measure(contest: Contest) -> Result:
+    """A wrong answer or a crash is a result too, and is published as a loss."""
+    job, case, run = contest
+    try:
+        result = run()
+    except (AssertionError, RuntimeError, EOFError) as error:
+        result = Result(failure=" ".join(str(error).split()) or "a process crashed")
+    result.job, result.case = job, case
+    return result
 
 
 def main() -> None:
-    """Parse the options, and print each case as it is measured."""
-    parser = argparse.ArgumentParser("just peers", description=__doc__)
-    parser.add_argument(
-        "data", nargs="?", type=Path, help="a folder of real files, described by its reference.json"
-    )
-    parser.add_argument("--seed", type=int, default=2027, help="of the shapes and the rows")
-    parser.add_argument("--limit", type=float, default=3, help="the seconds that a peer gets for one attempt")
-    parser.add_argument("--only", nargs="+", choices=JOBS, default=JOBS, help="these jobs alone")
-    parser.add_argument("--cases", default="", help="a regular expression for the names of the data sets")
-    parser.add_argument("--publish", action="store_true", help="write into docs/ in place of target/peers/")
-    options = parser.parse_args()
-    if options.publish and (options.only != JOBS or options.cases):
-        parser.error("only a whole run can be published")
+    """Print and log each case as it is measured."""
+    options, start = parse(), time.perf_counter()
+    heading = report.machine(options.seed, options.limit, options.scale)
+    OUT.mkdir(parents=True, exist_ok=True)
+    log = OUT / "results.jsonl"
+    measured = {(result.job, result.case): result for result in results.begin(log, heading, options.resume)}
+    with tempfile.TemporaryDirectory() as scratch:
+        setup = Setup(options.seed, options.scale, options.limit, options.data, Path(scratch))
+        for family in options.only:
+            for contest in FAMILIES[family](setup):
+                if contest[:2] not in measured and re.search(options.cases, contest[1]):
+                    measured[contest[:2]] = result = measure(contest)
+                    results.append(log, result)
+                    print(f"{time.perf_counter() - start:4.0f} s  {report.line(result)}", flush=True)
 
-    results = []
-    with tempfile.TemporaryDirectory() as name:
-        for result in compare(options, Path(name)):
-            results.append(result)
-            for ratio in report.ratios([result], result.job):
-                bound = " " if ratio.exact else "≥"
-                case = f"{result.job:12}{result.case:48}{result.ours * 1e3:10.3f} ms"
-                print(f"{case} {bound}{ratio.value:8.1f}× {ratio.peer}", flush=True)
-        text = f"{report.machine(options.seed, options.limit)}\n{report.summary(results)}"
-        if "commands" in options.only:
-            tables = {
-                "Commands": commands.commands(Path(name)),
-                "Sweeps": commands.sweeps(Path(name)),
-                "The scan": commands.scan(),
-            }
-            text += "".join(f"\n### {title}\n\n{report.markdown(table)}" for title, table in tables.items())
-
-    out = ROOT / "docs" if options.publish else BUILD.parent / "peers"
-    out.mkdir(exist_ok=True)
-    report.write_csv(results, out / "peers.csv")
-    report.draw(results, out / "peers.png")
-    page = out / "performance.md"
+    found, out = list(measured.values()), ROOT / "docs" if options.publish else OUT
+    report.write_csv(found, out / "peers.csv")
+    report.draw(found, out / "peers.png")
+    page, text = out / "performance.md", f"{heading}\n{report.summary(found)}"
     if options.publish:
         before, _, rest = page.read_text().partition("<!-- measured -->\n")
         page.write_text(f"{before}<!-- measured -->\n{text}{rest[rest.index('<!-- end of measured -->') :]}")

@@ -1,7 +1,6 @@
 """The comparison as tables and a figure."""
 
 import csv
-import os
 import re
 import statistics
 import subprocess
@@ -11,177 +10,198 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from .commands import Table
-from .timing import BUILD, ROOT, Result
+from .results import Result
+from .timing import CORES, ROOT
 
+Table = list[list[str]]
 
-@dataclass(frozen=True)
-class Target:
-    """The ratios that a job aims at: the geometric mean's floor and goal, and each case's floor."""
-
-    title: str
-    floor: float
-    goal: float
-    each: float = 1
-
-
-TARGETS = {
-    "pla": Target("PLA to convergence", 10, 30, each=2),
-    "pocket": Target("Pocket, same updates", 5, 15),
-    "hard": Target("Hard margin", 8, 20),
-    "soft-dense": Target("Soft margin, dense", 3, 5),
-    "soft-sparse": Target("Soft margin, sparse", 1, 2),
-    "read-libsvm": Target("Reading LIBSVM text", 5, 10),
-    "read-csv": Target("Reading CSV", 1.5, 3),
-    "sweeps": Target("The two main sweeps", 10, 30),
+# People notice the wait for a peer that takes more seconds than this.
+WAIT = 0.05
+TITLES = {
+    "pla": "PLA to convergence",
+    "pocket": "Pocket",
+    "passes": "PLA, ten passes",
+    "threshold": "PLA with a threshold",
+    "worst": "PLA on the worst row",
+    "averaged": "Averaged perceptron",
+    "smooth": "Smooth perceptron",
+    "fewest-errors": "Fewest errors",
+    "hard": "Hard margin",
+    "hard-tables": "Hard margin, sparse tables",
+    "soft-dense": "Soft margin, dense",
+    "soft-mnist": "Soft margin, MNIST",
+    "soft-embeddings": "Soft margin, embeddings",
+    "soft-sparse": "Soft margin, sparse",
+    "soft-tables": "Soft margin, sparse tables",
+    "classes": "Ten classes, all cores",
+    "cv": "Choosing C, all cores",
+    "sweeps": "Two sweeps, all cores",
+    "csv": "Reading CSV",
+    "csv-all-cores": "Reading CSV, all cores",
+    "libsvm": "Reading LIBSVM text",
 }
 
 
 @dataclass(frozen=True)
 class Ratio:
-    """The fastest peer's time over ours. Unless `exact`, every peer timed out and it is a lower bound."""
+    """The fastest peer's time over ours. Unless `exact`, the peer was stopped: it is a lower limit."""
 
     result: Result
     peer: str
-    value: float
+    theirs: float
+    ours: float
     exact: bool
 
+    @property
+    def value(self) -> float:
+        """Above 1, marginlab is faster."""
+        return self.theirs / self.ours
 
-def ratios(results: list[Result], job: str) -> list[Ratio]:
-    """Lowest first. A case in which no peer reached the answer has none."""
-    best = [(result, result.fastest()) for result in results if result.job == job]
+    def __str__(self) -> str:
+        return _times(self.value, self.exact)
+
+
+def ratios(results: list[Result], loose: bool = False) -> list[Ratio]:
+    """Lowest first. A case has none if it failed, or if no peer reached the answer."""
     found = [
-        Ratio(result, peer[0], peer[1].seconds / result.ours, peer[1].finished)
-        for result, peer in best
-        if peer
+        Ratio(result, best[0], best[1].seconds, ours, best[1].finished)
+        for result in results
+        if (best := result.fastest()) and (ours := result.loose if loose else result.ours)
     ]
     return sorted(found, key=lambda ratio: ratio.value)
 
 
-def _times(value: float, exact: bool = True) -> str:
-    return f"{'' if exact else '≥ '}{float(f'{value:.2g}'):g}×"
+def _waited_for(found: list[Ratio]) -> list[Ratio]:
+    return [ratio for ratio in found if ratio.theirs > WAIT]
+
+
+def _by_job(results: list[Result]) -> dict[str, list[Result]]:
+    groups = {title: [result for result in results if result.job == job] for job, title in TITLES.items()}
+    return {title: group for title, group in groups.items() if group}
+
+
+def _times(value: float, exact: bool) -> str:
+    # A narrow loss must not round to 1×.
+    shown = min(float(f"{value:.2g}"), 0.99) if value < 1 else float(f"{value:.2g}")
+    return f"{'' if exact else '≥ '}{shown:,g}×"
+
+
+def _mean(found: list[Ratio]) -> str:
+    if not found:
+        return "–"
+    return _times(
+        statistics.geometric_mean(ratio.value for ratio in found), all(ratio.exact for ratio in found)
+    )
 
 
 def _milliseconds(seconds: float) -> str:
     return f"{float(f'{seconds * 1e3:.2g}'):,g} ms"
 
 
-def markdown(table: Table) -> str:
-    """The first row is the header."""
+def _markdown(table: Table) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in [table[0], ["---"] * len(table[0]), *table[1:]])
 
 
+def line(result: Result) -> str:
+    """One case, for the terminal."""
+    outcome = result.failure or "no peer reached the answer"
+    for ratio in ratios([result]):
+        outcome = f"{_milliseconds(ratio.ours):>10} {ratio!s:>8} {ratio.peer}"
+    for ratio in ratios([result], loose=True):
+        outcome += f"; at its gap {ratio}"
+    return f"{result.job:16}{result.case:56}{outcome}"
+
+
+def _means(results: list[Result]) -> Table:
+    table = [
+        ["Job", "Peer over 50 ms: cases", "Mean", "At 10⁻⁴", "All cases", "Mean", "At 10⁻⁴", "Least", "Lost"]
+    ]
+    for title, group in (_by_job(results) | {"**All**": results}).items():
+        found, loose = ratios(group), ratios(group, loose=True) if group is not results else []
+        waited = _waited_for(found)
+        lost = sum(ratio.value < 1 for ratio in found) + sum(bool(result.failure) for result in group)
+        headline = [str(len(waited)), f"**{_mean(waited)}**" if waited else "–", _mean(_waited_for(loose))]
+        overall = [str(len(found)), _mean(found), _mean(loose), str(found[0]) if found else "–", str(lost)]
+        table.append([title, *headline, *overall])
+    return table
+
+
 def summary(results: list[Result]) -> str:
-    """Each job's ratios, then every case that is less than twice as fast."""
-    table = [["Job", "Cases", "Geometric mean", "Least", "Greatest", "Floor", "Goal", "Reaches"]]
-    close = [["Job", "Case", "marginlab", "Fastest peer", "Ratio"]]
-    for job, target in TARGETS.items():
-        if not (found := ratios(results, job)):
-            continue
-        mean = statistics.geometric_mean(ratio.value for ratio in found)
-        verdict = "goal" if mean >= target.goal else "floor" if mean >= target.floor else "**neither**"
-        under = sum(ratio.value < target.each for ratio in found)
-        verdict += f"; **{under} under {_times(target.each)}**" if under else ""
-        ends = [_times(ratio.value, ratio.exact) for ratio in (found[0], found[-1])]
-        exact = all(ratio.exact for ratio in found)
-        table.append(
-            [
-                target.title,
-                str(len(found)),
-                _times(mean, exact),
-                *ends,
-                _times(target.floor),
-                _times(target.goal),
-                verdict,
-            ]
-        )
-        for ratio in (ratio for ratio in found if ratio.value < 2):
-            ours = ratio.result.ours
-            theirs = f"{ratio.peer}, {_milliseconds(ours * ratio.value)}"
-            close.append(
-                [
-                    target.title,
-                    ratio.result.case,
-                    _milliseconds(ours),
-                    theirs,
-                    _times(ratio.value, ratio.exact),
-                ]
-            )
-    text = markdown(table) + "\n![The ratio in every case](peers.png)\n"
-    if len(close) > 1:
-        text += f"\nEvery case in which marginlab loses, or is less than twice as fast:\n\n{markdown(close)}"
-    if unmatched := [f"{result.job}, {result.case}" for result in results if not result.fastest()]:
-        text += f"\nNo peer reached the answer in: {'; '.join(unmatched)}.\n"
+    """Each job's means, then every case that marginlab lost."""
+    lost = [["Job", "Case", "marginlab", "Fastest peer", "Ratio"]]
+    for title, group in _by_job(results).items():
+        for ratio in (ratio for ratio in ratios(group) if ratio.value < 1):
+            theirs = f"{ratio.peer}, {_milliseconds(ratio.theirs)}"
+            lost.append([title, ratio.result.case, _milliseconds(ratio.ours), theirs, str(ratio)])
+        lost += [[title, result.case, result.failure, "–", "–"] for result in group if result.failure]
+    text = _markdown(_means(results)) + "\n![The ratio in every case](peers.png)\n\n"
+    text += f"Every lost case:\n\n{_markdown(lost)}" if len(lost) > 1 else "No case was lost.\n"
+    if unmatched := [result for result in results if result.ours and not result.fastest()]:
+        names = "; ".join(f"{result.case} ({TITLES[result.job].lower()})" for result in unmatched)
+        text += f"\nNo peer reached the answer, so no mean counts: {names}.\n"
     return text
 
 
-def machine(seed: int, limit: float) -> str:
+def machine(seed: int, limit: float, scale: float) -> str:
     """The hardware and the versions."""
-    cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    wide = " with AVX-512" if "avx512bw" in Path("/proc/cpuinfo").read_text() else ""
+    cpuinfo = Path("/proc/cpuinfo").read_text()
+    cpu = re.search(r"model name\s*: (.*)", cpuinfo)
+    wide = " with AVX-512" if "avx512bw" in cpuinfo else " with AVX2" if "avx2" in cpuinfo else ""
     names = [line.partition("==")[0] for line in (ROOT / "benches" / "requirements.txt").read_text().split()]
-    tools = [
-        subprocess.check_output([tool, "--version"], text=True).split()[:2]
-        for tool in (str(BUILD / "marginlab"), "rustc")
-    ]
-    versions = ", ".join([*map(" ".join, tools), *(f"{name} {metadata.version(name)}" for name in names)])
-    hardware = f"{cpu[1] if cpu else 'Unknown CPU'}{wide}, {os.cpu_count()} cores"
-    return f"{hardware}; seed {seed}; time limit {limit:g} s.\n{versions}.\n"
+    versions = ", ".join(f"{name} {metadata.version(name)}" for name in ["marginlab", *names])
+    rustc = subprocess.check_output(["rustc", "--version"], text=True).split()[1]
+    hardware = f"{cpu[1] if cpu else 'Unknown CPU'}{wide}, {CORES} cores"
+    shrunk = "" if scale == 1 else f"; data scaled by {scale:g}"
+    return f"{hardware}; seed {seed}; time limit {limit:g} s{shrunk}.\n{versions}; rustc {rustc}.\n"
 
 
 def write_csv(results: list[Result], path: Path) -> None:
     """One line for each case and peer."""
     with path.open("w", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["job", "case", "marginlab_seconds", "peer", "peer_seconds", "outcome"])
+        ours = ["marginlab_seconds", "marginlab_seconds_at_peers_gap"]
+        writer.writerow(["job", "case", *ours, "peer", "peer_seconds", "outcome"])
         for result in results:
+            times = [f"{seconds:.3g}" if seconds else "" for seconds in (result.ours, result.loose)]
+            if result.failure:
+                writer.writerow([result.job, result.case, *times, "", "", result.failure])
             for peer, timing in result.peers.items():
                 outcome = "missed the answer" if not timing else "agrees" if timing.finished else "stopped"
-                writer.writerow(
-                    [
-                        result.job,
-                        result.case,
-                        f"{result.ours:.3g}",
-                        peer,
-                        f"{timing.seconds:.3g}" if timing else "",
-                        outcome,
-                    ]
-                )
+                theirs = f"{timing.seconds:.3g}" if timing else ""
+                writer.writerow([result.job, result.case, *times, peer, theirs, outcome])
 
 
 def draw(results: list[Result], path: Path) -> None:
     """One row of marks for each job."""
-    figure = Figure(figsize=(9, 4.8), layout="constrained")
+    jobs = {title: ratios(group) for title, group in _by_job(results).items()}
+    figure = Figure(figsize=(9, 1.4 + 0.3 * len(jobs)), layout="constrained")
     axes = figure.subplots()
-    jobs = [(target.title, found) for job, target in TARGETS.items() if (found := ratios(results, job))]
-    for row, (_, found) in enumerate(jobs):
-        for exact, marker, label in [(True, "o", "one case"), (False, ">", "at least: every peer timed out")]:
-            marks = [
-                (ratio.value, row + (place % 5 - 2) * 0.08)
-                for place, ratio in enumerate(found)
-                if ratio.exact == exact
-            ]
-            axes.plot(
-                [x for x, _ in marks],
-                [y for _, y in marks],
-                marker,
-                color="#0072b2",
-                alpha=0.6,
-                ms=4.5,
-                label=None if row else label,
-            )
-        mean = statistics.geometric_mean(ratio.value for ratio in found)
+    marks = [
+        (ratio, row + (place % 5 - 2) * 0.1)
+        for row, found in enumerate(jobs.values())
+        for place, ratio in enumerate(found, 2)
+    ]
+    for kind, marker, colour, label in [
+        ((False, True), "o", "#999999", "the peer takes under 50 ms"),
+        ((True, True), "o", "#0072b2", "the peer takes over 50 ms"),
+        ((True, False), ">", "#0072b2", "at least: the peer was stopped"),
+    ]:
+        own = [(ratio.value, y) for ratio, y in marks if (ratio.theirs > WAIT, ratio.exact) == kind]
         axes.plot(
-            [mean, mean],
-            [row - 0.35, row + 0.35],
-            color="#d55e00",
-            lw=2.5,
-            label=None if row else "geometric mean",
+            [x for x, _ in own], [y for _, y in own], marker, color=colour, alpha=0.7, ms=4.5, label=label
         )
+    means = {
+        row: statistics.geometric_mean(ratio.value for ratio in waited)
+        for row, found in enumerate(jobs.values())
+        if (waited := _waited_for(found))
+    }
+    label = "geometric mean, over 50 ms"
+    axes.plot(list(means.values()), list(means), "|", color="#d55e00", ms=15, mew=2.5, label=label)
     axes.axvline(1, color="#222", lw=1, ls="--", label="as fast as the peer")
-    axes.set(xscale="log", xlabel="the fastest peer's time over marginlab's", ylim=(len(jobs) - 0.4, -0.6))
-    axes.set_yticks(range(len(jobs)), [title for title, _ in jobs])
+    axes.set(xscale="log", ylim=(len(jobs) - 0.4, -0.6))
+    axes.set_xlabel("the fastest peer's time over marginlab's, at its defaults")
+    axes.set_yticks(range(len(jobs)), list(jobs))
     axes.xaxis.set_major_formatter("{x:g}×")
-    axes.grid(axis="x", color="#e8e8e8")
-    figure.legend(loc="outside upper center", ncols=4, frameon=False)
+    axes.grid(color="#ececec")
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
     figure.savefig(path, dpi=130)

@@ -1,98 +1,129 @@
-"""Timing both sides by the same rule, and what comes of it."""
+"""Timing both sides by the same rule.
 
-import json
+All timed work runs in a forked process. So it can be stopped, and each library starts its threads
+there, as many as the process has cores. The parent must start none: they would not survive a fork.
+"""
+
 import multiprocessing
 import os
-import subprocess
+import signal
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from .results import Result, Timing
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release"
+CORES = len(os.sched_getaffinity(0))
+FORK = multiprocessing.get_context("fork")
+
+# A time is the least of so many runs, or of as many as begin within so many seconds.
+REPEATS, REPEAT_SECONDS = 7, 0.5
+# marginlab has lost a case in which it gives no answer within so many seconds.
+OUR_LIMIT = 20.0
 
 Attempt = Callable[[], Any]
+Peer = tuple[Sequence[Attempt], Callable[[Any], bool]]
+"""A peer's settings from the cheapest on, and the check that its answer must pass."""
+Contest = tuple[str, str, Callable[[], Result]]
+"""The job, the case, and what measures it."""
 
 
 @dataclass(frozen=True)
-class Timing:
-    """A peer's time. Without `finished`, it is the limit that the peer ran into."""
+class Clocked:
+    """An answer, and its seconds. An attempt that keeps its own time returns one."""
 
     seconds: float
-    finished: bool
+    answer: Any
 
 
-@dataclass
-class Result:
-    """One job on one data set."""
-
-    job: str
-    case: str
-    ours: float
-    peers: dict[str, Timing | None] = field(default_factory=dict)
-    """None for a peer that finished without reaching the answer."""
-
-    def fastest(self) -> tuple[str, Timing] | None:
-        """The fastest peer that did not miss the answer."""
-        timed = [(name, timing) for name, timing in self.peers.items() if timing]
-        return min(timed, key=lambda entry: entry[1].seconds, default=None)
-
-    def race(
-        self, peers: dict[str, tuple[Iterable[Attempt], Callable[[Any], bool]]], limit: float
-    ) -> "Result":
-        """Time each peer at the first of its attempts whose answer passes its check."""
-        limit = min(limit, max(1.0, 100 * self.ours))
-        for name, (attempts, agrees) in peers.items():
-            self.peers[name] = timing = first_to_agree(attempts, agrees, limit)
-            if timing and timing.finished:
-                # Only the fastest counts, so the others need not be waited for.
-                limit = min(limit, 0.05 + 2 * timing.seconds)
-        return self
+def ours(attempt: Attempt, cores: int = 1, repeats: int = REPEATS) -> tuple[float, Any]:
+    """marginlab's time and answer."""
+    timing, answer = _run(([attempt], lambda _: True), OUR_LIMIT, cores, repeats, keep=True)
+    assert timing and timing.finished, f"marginlab gave no answer in {OUR_LIMIT:g} s"
+    return timing.seconds, answer
 
 
-def measure(*arguments: object) -> dict[str, Any]:
-    """Run marginlab's side."""
-    output = subprocess.run([BUILD / "measure", *map(str, arguments)], stdout=subprocess.PIPE, check=True)
-    answer: dict[str, Any] = json.loads(output.stdout)
-    return answer
+def apart(work: Attempt) -> Any:  # noqa: ANN401
+    """The answer of work that is not timed, but may start threads."""
+    return ours(work, CORES, repeats=1)[1]
 
 
-def first_to_agree(attempts: Iterable[Attempt], agrees: Callable[[Any], bool], limit: float) -> Timing | None:
-    """Each attempt runs in a process of its own, so that it can be stopped at the limit."""
-    for attempt in attempts:
-        ours, theirs = multiprocessing.Pipe()
-        process = multiprocessing.get_context("fork").Process(target=_repeat, args=(attempt, agrees, theirs))
-        process.start()
-        theirs.close()
-        try:
-            ours.recv()
-            if not ours.poll(limit):
-                return Timing(limit, finished=False)
-            ours.recv()
-            if seconds := ours.recv():
-                return Timing(seconds, finished=True)
-        finally:
-            process.kill()
-            process.join()
-    return None
+def race(peers: Mapping[str, Peer], limit: float, cores: int = 1) -> dict[str, Timing | None]:
+    """Time each peer at the first of its settings whose answer passes its check."""
+    timings = {}
+    for name, peer in peers.items():
+        timings[name] = timing = _run(peer, limit, cores, REPEATS, keep=False)[0]
+        if timing and timing.finished:
+            # Only the fastest counts. The allowance is for a first run, which is cold.
+            limit = min(limit, 0.04 + 1.5 * timing.seconds)
+    return timings
 
 
-def _repeat(attempt: Attempt, agrees: Callable[[Any], bool], pipe: Connection) -> None:
-    """Send the least time of up to seven runs, as many as fit in a second; None for a wrong answer."""
-    # Some peers start threads of their own.
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    pipe.send("started")
-    times: list[float] = []
-    while len(times) < 7 and sum(times) < 1:
-        start = time.perf_counter()
-        answer = attempt()
-        times.append(time.perf_counter() - start)
-        if len(times) == 1:
+def on_all_cores(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    """A parallel map for the peers. The workers inherit `work`, so its data is never copied."""
+    with FORK.Pool(CORES, _inherited.append, (work,)) as pool:
+        return pool.map(_call_inherited, items, chunksize=1)
+
+
+_inherited: list[Callable[[Any], Any]] = []
+
+
+def _call_inherited(item: object) -> object:
+    return _inherited[0](item)
+
+
+def _run(peer: Peer, limit: float, cores: int, repeats: int, keep: bool) -> tuple[Timing | None, Any]:
+    here, there = FORK.Pipe()
+    process = FORK.Process(target=_climb, args=(peer, cores, repeats, keep, there))
+    process.start()
+    there.close()
+    assert process.pid
+    # A group of its own, so that its workers end with it.
+    os.setpgid(process.pid, process.pid)
+    here.send("go")
+    try:
+        while True:
+            match here.recv():
+                case "began" if not here.poll(limit):
+                    return Timing(limit, finished=False), None
+                case "missed":
+                    return None, None
+                case ("agrees", seconds, answer):
+                    return Timing(seconds, finished=True), answer
+                case ("failed", message):
+                    raise RuntimeError(message)
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.join()
+
+
+def _climb(peer: Peer, cores: int, repeats: int, keep: bool, pipe: Connection) -> None:
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
+    pipe.recv()
+    attempts, agrees = peer
+    try:
+        for attempt in attempts:
+            pipe.send("began")
+            first = _once(attempt)
             pipe.send("answered")
-            if not agrees(answer):
-                pipe.send(None)
+            if agrees(first.answer):
+                times, kept = [first.seconds], first.answer if keep else None
+                del first
+                while len(times) < repeats and sum(times) < REPEAT_SECONDS:
+                    times.append(_once(attempt).seconds)
+                pipe.send(("agrees", min(times), kept))
                 return
-    pipe.send(min(times))
+        pipe.send("missed")
+    except Exception as error:
+        pipe.send(("failed", f"{type(error).__name__}: {error}"))
+
+
+def _once(attempt: Attempt) -> Clocked:
+    start = time.perf_counter()
+    answer = attempt()
+    return answer if isinstance(answer, Clocked) else Clocked(time.perf_counter() - start, answer)
