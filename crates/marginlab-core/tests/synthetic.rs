@@ -3,6 +3,7 @@
 use marginlab_core::svm::hard_margin;
 use marginlab_core::synthetic::{Generator, NoiseKind, Recipe};
 use marginlab_core::{Hyperplane, Label, Order, Pla, theory};
+use statrs::distribution::{ContinuousCDF, Normal};
 use statrs::function::beta::beta_reg;
 
 /// Kolmogorov and Smirnov's test that the values are uniform on [0, 1], at the 0.1% level.
@@ -232,6 +233,33 @@ fn square_reproduces_the_learning_from_data_exercise() {
         }
         for (values, (mean, error)) in [updates, pla, svm, wins, support].iter().zip(expected) {
             assert_mean(values, mean, error);
+        }
+    }
+}
+
+#[test]
+fn gaussians_have_their_law_and_their_bayes_error() {
+    let phi = |x: f64| Normal::standard().cdf(x);
+    // Φ(−1); and 0.1·Φ(−1 + ln 3) + 0.9·Φ(−1 − ln 3), since the plane moves by ln(9)/2.
+    for (separation, positive_share, expected) in
+        [(2.0, 0.5, 0.158_655), (2.0, 0.1, 0.070_061), (0.0, 0.3, 0.3)]
+    {
+        let generator =
+            Generator::Gaussians { rows: 5000, dimension: 3, separation, positive_share };
+        assert!((generator.bayes_error(phi).unwrap() - expected).abs() < 1e-6);
+        let recipe = Recipe { test_rows: 100_000, shift: 3.0, ..Recipe::new(generator) };
+        let sample = recipe.sample(1).unwrap();
+        let (data, plane, test) =
+            (sample.train, sample.planted.unwrap(), sample.test.unwrap().clean);
+        let errors = test.iter().map(|(row, label)| f64::from(plane.predict(row) != label));
+        assert_mean(&Vec::from_iter(errors), expected, 0.0);
+        let positives = test.labels().iter().map(|&label| f64::from(label == Label::Positive));
+        assert_mean(&Vec::from_iter(positives), positive_share, 0.0);
+        for (feature, normal) in plane.weights.iter().enumerate() {
+            let mean = |label: Label| (3.0 + label.sign() * separation / 2.0) * normal;
+            assert_uniform(
+                data.iter().map(|(row, label)| phi(row.values()[feature] - mean(label))),
+            );
         }
     }
 }
