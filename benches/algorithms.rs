@@ -8,7 +8,9 @@ use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
 use marginlab_core::perceptron::textbook;
 use marginlab_core::svm::{self, Separability, check};
 use marginlab_core::synthetic::{Generator, Recipe};
-use marginlab_core::{Dataset, Pla, Pocket, SoftSvm, theory};
+use marginlab_core::{
+    Averaged, Dataset, FewestErrors, Order, Pla, Pocket, Smooth, SoftSvm, Unwatched, theory,
+};
 
 const SHAPES: [(usize, usize); 4] = [(100, 2), (1_000, 32), (2_000, 256), (50_000, 20)];
 const MARGIN: f64 = 0.01;
@@ -47,6 +49,47 @@ fn pocket(criterion: &mut Criterion) {
         group.bench_function(BenchmarkId::new("textbook", &shape), |timer| {
             timer.iter(|| textbook::pocket(pocket, &data))
         });
+    }
+}
+
+fn family(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("family");
+    let averaged = Averaged::default();
+    let worst = Pla { order: Order::Worst, max_updates: 300, ..Pla::default() };
+    let smooth = Smooth { max_updates: 30, ..Smooth::default() };
+    for (shape, data) in samples(0.0) {
+        assert_eq!(averaged.fit(&data), textbook::averaged(averaged, &data));
+        assert_eq!(worst.fit(&data), textbook::pla(worst, &data));
+        assert_eq!(smooth.fit(&data), textbook::smooth(smooth, &data));
+        let id = |name| BenchmarkId::new(name, &shape);
+        group.bench_function(id("averaged"), |timer| timer.iter(|| averaged.fit(&data)));
+        group.bench_function(id("worst"), |timer| timer.iter(|| worst.fit(&data)));
+        group.bench_function(id("smooth"), |timer| timer.iter(|| smooth.fit(&data)));
+    }
+}
+
+fn fewest_errors(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("fewest-errors");
+    for rows in [200, 2_000] {
+        let gaussians =
+            Generator::Gaussians { rows, dimension: 2, separation: 2.0, positive_share: 0.5 };
+        let data = Recipe::new(gaussians).sample(1).expect("the recipe is valid").train;
+        let fit = || FewestErrors.fit(&data).expect("there are two features");
+        assert!(fit().plane.errors(&data) <= Pocket::default().fit(&data).plane.errors(&data));
+        group.bench_function(format!("{rows}x2"), |timer| timer.iter(fit));
+    }
+}
+
+fn noisy_bound(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("noisy-bound");
+    let pla = Pla { passes: Some(10), ..Pla::default() };
+    for (shape, data) in samples(0.1) {
+        let novikoff = theory::novikoff(&data);
+        let bound = || {
+            theory::update_bound(&data, &novikoff, pla.lift, pla.threshold, pla.passes, &Unwatched)
+        };
+        assert!(Some(pla.fit(&data).updates as f64) <= bound());
+        group.bench_function(shape, |timer| timer.iter(bound));
     }
 }
 
@@ -100,8 +143,8 @@ criterion_group! {
     name = benches;
     config = Criterion::default()
         .sample_size(10)
-        .warm_up_time(Duration::from_millis(300))
-        .measurement_time(Duration::from_secs(1));
-    targets = pla, pocket, hard_svm, soft_svm, generators
+        .warm_up_time(Duration::from_millis(200))
+        .measurement_time(Duration::from_millis(650));
+    targets = pla, pocket, family, fewest_errors, noisy_bound, hard_svm, soft_svm, generators
 }
 criterion_main!(benches);

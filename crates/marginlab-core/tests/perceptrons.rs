@@ -75,7 +75,8 @@ fn the_averaged_weights_are_scikit_learns() {
 #[test]
 fn the_smooth_perceptron_takes_the_steps_of_its_paper() {
     for lift in [1.0, 0.3] {
-        let data = ball(200, 6, 0.001, 0.0);
+        let slab = Generator::Slab { rows: 200, dimension: 6, margin: 0.01 };
+        let data = Recipe::new(slab).sample(3).unwrap().train;
         let mut rows = signed_rows(&data, lift);
         let radius = rows.iter().map(|z| dot(z, z).sqrt()).fold(0.0, f64::max);
         rows.iter_mut().flatten().for_each(|z| *z /= radius);
@@ -142,7 +143,7 @@ fn pocket_counts_weighted_errors_and_ignores_rows_of_no_weight() {
     let mut least = f64::INFINITY;
     let fit = pocket.fit_observed(&weighted, |update| {
         assert!(weights[update.row] > 0.0);
-        least = least.min(cost(&update.plane));
+        least = least.min(cost(update.plane));
     });
     assert_eq!(cost(&fit.plane), least);
     let counted = Vec::from_iter((0..400).filter(|row| row % 4 > 0));

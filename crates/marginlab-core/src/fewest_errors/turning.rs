@@ -68,10 +68,10 @@ pub(super) struct Line {
 
 impl Points {
     pub fn new(data: &DatasetView, costs: &Costs) -> Self {
-        let mut columns = [vec![0.0; data.rows()], vec![0.0; data.rows()]];
-        for row in 0..data.rows() {
-            data.row(row).for_each(|feature, value| columns[feature][row] = value);
-        }
+        let mut columns = [0, 1].map(|feature| {
+            let axis = [0, 1].map(|other| f64::from(other == feature));
+            data.products(&axis)
+        });
         let units = columns.each_mut().map(|column| to_coordinates(column));
         let mut points = Vec::from_iter(data.labels().iter().enumerate().map(|(row, &label)| {
             let surplus = Cost::from(label as i8) * costs.of(row);
@@ -124,7 +124,17 @@ impl Points {
         self.spokes.sort_unstable_by_key(|spoke| spoke.tick);
         let order = |a: &Spoke, b: &Spoke| compare(&self.points, centre, *a, *b);
         for close in self.spokes.chunk_by_mut(|a, b| b.tick - a.tick <= 1) {
-            close.sort_unstable_by(order);
+            if let [first, _, _, ..] = *close {
+                // Exact tests are slow on nearly collinear points. One each puts them nearly in order.
+                close.sort_by_cached_key(|&spoke| {
+                    let [x, y] = self.points[spoke.point as usize].at;
+                    let length = (x - centre[0]).abs() + (y - centre[1]).abs();
+                    let bits =
+                        (turn(&self.points, centre, first, spoke) / length + 0.0).to_bits() as i64;
+                    if bits < 0 { bits ^ i64::MAX } else { bits }
+                });
+            }
+            close.sort_by(order);
         }
 
         let mut best: [Option<(Cost, i64, usize)>; 2] = [None; 2];
@@ -158,8 +168,8 @@ impl Points {
             let is_opposite = (y < 0.0) | ((y == 0.0) & (x < 0.0));
             let upward_x = if is_opposite { -x } else { x };
             // It rises with the angle, from 0 to 1 in half a turn.
-            let turn = 0.5 - 0.5 * upward_x / (x.abs() + y.abs());
-            let tick = ((turn * TICKS) as u32).min(TICKS as u32 - 1);
+            let angle = 0.5 - 0.5 * upward_x / (x.abs() + y.abs());
+            let tick = ((angle * TICKS) as u32).min(TICKS as u32 - 1);
             self.spokes.push(Spoke { tick, point: index as u32, is_opposite });
             above += Cost::from(!is_opposite) * point.surplus;
         }
@@ -210,12 +220,16 @@ impl Points {
 
 /// The exact order of two spokes' angles.
 fn compare(points: &[Point], centre: [f64; 2], a: Spoke, b: Spoke) -> Ordering {
+    0.0.partial_cmp(&turn(points, centre, a, b)).unwrap_or(Ordering::Equal)
+}
+
+/// The cross product of two spokes, nearly, and with exactly the right sign.
+fn turn(points: &[Point], centre: [f64; 2], a: Spoke, b: Spoke) -> f64 {
     let [centre, first, second] =
         [centre, points[a.point as usize].at, points[b.point as usize].at]
             .map(|[x, y]| Coord { x, y });
-    let anticlockwise = orient2d(centre, first, second);
-    let order = 0.0.partial_cmp(&anticlockwise).unwrap_or(Ordering::Equal);
-    if a.is_opposite == b.is_opposite { order } else { order.reverse() }
+    let product = orient2d(first, second, centre);
+    if a.is_opposite == b.is_opposite { product } else { -product }
 }
 
 /// Scales a feature, with no rounding, to magnitudes below 2, and returns the factor. Decimals are

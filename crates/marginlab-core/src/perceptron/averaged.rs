@@ -1,10 +1,9 @@
 //! The perceptron that keeps the mean of its weights.
 
-use super::rule::Rule;
-use super::run::{Keeper, Observer, Run};
+use super::run::{Keep, Observer, Run};
 use super::{Fit, Order, Pla, Update};
-use crate::simd::{Kernel, WithKernel, with_best_kernel};
-use crate::{DatasetView, Error, Hyperplane, Monitor, Solver, Status, Unwatched};
+use crate::simd::{WithKernel, with_best_kernel};
+use crate::{DatasetView, Error, Monitor, Solver, Unwatched};
 
 /// Freund and Schapire's averaged perceptron: PLA's updates for whole passes, returning the mean
 /// of the weights after each visit to a row.
@@ -84,13 +83,7 @@ impl Averaged {
         monitor: &'a dyn Monitor,
         observer: Observer,
     ) -> impl WithKernel<Output = Fit> {
-        let keeper = Mean {
-            sums: Sums::new(data, Rule::new(data, self.lift, 0.0)),
-            visit: 0,
-            last_visit: self.pla().last_visit(data.rows()),
-            shown: None,
-        };
-        Run { pla: self.pla(), data, keeper, monitor, observer }
+        Run { pla: self.pla(), keep: Keep::Mean, data, monitor, observer }
     }
 }
 
@@ -99,65 +92,5 @@ impl Solver for Averaged {
 
     fn solve(&self, data: &DatasetView, monitor: &dyn Monitor) -> Fit {
         with_best_kernel(self.job(data, monitor, None))
-    }
-}
-
-/// The mean of the weights, at the price of one addition for each update. An update at time t is
-/// missing from the t − 1 weights before it, so the mean over T times is w − Σ (t − 1)·y·z / T.
-pub(super) struct Sums<'a> {
-    data: &'a DatasetView<'a>,
-    rule: Rule,
-    missing: Hyperplane,
-}
-
-impl<'a> Sums<'a> {
-    pub fn new(data: &'a DatasetView<'a>, rule: Rule) -> Self {
-        Self { data, rule, missing: Hyperplane::zero(data.features()) }
-    }
-
-    #[inline(always)]
-    pub fn record(&mut self, row: usize, time: u64) {
-        self.rule.add(self.data, &mut self.missing, row, (time - 1) as f64);
-    }
-
-    pub fn mean(&self, mut last: Hyperplane, times: u64) -> Hyperplane {
-        let times = times.max(1) as f64;
-        for (weight, missing) in last.weights.iter_mut().zip(&self.missing.weights) {
-            *weight -= missing / times;
-        }
-        last.bias -= self.missing.bias / times;
-        last
-    }
-}
-
-struct Mean<'a> {
-    sums: Sums<'a>,
-    /// The visit of the latest update.
-    visit: u64,
-    last_visit: u64,
-    /// What an observer was last shown.
-    shown: Option<Hyperplane>,
-}
-
-impl Keeper for Mean<'_> {
-    #[inline(always)]
-    fn updated(&mut self, _: impl Kernel, _: &Hyperplane, row: usize, visit: u64) {
-        self.sums.record(row, visit);
-        self.visit = visit;
-    }
-
-    fn kept(&mut self, plane: &Hyperplane) -> Option<&Hyperplane> {
-        Some(self.shown.insert(self.sums.mean(plane.clone(), self.visit)))
-    }
-
-    #[inline(always)]
-    fn finish(self, last: Fit, has_mistake: impl FnOnce(&Hyperplane) -> bool) -> Fit {
-        if last.status == Status::Stopped {
-            return Fit { plane: self.sums.mean(last.plane, self.visit), ..last };
-        }
-        let plane = self.sums.mean(last.plane, self.last_visit);
-        let converged = last.status == Status::Converged && !has_mistake(&plane);
-        let status = if converged { Status::Converged } else { Status::Completed };
-        Fit { plane, updates: last.updates, rows_scored: self.last_visit, status }
     }
 }

@@ -6,19 +6,23 @@
 //! exactly the updates of the plain loops in [`textbook`], only sooner.
 
 mod averaged;
-mod errors;
-mod least;
-mod mistakes;
+mod best;
+mod contest;
+mod cycle;
+mod draws;
+mod mean;
 mod pla;
 mod pocket;
-mod rule;
+mod rows;
 mod run;
 mod running;
 mod screen;
+mod shortlist;
 mod smooth;
 #[cfg(test)]
 mod tests;
 pub mod textbook;
+mod worst;
 
 use rand::seq::SliceRandom;
 

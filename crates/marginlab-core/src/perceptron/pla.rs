@@ -1,11 +1,16 @@
 //! The perceptron that keeps its last weights.
 
-use super::rule::Rule;
-use super::run::{Keeper, Observer, Run};
+use std::ops::RangeInclusive;
+
+use super::run::{Keep, Observer, Run};
 use super::{Fit, Order, Update};
 use crate::error::require;
-use crate::simd::{Kernel, WithKernel, with_best_kernel};
-use crate::{DatasetView, Error, Hyperplane, Monitor, Solver, Unwatched};
+use crate::simd::{WithKernel, with_best_kernel};
+use crate::{DatasetView, Error, Monitor, Solver, Unwatched};
+
+/// These keep lift² and θ·R², and any sum of them, well within `f64`.
+const LIFTS: RangeInclusive<f64> = 1e-60..=1e60;
+const THRESHOLDS: RangeInclusive<f64> = 0.0..=1e12;
 
 /// The perceptron learning algorithm: from zero weights, find a row where y·score > θ·R² does not
 /// hold, add y·(lift, x) to the lifted weights, and repeat until there is none.
@@ -59,7 +64,10 @@ impl Pla {
     /// If `passes` is 0, or `threshold` or `lift` is negative or extreme.
     pub fn check(&self) -> Result<(), Error> {
         require(self.passes != Some(0), "passes", 0.0, "at least 1")?;
-        Rule::check(self.lift, self.threshold)
+        let Self { lift, threshold, .. } = *self;
+        require(lift == 0.0 || LIFTS.contains(&lift), "lift", lift, "0, or from 1e-60 to 1e60")?;
+        require(THRESHOLDS.contains(&threshold), "threshold", threshold, "from 0 to 1e12")?;
+        Ok(())
     }
 
     /// Runs until no row is a mistake, or to the end of its updates or passes.
@@ -88,7 +96,7 @@ impl Pla {
         monitor: &'a dyn Monitor,
         observer: Observer,
     ) -> impl WithKernel<Output = Fit> {
-        Run { pla: self, data, keeper: Last, monitor, observer }
+        Run { pla: self, keep: Keep::Last, data, monitor, observer }
     }
 
     /// How many visits to rows its passes allow.
@@ -105,20 +113,5 @@ impl Solver for Pla {
 
     fn solve(&self, data: &DatasetView, monitor: &dyn Monitor) -> Fit {
         with_best_kernel(self.job(data, monitor, None))
-    }
-}
-
-struct Last;
-
-impl Keeper for Last {
-    #[inline(always)]
-    fn updated(&mut self, _: impl Kernel, _: &Hyperplane, _: usize, _: u64) {}
-
-    fn kept(&mut self, _: &Hyperplane) -> Option<&Hyperplane> {
-        None
-    }
-
-    fn finish(self, last: Fit, _: impl FnOnce(&Hyperplane) -> bool) -> Fit {
-        last
     }
 }

@@ -1,15 +1,9 @@
 //! The perceptron that keeps its best weights.
 
-use super::errors::ErrorCounter;
-use super::rule::Rule;
-use super::run::{Keeper, Observer, Run};
+use super::run::{Keep, Observer, Run};
 use super::{Fit, Order, Pla, Update};
-use crate::costs::{self, Cost};
-use crate::simd::{Kernel, WithKernel, with_best_kernel};
-use crate::{DatasetView, Error, Hyperplane, Monitor, Solver, Unwatched};
-
-/// Speed only. Adding a stored value to a weight takes as long as copying this many weights.
-const COPIES_PER_ADDITION: usize = 8;
+use crate::simd::{WithKernel, with_best_kernel};
+use crate::{DatasetView, Error, Monitor, Solver, Unwatched, costs};
 
 /// Gallant's Pocket: PLA's updates, keeping the weights that had the fewest training errors after
 /// an update: the earliest among equals, or the last weights if PLA converges.
@@ -95,8 +89,7 @@ impl Pocket {
         monitor: &'a dyn Monitor,
         observer: Observer,
     ) -> impl WithKernel<Output = Fit> {
-        let keeper = Best::new(data, Rule::new(data, self.lift, 0.0));
-        Run { pla: self.pla(), data, keeper, monitor, observer }
+        Run { pla: self.pla(), keep: Keep::Best, data, monitor, observer }
     }
 }
 
@@ -108,67 +101,5 @@ impl Solver for Pocket {
             None => with_best_kernel(self.job(data, monitor, None)),
             Some(rows) => self.solve(&data.select(&rows), monitor),
         }
-    }
-}
-
-struct Best<'a> {
-    data: &'a DatasetView<'a>,
-    rule: Rule,
-    counter: ErrorCounter<'a>,
-    plane: Hyperplane,
-    errors: Cost,
-    /// The rows added since `plane` was taken, while replaying them is cheaper than a copy.
-    pending: Vec<usize>,
-    replay_limit: usize,
-}
-
-impl<'a> Best<'a> {
-    fn new(data: &'a DatasetView<'a>, rule: Rule) -> Self {
-        let additions = (COPIES_PER_ADDITION * data.stored_values()).max(1);
-        Self {
-            data,
-            rule,
-            counter: ErrorCounter::new(data, rule),
-            plane: Hyperplane::zero(data.features()),
-            errors: Cost::MAX,
-            pending: Vec::new(),
-            replay_limit: data.rows() * data.features() / additions,
-        }
-    }
-}
-
-impl Keeper for Best<'_> {
-    #[inline(always)]
-    fn rows_scored(&self) -> u64 {
-        self.data.rows() as u64
-    }
-
-    #[inline(always)]
-    fn updated(&mut self, kernel: impl Kernel, plane: &Hyperplane, row: usize, _: u64) {
-        if self.pending.len() <= self.replay_limit {
-            self.pending.push(row);
-        }
-        let errors = self.counter.count_up_to(kernel, plane, row, self.errors);
-        if errors >= self.errors {
-            return;
-        }
-        self.errors = errors;
-        if self.pending.len() <= self.replay_limit {
-            for &row in &self.pending {
-                self.rule.add(self.data, &mut self.plane, row, 1.0);
-            }
-        } else {
-            self.plane.weights.copy_from_slice(&plane.weights);
-            self.plane.bias = plane.bias;
-        }
-        self.pending.clear();
-    }
-
-    fn kept(&mut self, _: &Hyperplane) -> Option<&Hyperplane> {
-        Some(&self.plane)
-    }
-
-    fn finish(self, last: Fit, _: impl FnOnce(&Hyperplane) -> bool) -> Fit {
-        if last.converged() { last } else { Fit { plane: self.plane, ..last } }
     }
 }

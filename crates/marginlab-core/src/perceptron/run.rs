@@ -1,76 +1,146 @@
 //! The loop that PLA, Pocket and the averaged perceptron share.
 
-use super::mistakes::Mistakes;
-use super::rule::Rule;
-use super::{Fit, Pla, Update};
+use super::best::Best;
+use super::cycle::Cycle;
+use super::draws::Draws;
+use super::mean::Mean;
+use super::rows::Rows;
+use super::worst::Worst;
+use super::{Fit, Order, Pla, Update};
+use crate::random::Stream;
 use crate::simd::{Kernel, WithKernel};
 use crate::solver::Pacer;
 use crate::{DatasetView, Hyperplane, Monitor, Status};
 
 pub(super) type Observer<'a> = Option<&'a mut dyn FnMut(Update)>;
 
-/// What is kept of the weights that a run goes through.
-pub(super) trait Keeper {
-    /// The rows that the plain loop scores after each update, to decide what to keep.
-    fn rows_scored(&self) -> u64 {
-        0
-    }
-
-    /// `plane` has just been updated on `row`, at this visit to a row, counting from 1.
-    fn updated(&mut self, kernel: impl Kernel, plane: &Hyperplane, row: usize, visit: u64);
-
-    /// What would be returned now, unless that is `plane`.
-    fn kept(&mut self, plane: &Hyperplane) -> Option<&Hyperplane>;
-
-    /// The result, given PLA's. `has_mistake` searches the rows with another plane.
-    fn finish(self, last: Fit, has_mistake: impl FnOnce(&Hyperplane) -> bool) -> Fit;
+/// Which row comes next. The search for it is where nearly all of PLA's time goes.
+pub(super) trait Search {
+    /// The next mistake of `plane`, if there is one, and how many rows a plain search scores.
+    fn next(&mut self, kernel: impl Kernel, plane: &Hyperplane) -> (Option<usize>, usize);
 }
 
-pub(super) struct Run<'a, 'o, T> {
+/// What is kept of the weights that a run goes through.
+#[derive(Clone, Copy)]
+pub(super) enum Keep {
+    Last,
+    Best,
+    Mean,
+}
+
+enum Keeper {
+    Last,
+    Best(Box<Best>),
+    Mean(Mean),
+}
+
+pub(super) struct Run<'a, 'o> {
     pub pla: Pla,
+    pub keep: Keep,
     pub data: &'a DatasetView<'a>,
-    pub keeper: T,
     pub monitor: &'a dyn Monitor,
     pub observer: Observer<'o>,
 }
 
-impl<T: Keeper> WithKernel for Run<'_, '_, T> {
+impl WithKernel for Run<'_, '_> {
     type Output = Fit;
 
-    #[inline(always)]
     fn run<K: Kernel>(self, kernel: K) -> Fit {
-        let Self { pla, data, mut keeper, monitor, mut observer } = self;
-        let rule = Rule::new(data, pla.lift, pla.threshold);
-        let mut mistakes = Mistakes::new(data, pla.order, rule, pla.seed);
-        let mut pacer = Pacer::new(monitor, data);
-        let last_visit = pla.last_visit(data.rows());
-        let mut plane = Hyperplane::zero(data.features());
-        let (mut updates, mut visits) = (0, 0);
+        let rows = &Rows::new(self.data, self.pla.lift, self.pla.threshold);
+        let mut rng = Stream::Visits.of(self.pla.seed);
+        match self.pla.order {
+            order @ (Order::Cyclic | Order::Shuffled) => {
+                let permutation = order.permutation(rows.len(), &mut rng);
+                self.with(kernel, rows, Cycle::new(rows, permutation))
+            }
+            Order::Random => self.with(kernel, rows, Draws::new(rows, rng)),
+            Order::Worst => self.with(kernel, rows, Worst::new(rows)),
+        }
+    }
+}
+
+impl Run<'_, '_> {
+    fn with(self, kernel: impl Kernel, rows: &Rows, search: impl Search) -> Fit {
+        kernel.apart(
+            #[inline(always)]
+            || self.update(kernel, rows, search),
+        )
+    }
+
+    #[inline(always)]
+    fn update(self, kernel: impl Kernel, rows: &Rows, mut search: impl Search) -> Fit {
+        let Self { pla, keep, data, monitor, mut observer } = self;
+        let (mut pacer, last_visit) = (Pacer::new(monitor, data), pla.last_visit(rows.len()));
+        // Pocket's plain loop scores every row after each update.
+        let (mut keeper, scored_to_keep) = match keep {
+            Keep::Last => (Keeper::Last, 0),
+            Keep::Best => (Keeper::Best(Box::new(Best::new(rows))), rows.len() as u64),
+            Keep::Mean => (Keeper::Mean(Mean::new(rows)), 0),
+        };
+        let (mut plane, mut updates, mut visits) = (rows.zero(), 0, 0);
         let status = loop {
-            let (mistake, visited) = mistakes.next(kernel, &plane);
+            let (mistake, visited) = search.next(kernel, &plane);
             visits += visited as u64;
             let Some(row) = mistake else { break Status::Converged };
             if visits > last_visit {
                 break Status::Completed;
             } else if updates == pla.max_updates {
                 break Status::Capped;
-            } else if updates > 0
-                && pacer.stops(visited as u64 + keeper.rows_scored(), Some(updates))
-            {
+            } else if updates > 0 && pacer.stops(visited as u64 + scored_to_keep, Some(updates)) {
                 break Status::Stopped;
             }
-            rule.add(data, &mut plane, row, 1.0);
+            rows.add(kernel, &mut plane, row, 1.0);
             updates += 1;
-            keeper.updated(kernel, &plane, row, visits);
+            match &mut keeper {
+                Keeper::Last => {}
+                Keeper::Best(best) => best.offer(kernel, rows, &plane, row),
+                Keeper::Mean(mean) => mean.record(kernel, rows, row, visits),
+            }
             if let Some(observer) = &mut observer {
-                observer(Update { number: updates, row, plane: &plane, kept: keeper.kept(&plane) });
+                keeper.show(kernel, rows, &mut plane, |plane, kept| {
+                    observer(Update { number: updates, row, plane, kept })
+                });
             }
         };
-        let rows_scored = visits.min(last_visit) + updates * keeper.rows_scored();
-        keeper.finish(
-            Fit { plane, updates, rows_scored, status },
-            #[inline(always)]
-            |plane| mistakes.next(kernel, plane).0.is_some(),
-        )
+        let rows_scored = visits.min(last_visit) + updates * scored_to_keep;
+        let last = Fit { plane, updates, rows_scored, status };
+        let fit = match keeper {
+            Keeper::Last => last,
+            Keeper::Best(_) if last.converged() => last,
+            Keeper::Best(mut best) => Fit { plane: best.plane(kernel, rows).clone(), ..last },
+            Keeper::Mean(mean) => mean.finish(kernel, rows, last, last_visit),
+        };
+        Fit { plane: rows.trimmed(fit.plane), ..fit }
+    }
+}
+
+impl Keeper {
+    /// Shows the latest weights and the kept ones, without their padding.
+    fn show(
+        &mut self,
+        kernel: impl Kernel,
+        rows: &Rows,
+        plane: &mut Hyperplane,
+        observer: impl FnOnce(&Hyperplane, Option<&Hyperplane>),
+    ) {
+        let mut mean;
+        let mut kept = match self {
+            Self::Last => None,
+            Self::Best(best) => Some(best.plane(kernel, rows)),
+            Self::Mean(sums) => {
+                mean = sums.so_far(plane.clone());
+                Some(&mut mean)
+            }
+        };
+        let padded = plane.weights.len();
+        plane.weights.truncate(rows.features);
+        if let Some(kept) = &mut kept {
+            kept.weights.truncate(rows.features);
+        }
+        observer(plane, kept.as_deref());
+        plane.weights.resize(padded, 0.0);
+        if let Some(kept) = kept {
+            kept.weights.resize(padded, 0.0);
+        }
     }
 }

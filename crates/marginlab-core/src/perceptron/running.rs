@@ -1,8 +1,9 @@
 //! Every row's w·x, kept up to date through the columns. On very sparse data an update changes it
 //! for few rows: those that share a feature with the row that was added.
 
-use super::rule::is_error;
+use super::rows::Rows;
 use crate::costs::{Cost, Costs};
+use crate::simd::Kernel;
 use crate::{DatasetView, Hyperplane, Label};
 
 pub(super) struct RunningScores {
@@ -49,15 +50,9 @@ impl RunningScores {
         Some(Self { products: vec![[0.0; 2]; data.rows()], rounding, starts, rows, values })
     }
 
-    /// The errors of `plane`, which has just been updated on the row `added`.
+    /// Follows `plane`, which has just been updated on the row `added`.
     #[inline(always)]
-    pub fn count(
-        &mut self,
-        data: &DatasetView,
-        costs: &Costs,
-        plane: &Hyperplane,
-        added: usize,
-    ) -> Cost {
+    pub fn follow(&mut self, data: &DatasetView, plane: &Hyperplane, added: usize) {
         data.row(added).for_each(|feature, value| {
             let step = data.sign(added) * value;
             let size = step.abs() + plane.weights[feature].abs();
@@ -69,6 +64,38 @@ impl RunningScores {
                 *magnitude += product.abs() + size * x.abs() + 1e-290;
             }
         });
+    }
+
+    /// Lists the rows that may have the least y·score, rising. Of those that no update has touched
+    /// it lists one for each class, since they tie.
+    #[inline(always)]
+    pub fn list_least(&self, data: &DatasetView, plane: &Hyperplane, candidates: &mut Vec<usize>) {
+        let (mut ceiling, mut untouched) = (f64::INFINITY, [false; 2]);
+        candidates.clear();
+        for (row, (&[product, magnitude], &label)) in
+            self.products.iter().zip(data.labels()).enumerate()
+        {
+            let margin = label.sign() * (product + plane.bias);
+            let doubt = self.rounding * (magnitude + plane.bias.abs());
+            if margin - doubt <= ceiling {
+                ceiling = ceiling.min(margin + doubt);
+                let seen = &mut untouched[usize::from(label == Label::Positive)];
+                if magnitude > 0.0 || !std::mem::replace(seen, true) {
+                    candidates.push(row);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn errors(
+        &self,
+        kernel: impl Kernel,
+        rows: &Rows,
+        costs: &Costs,
+        plane: &Hyperplane,
+    ) -> Cost {
+        let data = rows.data;
         let in_doubt = |[product, magnitude]: [f64; 2]| {
             (product + plane.bias).abs() < self.rounding * magnitude
         };
@@ -84,6 +111,6 @@ impl RunningScores {
         let sure =
             (0..data.rows()).filter(|&row| is_surely_wrong(self.products[row], data.labels()[row]));
         let sure = if costs.are_equal() { errors as Cost } else { costs.total(sure) };
-        sure + costs.total(doubtful.filter(|&row| is_error(data, plane, row)))
+        sure + costs.total(doubtful.filter(|&row| rows.is_error(kernel, plane, row)))
     }
 }

@@ -4,145 +4,98 @@
 //! product is further from zero than rounding can explain, the sign of y·score is certain. Only
 //! the other rows are scored in `f64`, so the screen never changes an answer.
 
-use super::rule::Rule;
-use crate::simd::{BLOCK, Kernel, Pairs, WithKernel, round, with_best_kernel};
-use crate::vector::{self, LANES};
-use crate::{DatasetView, Hyperplane, Row};
+use super::rows::Rows;
+use crate::Hyperplane;
+use crate::simd::{BLOCK, Kernel, Pairs, QUAD, Quad, round};
 
 /// Leaves room below `i16::MAX`, and keeps every partial sum within an `i32`.
 const SCALE: f64 = 32_000.0;
-/// A vector whose squared norm is below this may underflow in a score. It becomes zeros, which
-/// settle nothing.
-const SMALLEST_SQUARE: f64 = 1e-250;
-/// Speed only. The weights are scaled to this share of [`SCALE`], which leaves them room to grow,
-/// and again when their squared norm falls below [`LEAST_FILL`] of its limit.
+/// A vector whose squared norm is below this may underflow in a score, so it settles nothing.
+pub(super) const SMALLEST_SQUARE: f64 = 1e-250;
+/// Speed only. Weights are scaled to this share of [`SCALE`], which leaves them room to grow, and
+/// again when their squared norm falls below [`LEAST_FILL`] of its limit.
 const FRESH_FILL: f64 = 0.95;
 const LEAST_FILL: f64 = 0.8;
 /// Speed only. Up to this many features for each stored value, a screen is faster than sparse rows
 /// and no larger than twice their size.
 const SPARSEST: usize = 12;
 
-/// How the rows are scaled.
+/// What a screen is to tell, which decides how its rows are scaled.
 #[derive(Clone, Copy)]
 pub(super) enum Scale {
-    /// Each to the full range, which settles the most signs.
-    EachRow,
-    /// All alike, so that their scores can be compared.
-    Common { squared_radius: f64 },
+    /// The sign of y·score. Each row fills the range.
+    Errors,
+    /// The sign of y·score − θ·R², likewise. A threshold is one more coordinate: √(θ·R²) in the
+    /// weights, and minus that in every row.
+    Mistakes,
+    /// Which y·score is the less. All rows are scaled alike, by R.
+    Order { squared_radius: f64 },
 }
 
 pub(super) struct Screen {
-    /// Block after block, each `width` pairs long.
+    /// Block after block, each `width` pairs long. Rows of zeros fill the last.
     pairs: Vec<Pairs>,
     width: usize,
     rows: usize,
+    /// The most by which rounding moves a sum.
     slack: i32,
+    /// The threshold's coordinate.
+    offset: f64,
+    /// Slots for rounded weights, each `stride` long.
     weights: Vec<i16>,
+    stride: usize,
     /// What the weights were last multiplied by.
     factor: f64,
-    scale: Scale,
-    lift: f64,
-    /// √(θ·R²). A threshold is one more coordinate: this in the weights, and minus this in a row.
-    offset: f64,
 }
 
 /// What the screen knows of a block: one bit for each row.
 pub(super) struct Verdicts {
-    /// y·score may be zero or less.
+    /// The sign may be zero or negative.
     pub suspect: u32,
-    /// y·score is certainly negative.
+    /// It is certainly negative.
     pub wrong: u32,
 }
 
 impl Screen {
-    pub fn suits(data: &DatasetView) -> bool {
+    pub fn suits(rows: &Rows) -> bool {
+        let data = rows.data;
         data.rows() >= BLOCK / 2 && data.rows() * data.features() <= SPARSEST * data.stored_values()
     }
 
-    /// Packs the rows in the given order, or else as stored.
-    #[inline(never)]
-    pub fn new(data: &DatasetView, order: Option<&[usize]>, rule: Rule, scale: Scale) -> Self {
-        let lifted = data.features() + 1 + usize::from(rule.required > 0.0);
-        let width = lifted.div_ceil(2);
-        // Rounding moves each coordinate by at most 1/2, so a vector by at most √d/2. By
-        // Cauchy–Schwarz the integer dot product is then off by at most SCALE·√d + d/4. The
-        // rest of the slack covers the rounding of the f64 score.
-        let slack = SCALE * (lifted as f64).sqrt() + lifted as f64;
-        let mut screen = Self {
-            pairs: Vec::with_capacity(data.rows().div_ceil(BLOCK) * width),
-            width,
-            rows: data.rows(),
-            slack: slack.ceil() as i32,
-            weights: vec![0; lifted.next_multiple_of(LANES)],
-            factor: 0.0,
-            scale,
-            lift: rule.lift,
-            offset: rule.required.sqrt(),
-        };
-        with_best_kernel(Packing { screen: &mut screen, data, order });
-        screen
+    /// Makes room for the weights of so many planes, in place of one.
+    pub fn with_slots(mut self, slots: usize) -> Self {
+        self.weights.resize(slots * self.stride, 0);
+        self
     }
 
+    /// Rounds the weights of `plane` into a slot.
     #[inline(always)]
-    fn pack(&mut self, kernel: impl Kernel, data: &DatasetView, order: Option<&[usize]>) {
-        let row_at = |place: usize| order.map_or(place, |order| order[place]);
-        let length = self.weights.len();
-        let added = self.lift * self.lift + self.offset * self.offset;
-        let mut rounded = vec![0; BLOCK * length];
-        for start in (0..self.rows).step_by(BLOCK) {
-            let places = start..self.rows.min(start + BLOCK);
-            let mut factors = [0.0; BLOCK];
-            for (factor, place) in factors.iter_mut().zip(places.clone()) {
-                *factor = match self.scale {
-                    Scale::EachRow => data.row(row_at(place)).squared_norm() + added,
-                    Scale::Common { squared_radius } => squared_radius,
-                };
-            }
-            for factor in &mut factors {
-                *factor = factor_for(*factor);
-            }
-            for ((target, size), place) in rounded.chunks_mut(length).zip(factors).zip(places) {
-                let factor = size * data.sign(row_at(place));
-                match data.row(row_at(place)) {
-                    Row::Dense(values) => round_all(kernel, target, values, factor),
-                    sparse => {
-                        target.fill(0);
-                        sparse.for_each(|feature, x| target[feature] = round(x * factor));
-                    }
-                }
-                target[data.features()] = round(factor * self.lift);
-                if self.offset > 0.0 {
-                    target[data.features() + 1] = round(-size * self.offset);
-                }
-            }
-            // Copies of a row fill the last block, so that its least sum is a real row's.
-            for spare in self.rows - start..BLOCK {
-                rounded.copy_within(..length, spare * length);
-            }
-            let by_row = rounded.as_chunks::<2>().0;
-            for pair in 0..self.width {
-                let column = std::array::from_fn(|row| by_row[row * length / 2 + pair]);
-                self.pairs.push(Pairs(column));
-            }
-        }
+    pub fn load(&mut self, kernel: impl Kernel, rows: &Rows, plane: &Hyperplane, slot: usize) {
+        self.load_measured(kernel, rows, plane, rows.lifted_dot(kernel, plane, plane), slot);
     }
 
-    /// Takes the weights that the next verdicts are about.
+    /// The same, where the squared norm of the lifted weights is at hand.
     #[inline(always)]
-    pub fn load(&mut self, kernel: impl Kernel, plane: &Hyperplane) {
+    pub fn load_measured(
+        &mut self,
+        kernel: impl Kernel,
+        rows: &Rows,
+        plane: &Hyperplane,
+        squared: f64,
+        slot: usize,
+    ) {
         // The norm drifts slowly, so the last factor usually still fits, and the rounding need
         // not wait for a square root.
-        let bias = if self.lift > 0.0 { plane.bias / self.lift } else { 0.0 };
-        let added = bias * bias + self.offset * self.offset;
-        let squared = vector::dot(&plane.weights, &plane.weights) + added;
-        let fill = squared * (self.factor / SCALE).powi(2);
+        let squared = squared + self.offset * self.offset;
+        let fill = squared * (self.factor * (1.0 / SCALE)).powi(2);
         if !(LEAST_FILL..=1.0).contains(&fill) {
             self.factor = FRESH_FILL * factor_for(squared);
         }
-        round_all(kernel, &mut self.weights, &plane.weights, self.factor);
-        self.weights[plane.weights.len()] = round(bias * self.factor);
+        let (features, target) = (rows.features, &mut self.weights[slot * self.stride..]);
+        round_all(kernel, target, plane.weights.as_chunks().0, self.factor);
+        target[features] = round(rows.lifted_bias(plane) * self.factor);
         if self.offset > 0.0 {
-            self.weights[plane.weights.len() + 1] = round(self.offset * self.factor);
+            target[features + 1] = round(self.offset * self.factor);
         }
     }
 
@@ -151,42 +104,228 @@ impl Screen {
         self.rows.div_ceil(BLOCK)
     }
 
+    /// The size of a block in memory.
+    pub fn block_bytes(&self) -> usize {
+        self.width * size_of::<Pairs>()
+    }
+
     /// One bit for each row that the block has.
     #[inline(always)]
     pub fn present(&self, block: usize) -> u32 {
         u32::MAX >> ((block + 1) * BLOCK).saturating_sub(self.rows)
     }
 
-    /// The integer dot products of a block.
+    /// The integer dot products of a block with the weights in each of `slots`.
     #[inline(always)]
-    pub fn sums(&self, kernel: impl Kernel, block: usize) -> [i32; BLOCK] {
-        let mut sums = [0; BLOCK];
+    pub fn sums<const N: usize>(
+        &self,
+        kernel: impl Kernel,
+        block: usize,
+        slots: [usize; N],
+    ) -> [[i32; BLOCK]; N] {
         let pairs = &self.pairs[block * self.width..][..self.width];
-        for (rows, &weights) in pairs.iter().zip(self.weights.as_chunks().0) {
-            sums = kernel.accumulate(sums, rows, weights);
+        let mut weights: [&[[i16; 2]]; N] = [&[]; N];
+        for (weights, slot) in weights.iter_mut().zip(slots) {
+            *weights = &self.weights[slot * self.stride..].as_chunks().0[..pairs.len()];
         }
-        sums
+        kernel.products(pairs, weights)
+    }
+
+    /// The greatest sum whose sign is certainly negative.
+    #[inline(always)]
+    pub fn surely_negative(&self) -> i32 {
+        -self.slack - 1
     }
 
     #[inline(always)]
-    pub fn verdicts(&self, kernel: impl Kernel, block: usize) -> Verdicts {
-        let (sums, present) = (self.sums(kernel, block), self.present(block));
+    pub fn verdicts(&self, kernel: impl Kernel, block: usize, slot: usize) -> Verdicts {
+        let [sums] = self.sums(kernel, block, [slot]);
         Verdicts {
-            suspect: kernel.at_most(sums, self.slack) & present,
-            wrong: kernel.at_most(sums, -self.slack - 1) & present,
+            suspect: kernel.at_most(sums, self.slack) & self.present(block),
+            wrong: kernel.at_most(sums, self.surely_negative()),
         }
     }
 
-    /// The most by which the sums of two rows differ, if their scores differ by up to `width`.
+    /// The first block from `first` on with suspects under the weights in slot 0, and those. In
+    /// `first` itself only the rows in `ahead` count.
     #[inline(always)]
-    pub fn spread(&self, width: f64) -> i32 {
-        match self.scale {
-            Scale::EachRow => i32::MAX,
-            Scale::Common { squared_radius } => {
-                let exact = width * factor_for(squared_radius) * self.factor;
-                (exact + 2.0 * f64::from(self.slack) + 1.0) as i32
+    pub fn next_suspects(
+        &self,
+        kernel: impl Kernel,
+        first: usize,
+        mut ahead: u32,
+    ) -> Option<(usize, u32)> {
+        let weights = &self.weights.as_chunks().0[..self.width];
+        let (mut block, mut rest) = (first, &self.pairs[first * self.width..]);
+        while let Some((pairs, after)) = rest.split_at_checked(self.width) {
+            let [sums] = kernel.products(pairs, [weights]);
+            let suspects = kernel.at_most(sums, self.slack) & ahead;
+            if suspects != 0 {
+                return Some((block, suspects & self.present(block)));
+            }
+            (block, rest, ahead) = (block + 1, after, u32::MAX);
+        }
+        None
+    }
+
+    /// Lists the rows that may have the least y·score under the weights in slot 0, rising. It needs
+    /// [`Scale::Order`], and room for the `sums`.
+    #[inline(always)]
+    pub fn list_least(
+        &self,
+        kernel: impl Kernel,
+        sums: &mut Vec<[i32; BLOCK]>,
+        rows: &mut Vec<usize>,
+    ) {
+        sums.resize(self.blocks(), [0; BLOCK]);
+        let weights = &self.weights.as_chunks().0[..self.width];
+        for (sums, pairs) in sums.iter_mut().zip(self.pairs.chunks_exact(self.width)) {
+            [*sums] = kernel.products(pairs, [weights]);
+        }
+        let least =
+            sums.as_flattened()[..self.rows].iter().fold(i32::MAX, |least, &sum| least.min(sum));
+        let limit = least.saturating_add(2 * self.slack);
+        rows.clear();
+        for (block, &sums) in sums.iter().enumerate() {
+            let near = kernel.at_most(sums, limit);
+            if near != 0 {
+                rows.extend(bits(near & self.present(block)).map(|bit| block * BLOCK + bit));
             }
         }
+    }
+}
+
+/// A screen in the making.
+pub(super) struct Packer<'a> {
+    rows: &'a Rows<'a>,
+    scale: Scale,
+    screen: Screen,
+    /// The rows of the next block, and room to round them.
+    waiting: Vec<usize>,
+    rounded: Vec<i16>,
+}
+
+impl<'a> Packer<'a> {
+    /// For about `expected` rows.
+    pub fn new(rows: &'a Rows<'a>, scale: Scale, expected: usize) -> Self {
+        let offset = match scale {
+            Scale::Mistakes => rows.required.sqrt(),
+            Scale::Errors | Scale::Order { .. } => 0.0,
+        };
+        let lifted = rows.data.features() + 1 + usize::from(offset > 0.0);
+        let (width, stride) = (lifted.div_ceil(2), lifted.next_multiple_of(4 * QUAD));
+        // Rounding moves each coordinate by at most 1/2, so a vector by at most √d/2. By
+        // Cauchy–Schwarz the integer dot product is then off by at most SCALE·√d + d/4. The
+        // rest of the slack covers the rounding of the f64 score.
+        let slack = SCALE * (lifted as f64).sqrt() + lifted as f64;
+        let screen = Screen {
+            pairs: Vec::with_capacity(rows.len().min(2 * expected).div_ceil(BLOCK) * width),
+            width,
+            rows: 0,
+            slack: slack.ceil() as i32,
+            offset,
+            weights: vec![0; stride],
+            stride,
+            factor: 0.0,
+        };
+        Self {
+            rows,
+            scale,
+            screen,
+            waiting: Vec::with_capacity(BLOCK),
+            rounded: vec![0; BLOCK * stride],
+        }
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, kernel: impl Kernel, row: usize) {
+        self.waiting.push(row);
+        if self.waiting.len() == BLOCK {
+            self.flush(kernel);
+        }
+    }
+
+    /// The screen of the rows so far, and then these.
+    pub fn pack(mut self, kernel: impl Kernel, rows: impl Iterator<Item = usize>) -> Screen {
+        for row in rows {
+            self.rows.data.row(row).prefetch();
+            self.push(kernel, row);
+        }
+        if !self.waiting.is_empty() {
+            self.rounded.fill(0);
+            self.flush(kernel);
+        }
+        self.screen
+    }
+
+    fn flush(&mut self, kernel: impl Kernel) {
+        kernel.apart(
+            #[inline(always)]
+            || self.pack_block(kernel),
+        );
+    }
+
+    #[inline(always)]
+    fn pack_block(&mut self, kernel: impl Kernel) {
+        let (rows, screen) = (self.rows, &mut self.screen);
+        let mut sizes = [0.0; BLOCK];
+        for (size, &row) in sizes.iter_mut().zip(&self.waiting) {
+            *size = match self.scale {
+                Scale::Errors | Scale::Mistakes => {
+                    rows.squared_norm(kernel, row) + screen.offset * screen.offset
+                }
+                Scale::Order { squared_radius } => squared_radius,
+            };
+        }
+        for size in &mut sizes {
+            *size = factor_for(*size);
+        }
+        let targets = self.rounded.chunks_exact_mut(screen.stride);
+        for ((target, size), &row) in targets.zip(sizes).zip(&self.waiting) {
+            let (factor, features) = (size * rows.sign(row), rows.features);
+            if rows.is_sparse {
+                target.fill(0);
+                rows.data.row(row).for_each(|feature, x| target[feature] = round(x * factor));
+            } else {
+                round_all(kernel, target, rows.quads(row), factor);
+            }
+            // Whatever was read past the row's end and is not overwritten meets weights of zero.
+            target[features] = round(factor * rows.lift);
+            if screen.offset > 0.0 {
+                target[features + 1] = round(-size * screen.offset);
+            }
+        }
+        kernel.transpose(self.rounded.as_chunks().0, screen.width, &mut screen.pairs);
+        screen.rows += self.waiting.len();
+        self.waiting.clear();
+    }
+}
+
+/// A running mean of the visits that it takes to find a mistake, times [`Self::MEMORY`]. All of it
+/// is for speed only.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Gap(usize);
+
+impl Gap {
+    /// Below this, scoring rows beats the screen.
+    const SHORT: usize = 5;
+    /// About so many searches count, and none as longer than [`Self::LONGEST`].
+    const MEMORY: usize = 32;
+    const LONGEST: usize = 256;
+
+    #[inline(always)]
+    pub fn record(&mut self, visits: usize) {
+        self.0 = self.0 - self.0 / Self::MEMORY + visits.min(Self::LONGEST);
+    }
+
+    #[inline(always)]
+    pub fn is_short(self) -> bool {
+        !self.exceeds(Self::SHORT)
+    }
+
+    #[inline(always)]
+    pub fn exceeds(self, visits: usize) -> bool {
+        self.0 > visits * Self::MEMORY
     }
 }
 
@@ -209,29 +348,9 @@ pub(super) fn bits(mut mask: u32) -> impl Iterator<Item = usize> {
     )
 }
 
-/// `target` is padded to whole chunks.
 #[inline(always)]
-fn round_all(kernel: impl Kernel, target: &mut [i16], values: &[f64], factor: f64) {
-    let (target, (chunks, rest)) = (target.as_chunks_mut::<LANES>().0, values.as_chunks::<LANES>());
-    for (target, values) in target.iter_mut().zip(chunks) {
+fn round_all(kernel: impl Kernel, target: &mut [i16], values: &[Quad], factor: f64) {
+    for (target, &values) in target.as_chunks_mut().0.iter_mut().zip(values) {
         *target = kernel.round(values, factor);
-    }
-    if !rest.is_empty() {
-        target[chunks.len()] = kernel.round(rest, factor);
-    }
-}
-
-struct Packing<'a> {
-    screen: &'a mut Screen,
-    data: &'a DatasetView<'a>,
-    order: Option<&'a [usize]>,
-}
-
-impl WithKernel for Packing<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<K: Kernel>(self, kernel: K) {
-        self.screen.pack(kernel, self.data, self.order);
     }
 }

@@ -2,16 +2,23 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
-use super::Fit;
-use super::least::Least;
-use super::rule::Rule;
-use crate::simd::{BLOCK, Kernel, ROUNDER, WithKernel, with_best_kernel};
+use super::rows::Rows;
+use super::worst::note_worst;
+use super::{Fit, Pla};
+use crate::simd::{Kernel, ROUNDER, WithKernel, with_best_kernel};
 use crate::solver::Pacer;
+use crate::vector::{LANES, add_lanes};
 use crate::{DatasetView, Error, Hyperplane, Monitor, Solver, Status, Unwatched, theory};
 
-/// Part of the answer, in its last bits. A term of the softmax below 2 to the minus this of the
-/// greatest counts as zero: a million of them would not change their sum.
-pub(super) const NEGLIGIBLE_BITS: f64 = 73.0;
+/// Part of the answer, in its last bits. A term of the softmax below 2 to the minus this counts as
+/// zero. The greatest is at least 1, so a million of them would not change the sum.
+const NEGLIGIBLE_BITS: f64 = 73.0;
+/// Part of the answer, in its last bits. A softmax may measure scores from any level. It takes that
+/// of the last step's worst row, which is known before the rows are scored, unless that lets a term
+/// exceed 2 to this power.
+pub(super) const SPARE_BITS: f64 = 200.0;
+/// Speed only. Rows are scored and added so many at a time, while they are in the cache.
+const BATCH: usize = 32;
 /// μ at the start.
 pub(super) const FIRST_SMOOTHING: f64 = 2.0;
 
@@ -40,7 +47,7 @@ pub(super) const FIRST_SMOOTHING: f64 = 2.0;
 pub struct Smooth {
     /// The cap on steps. The default, 50,000, is sure to be enough wherever PLA's default is.
     pub max_updates: u64,
-    /// As [`Pla::lift`](super::Pla::lift).
+    /// As [`Pla::lift`].
     pub lift: f64,
 }
 
@@ -56,7 +63,7 @@ impl Smooth {
     /// # Errors
     /// If `lift` is negative or extreme.
     pub fn check(&self) -> Result<(), Error> {
-        Rule::check(self.lift, 0.0)
+        Pla { lift: self.lift, ..Pla::default() }.check()
     }
 
     /// Runs until no row is a mistake, or to the cap.
@@ -88,112 +95,97 @@ pub(super) struct Steps<'a> {
 impl WithKernel for Steps<'_> {
     type Output = Fit;
 
-    #[inline(always)]
     fn run<K: Kernel>(self, kernel: K) -> Fit {
+        kernel.apart(
+            #[inline(always)]
+            || self.iterate(kernel),
+        )
+    }
+}
+
+impl Steps<'_> {
+    #[inline(always)]
+    fn iterate(self, kernel: impl Kernel) -> Fit {
         let Self { smooth, data, monitor } = self;
-        let (rule, radius) = (Rule::new(data, smooth.lift, 0.0), smooth.radius(data));
-        let (mut least, mut pacer) = (Least::new(data, rule), Pacer::new(monitor, data));
-        let rows = data.rows() as u64;
-        let mut w = Hyperplane::zero(data.features());
-        let (mut q, mut softmax) = (w.clone(), Softmax::new(data, rule));
+        let (rows, radius) = (&Rows::new(data, smooth.lift, 0.0), smooth.radius(data));
+        let (mut pacer, count) = (Pacer::new(monitor, data), data.rows() as u64);
+        let (mut w, mut q, mut sum) = (rows.zero(), rows.zero(), rows.zero());
         for row in 0..data.rows() {
-            rule.add(data, &mut w, row, 1.0);
+            rows.add(kernel, &mut w, row, 1.0);
         }
-        w = w.scaled(1.0 / (rows as f64 * radius));
+        w = w.scaled(1.0 / (count as f64 * radius));
         // `share` is the last step's t, or 1 to start q at p.
         let (mut updates, mut smoothing, mut share) = (0, FIRST_SMOOTHING, 1.0);
+        let mut worst_row = 0;
         let status = loop {
-            let (_, worst) = least.find(kernel, &w);
+            let sharpness = LOG2_E / (smoothing * radius);
+            let level = rows.margin(kernel, &w, worst_row);
+            let (total, (row, worst)) = add_softmax(kernel, rows, &w, level, sharpness, &mut sum);
+            worst_row = row;
             if worst > 0.0 {
                 break Status::Converged;
             } else if updates == smooth.max_updates {
                 break Status::Capped;
-            } else if pacer.stops(rows, Some(updates)) {
+            } else if (level - worst) * sharpness > SPARE_BITS {
+                sum = rows.zero();
+                continue;
+            } else if pacer.stops(count, Some(updates)) {
                 break Status::Stopped;
             }
-            let sharpness = LOG2_E / (smoothing * radius);
-            let scale = 1.0 / (softmax.add_rows(kernel, &least, &w, worst, sharpness) * radius);
+            let scale = 1.0 / (total * radius);
             let t = 2.0 / (updates as f64 + 3.0);
             let step = |w: &mut f64, q: &mut f64, sum: &mut f64| {
                 let p = std::mem::take(sum) * scale;
                 *q = (1.0 - share) * *q + share * p;
                 *w = (1.0 - t) * (*w + t * *q) + t * t * p;
             };
-            for ((w, q), sum) in
-                w.weights.iter_mut().zip(&mut q.weights).zip(&mut softmax.sum.weights)
-            {
+            for ((w, q), sum) in w.weights.iter_mut().zip(&mut q.weights).zip(&mut sum.weights) {
                 step(w, q, sum);
             }
-            step(&mut w.bias, &mut q.bias, &mut softmax.sum.bias);
+            step(&mut w.bias, &mut q.bias, &mut sum.bias);
             (updates, smoothing, share) = (updates + 1, (1.0 - t) * smoothing, t);
         };
-        Fit { plane: w, updates, rows_scored: (updates + 1) * rows, status }
+        Fit { plane: rows.trimmed(w), updates, rows_scored: (updates + 1) * count, status }
     }
 }
 
-/// Sums rows under a softmax, a batch at a time: its exponentials are taken together, and its rows
-/// are added while they are still in the cache from being scored.
-struct Softmax<'a> {
-    data: &'a DatasetView<'a>,
-    rule: Rule,
-    sum: Hyperplane,
-    total: f64,
-    rows: [usize; BLOCK],
-    exponents: [f64; BLOCK],
+/// Adds each row to `sum` with the weight 2^((`level` − y·score)·`sharpness`). Returns the total of
+/// the weights, and the earliest row with the least y·score, with that score.
+#[inline(always)]
+fn add_softmax(
+    kernel: impl Kernel,
+    rows: &Rows,
+    plane: &Hyperplane,
+    level: f64,
+    sharpness: f64,
+    sum: &mut Hyperplane,
+) -> (f64, (usize, f64)) {
+    let (mut totals, mut worst) = ([0.0; LANES], (0, f64::INFINITY));
+    for first in (0..rows.len()).step_by(BATCH) {
+        let (length, mut terms) = (BATCH.min(rows.len() - first), [f64::INFINITY; BATCH]);
+        rows.fill_margins(kernel, plane, first, &mut terms[..length]);
+        note_worst(kernel, first, &terms, &mut worst);
+        for term in &mut terms {
+            *term = softmax_term((level - *term) * sharpness);
+        }
+        for terms in terms.as_chunks::<LANES>().0 {
+            totals = std::array::from_fn(|lane| totals[lane] + terms[lane]);
+        }
+        rows.add_all(kernel, sum, first, &terms[..length]);
+    }
+    (add_lanes(totals), worst)
 }
 
-impl<'a> Softmax<'a> {
-    fn new(data: &'a DatasetView<'a>, rule: Rule) -> Self {
-        let sum = Hyperplane::zero(data.features());
-        Self { data, rule, sum, total: 0.0, rows: [0; BLOCK], exponents: [0.0; BLOCK] }
-    }
-
-    /// Adds each row to `sum` with the weight 2^((`worst` − y·score)·`sharpness`), and returns the
-    /// total of the weights.
-    #[inline(always)]
-    fn add_rows(
-        &mut self,
-        kernel: impl Kernel,
-        least: &Least,
-        plane: &Hyperplane,
-        worst: f64,
-        sharpness: f64,
-    ) -> f64 {
-        let mut waiting = 0;
-        least.for_each_within(
-            kernel,
-            plane,
-            (NEGLIGIBLE_BITS + 1.0) / sharpness,
-            #[inline(always)]
-            |row, margin| {
-                let exponent = (worst - margin) * sharpness;
-                (self.rows[waiting], self.exponents[waiting]) = (row, exponent);
-                waiting += usize::from(exponent >= -NEGLIGIBLE_BITS);
-                if waiting == BLOCK {
-                    self.add_batch(std::mem::take(&mut waiting));
-                }
-            },
-        );
-        self.add_batch(waiting);
-        std::mem::take(&mut self.total)
-    }
-
-    #[inline(always)]
-    fn add_batch(&mut self, length: usize) {
-        let mut weights = self.exponents;
-        for weight in &mut weights {
-            *weight = exp2(*weight);
-        }
-        for (&row, weight) in self.rows[..length].iter().zip(weights) {
-            self.rule.add(self.data, &mut self.sum, row, weight);
-            self.total += weight;
-        }
-    }
+/// 2ˣ, unless that is negligible beside 1.
+#[inline(always)]
+pub(super) fn softmax_term(x: f64) -> f64 {
+    let power = exp2(x);
+    if x >= -NEGLIGIBLE_BITS { power } else { 0.0 }
 }
 
 /// 2ˣ for x within ±1000. Unlike the C library's it vectorises, and has the same bits everywhere.
 #[inline(always)]
-pub(super) fn exp2(x: f64) -> f64 {
+fn exp2(x: f64) -> f64 {
     /// Taylor's coefficients, as many as `f64` needs within ±½.
     const SERIES: [f64; 14] = {
         let (mut series, mut k) = ([1.0; 14], 1);
@@ -205,6 +197,7 @@ pub(super) fn exp2(x: f64) -> f64 {
     };
     let shifted = x + ROUNDER;
     let rest = x - (shifted - ROUNDER);
-    let power = SERIES.iter().rev().fold(0.0, |sum, coefficient| sum * rest + coefficient);
+    let power =
+        SERIES.iter().rev().fold(0.0f64, |sum, coefficient| sum.mul_add(rest, *coefficient));
     f64::from_bits(power.to_bits().wrapping_add(shifted.to_bits() << (f64::MANTISSA_DIGITS - 1)))
 }

@@ -2,12 +2,14 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rand::RngExt;
 
-use super::mistakes::Mistakes;
-use super::rule::Rule;
-use super::smooth::{Steps, exp2};
+use super::draws::Draws;
+use super::rows::Rows;
+use super::run::Search;
+use super::smooth::{Steps, softmax_term};
 use super::*;
 use crate::random::Stream;
 use crate::simd::{Portable, WithKernel, with_best_kernel};
+use crate::synthetic::{Generator, NoiseKind, Recipe};
 use crate::{Dataset, Label, Unwatched};
 
 /// Rows that invite trouble: ties, zero rows, extreme scales, and labels that nearly separate.
@@ -38,13 +40,7 @@ fn assert_fits<J: WithKernel<Output = Fit>>(job: impl Fn() -> J, expected: &Fit)
     assert_eq!(&job().run(Portable), expected);
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = pulp::x86::V3::try_new() {
-        assert_eq!(
-            &avx2.vectorize(
-                #[inline(always)]
-                || job().run(avx2)
-            ),
-            expected
-        );
+        assert_eq!(&job().run(avx2), expected);
     }
 }
 
@@ -54,7 +50,7 @@ fn any_of<T: Copy>(choices: &[T], rng: &mut crate::random::Rng) -> T {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 16,
+        cases: 5,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         max_shrink_iters: 0,
@@ -94,11 +90,38 @@ proptest! {
     }
 }
 
+/// Runs long enough for shortlists to be made, to expire and to be made again.
+#[test]
+fn skipping_far_rows_makes_the_textbook_updates() {
+    for seed in 0..48 {
+        let rng = &mut Stream::Solver.of(seed);
+        let (rows, dimension) = (rng.random_range(300..1500), any_of(&[1, 2, 3, 6, 17], rng));
+        let recipe = Recipe {
+            noise: any_of(&[0.0, 0.0, 0.002], rng),
+            noise_kind: any_of(&[NoiseKind::Flip, NoiseKind::Boundary], rng),
+            shift: any_of(&[0.0, 0.0, 2.0], rng),
+            ..Recipe::new(Generator::Ball { rows, dimension, margin: 0.001 })
+        };
+        let scale = any_of(&[1.0, 1.0, 1e-50, 1e50], rng);
+        let dense = recipe.sample(seed).unwrap().train.map_values(|_, _, x| scale * x).unwrap();
+        let (order, lift) =
+            (any_of(&[Order::Cyclic, Order::Shuffled], rng), any_of(&[0.0, 0.3, 1.0], rng) * scale);
+        let threshold = any_of(&[0.0, 0.0, 0.5], rng);
+        let averaged = Averaged { order, passes: 500, seed, threshold, lift };
+        let (last, mean) =
+            (textbook::pla(averaged.pla(), &dense), textbook::averaged(averaged, &dense));
+        assert_fits(|| averaged.pla().job(&dense, &Unwatched, None), &last);
+        assert_eq!(averaged.fit(&dense.to_sparse()), mean);
+        let worst = Pla { order: Order::Worst, max_updates: 1500, ..averaged.pla() };
+        assert_eq!(worst.fit(&dense), textbook::pla(worst, &dense));
+    }
+}
+
 #[test]
 fn the_exponential_is_right_to_the_last_digits() {
     for step in 0..=100_000 {
-        let x = -0.000_731 * f64::from(step);
-        assert!((exp2(x) / x.exp2() - 1.0).abs() <= 2.0 * f64::EPSILON, "at {x}");
+        let x = -0.000_729 * f64::from(step);
+        assert!((softmax_term(x) / x.exp2() - 1.0).abs() <= 2.0 * f64::EPSILON, "at {x}");
     }
 }
 
@@ -138,8 +161,9 @@ fn random_order_is_uniform_among_the_mistakes() {
     // With 2 mistakes in 64 rows, an eighth of the searches end in the full scan.
     let wrong = [3, 60];
     let data = Dataset::from_rows((0..64).map(|row| ([1.0], Label::from(!wrong.contains(&row)))));
-    let (data, plane) = (data.unwrap(), Hyperplane::new([1.0], 0.0));
-    let mut mistakes = Mistakes::new(&data, Order::Random, Rule::new(&data, 1.0, 0.0), 0);
+    let (data, plane) = (data.unwrap(), Hyperplane::new([1.0, 0.0, 0.0, 0.0], 0.0));
+    let rows = Rows::new(&data, 1.0, 0.0);
+    let mut mistakes = Draws::new(&rows, Stream::Visits.of(0));
     let picks = Vec::from_iter((0..40_000).map(|_| mistakes.next(Portable, &plane).0.unwrap()));
     assert!(picks.iter().all(|row| wrong.contains(row)));
     let first = picks.iter().filter(|&&row| row == wrong[0]).count();

@@ -4,7 +4,7 @@ use std::f64::consts::LOG2_E;
 
 use rand::RngExt;
 
-use super::smooth::{FIRST_SMOOTHING, NEGLIGIBLE_BITS, exp2};
+use super::smooth::{FIRST_SMOOTHING, SPARE_BITS, softmax_term};
 use super::{Averaged, Fit, Order, Pla, Pocket, Smooth};
 use crate::costs::{self, Cost, Costs};
 use crate::random::Stream;
@@ -61,13 +61,16 @@ pub fn smooth(settings: Smooth, data: &DatasetView) -> Fit {
         for (row, &weight) in weights.iter().enumerate() {
             add(data, &mut sum, row, settings.lift, weight);
         }
-        sum.scaled(1.0 / (weights.iter().sum::<f64>() * radius))
+        sum.scaled(1.0 / (sum_of([weights], |[weight]| weight) * radius))
     };
-    let softmax_mean = |w: &Hyperplane, smoothing: f64| {
+    let mut worst_row = 0;
+    let mut softmax_mean = |w: &Hyperplane, smoothing: f64| {
         let margins = Vec::from_iter((0..data.rows()).map(|row| margin(data, w, row)));
-        let worst = margins.iter().copied().fold(f64::INFINITY, f64::min);
-        let exponents = margins.iter().map(|m| (worst - m) * (LOG2_E / (smoothing * radius)));
-        let weights = exponents.map(|x| if x >= -NEGLIGIBLE_BITS { exp2(x) } else { 0.0 });
+        let (level, sharpness) = (margins[worst_row], LOG2_E / (smoothing * radius));
+        worst_row = (0..data.rows()).fold(0, |a, b| if margins[b] < margins[a] { b } else { a });
+        let worst = margins[worst_row];
+        let level = if (level - worst) * sharpness > SPARE_BITS { worst } else { level };
+        let weights = margins.iter().map(|margin| softmax_term((level - margin) * sharpness));
         (mean(&Vec::from_iter(weights)), worst)
     };
     let (mut w, mut smoothing) = (mean(&vec![1.0; data.rows()]), FIRST_SMOOTHING);
@@ -132,8 +135,7 @@ fn run(settings: Pla, data: &DatasetView, mut updated: impl FnMut(&Hyperplane, u
 
 /// θ·R²
 fn required(settings: Pla, data: &DatasetView) -> f64 {
-    let Pla { threshold, lift, .. } = settings;
-    if threshold == 0.0 { 0.0 } else { threshold * theory::squared_radius(data, lift) }
+    theory::required_margin(data, settings.lift, settings.threshold)
 }
 
 fn add(data: &DatasetView, plane: &mut Hyperplane, row: usize, lift: f64, times: f64) {

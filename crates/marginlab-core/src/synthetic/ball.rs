@@ -65,9 +65,12 @@ fn sections(
 /// then dropped. Their squares sum to twice an exponential.
 #[inline(always)]
 fn fill_uniformly(point: &mut [f64], radius: f64, rng: &mut Rng) {
+    // A local copy can stay in registers.
+    let mut local = rng.clone();
     for coordinate in point.iter_mut() {
-        *coordinate = rng.sample(StandardNormal);
+        *coordinate = local.sample(StandardNormal);
     }
+    *rng = local;
     let dropped = 2.0 * rng.sample::<f64, _>(Exp1);
     vector::scale(point, radius / (vector::dot(point, point) + dropped).sqrt());
 }

@@ -79,6 +79,11 @@ pub(crate) fn squared_radius(data: &DatasetView, lift: f64) -> f64 {
     lift * lift + squared_norms.into_iter().fold(0.0, f64::max)
 }
 
+/// θ·R², which y·score must exceed.
+pub(crate) fn required_margin(data: &DatasetView, lift: f64, threshold: f64) -> f64 {
+    if threshold == 0.0 { 0.0 } else { threshold * squared_radius(data, lift) }
+}
+
 /// R²/ρ² for a positive ρ, rounded up, if it fits in an `f64`.
 pub fn bound(radius: f64, rho: f64) -> Option<f64> {
     let bound = (radius / rho).powi(2) * ROUNDED_UP;

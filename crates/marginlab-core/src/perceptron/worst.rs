@@ -1,0 +1,106 @@
+//! The search for the row with the least y·score.
+
+use super::rows::Rows;
+use super::run::Search;
+use super::running::RunningScores;
+use super::screen::{Scale, Screen};
+use super::shortlist::{Planner, Shortlist};
+use crate::simd::{BLOCK, Kernel};
+use crate::{Hyperplane, theory};
+
+/// Each plane that it is asked about must be the last one, updated on the row found.
+pub(super) struct Worst<'a> {
+    rows: &'a Rows<'a>,
+    /// The worst row matters only if it is a mistake, and so is on the shortlist.
+    shortlist: Option<Shortlist>,
+    planner: Planner,
+    sums: Vec<[i32; BLOCK]>,
+    /// For very sparse rows.
+    running: Option<RunningScores>,
+    candidates: Vec<usize>,
+    last: Option<usize>,
+}
+
+impl<'a> Worst<'a> {
+    pub fn new(rows: &'a Rows<'a>) -> Self {
+        let scale = Scale::Order { squared_radius: theory::squared_radius(rows.data, rows.lift) };
+        Self {
+            rows,
+            shortlist: None,
+            planner: Planner::new(rows, scale),
+            sums: Vec::new(),
+            running: if Screen::suits(rows) { None } else { RunningScores::new(rows.data) },
+            candidates: Vec::new(),
+            last: None,
+        }
+    }
+
+    /// Lists the few rows that may be the worst, unless that takes scoring them all.
+    #[inline(always)]
+    fn narrow(&mut self, kernel: impl Kernel, plane: &Hyperplane) -> bool {
+        if let Some(scores) = &mut self.running {
+            if let Some(added) = self.last {
+                scores.follow(self.rows.data, plane, added);
+            }
+            scores.list_least(self.rows.data, plane, &mut self.candidates);
+            return true;
+        }
+        let Some(list) = &mut self.shortlist else { return false };
+        if !list.load(kernel, self.rows, plane) {
+            return false;
+        }
+        self.planner.screened(list.screen.blocks() * BLOCK);
+        list.screen.list_least(kernel, &mut self.sums, &mut self.candidates);
+        self.candidates.iter_mut().for_each(|entry| *entry = list.place(*entry));
+        true
+    }
+}
+
+impl Search for Worst<'_> {
+    #[inline(always)]
+    fn next(&mut self, kernel: impl Kernel, plane: &Hyperplane) -> (Option<usize>, usize) {
+        let (rows, mut worst) = (self.rows, (0, f64::INFINITY));
+        if self.planner.is_due() {
+            self.planner.review(kernel, rows, None, plane, &mut self.shortlist);
+        }
+        if self.narrow(kernel, plane) {
+            for &row in &self.candidates {
+                let margin = rows.margin(kernel, plane, row);
+                if margin < worst.1 {
+                    worst = (row, margin);
+                }
+            }
+        } else {
+            self.planner.scored(rows.len());
+            for first in (0..rows.len()).step_by(BLOCK) {
+                let (length, mut margins) = (BLOCK.min(rows.len() - first), [f64::INFINITY; BLOCK]);
+                rows.fill_margins(kernel, plane, first, &mut margins[..length]);
+                note_worst(kernel, first, &margins, &mut worst);
+            }
+        }
+        self.planner.updated(plane, rows.len());
+        self.last = (worst.1 <= rows.required).then_some(worst.0);
+        (self.last, rows.len())
+    }
+}
+
+/// Updates the earliest `worst` row and its y·score, given those of whole quads from `first` on.
+#[inline(always)]
+pub(super) fn note_worst(
+    kernel: impl Kernel,
+    first: usize,
+    margins: &[f64],
+    worst: &mut (usize, f64),
+) {
+    let mut rivals = 0;
+    for &four in margins.as_chunks().0 {
+        rivals |= kernel.up_to(four, worst.1);
+    }
+    if rivals != 0 {
+        for (row, &margin) in (first..).zip(margins) {
+            if margin < worst.1 {
+                *worst = (row, margin);
+            }
+        }
+    }
+}

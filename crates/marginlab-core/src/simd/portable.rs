@@ -1,0 +1,122 @@
+//! The kernel for any CPU.
+
+use super::{BLOCK, Kernel, Pairs, QUAD, Quad, round};
+use crate::Label;
+use crate::vector::{LANES, add_lanes};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Portable;
+
+impl Kernel for Portable {
+    #[inline(never)]
+    fn apart<T>(self, job: impl FnOnce() -> T) -> T {
+        job()
+    }
+
+    #[inline(always)]
+    fn dot(self, a: &[Quad], b: &[Quad]) -> f64 {
+        let mut lanes = [0.0; LANES];
+        let mut add = |a: &[f64], b: &[f64]| {
+            for ((lane, a), b) in lanes.iter_mut().zip(a).zip(b) {
+                *lane += a * b;
+            }
+        };
+        let (a, a_rest) = a.as_flattened().as_chunks::<LANES>();
+        let (b, b_rest) = b.as_flattened().as_chunks::<LANES>();
+        a.iter().zip(b).for_each(|(a, b)| add(a, b));
+        add(a_rest, b_rest);
+        add_lanes(lanes)
+    }
+
+    #[inline(always)]
+    fn margins(
+        self,
+        rows: [&[Quad]; QUAD],
+        weights: &[Quad],
+        bias: f64,
+        labels: [Label; QUAD],
+    ) -> Quad {
+        std::array::from_fn(|row| labels[row].sign() * (self.dot(rows[row], weights) + bias))
+    }
+
+    #[inline(always)]
+    fn squares(self, row: &[Quad], last_lanes: Quad) -> f64 {
+        let (whole, last) = row.split_at(row.len() - 1);
+        let last = [std::array::from_fn(|lane| last[0][lane] * last_lanes[lane])];
+        self.dot(whole, whole) + self.dot(&last, &last)
+    }
+
+    #[inline(always)]
+    fn add<const N: usize>(
+        self,
+        target: &mut [Quad],
+        rows: [&[Quad]; N],
+        times: [f64; N],
+        last_lanes: Quad,
+    ) {
+        let (whole, last) = target.split_at_mut(target.len() - 1);
+        for (row, times) in rows.into_iter().zip(times) {
+            for (target, x) in whole.as_flattened_mut().iter_mut().zip(row.as_flattened()) {
+                *target += times * x;
+            }
+            for lane in 0..QUAD {
+                last[0][lane] += times * last_lanes[lane] * row[whole.len()][lane];
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn up_to(self, values: Quad, limit: f64) -> u32 {
+        (0..QUAD).fold(0, |mask, lane| mask | u32::from(values[lane] <= limit) << lane)
+    }
+
+    #[inline(always)]
+    fn round(self, values: Quad, factor: f64) -> [i16; QUAD] {
+        values.map(|value| round(value * factor))
+    }
+
+    #[inline(always)]
+    fn transpose(self, rows: &[[i16; 16]], width: usize, block: &mut Vec<Pairs>) {
+        let pairs = rows.as_flattened().as_chunks().0;
+        let stride = pairs.len() / BLOCK;
+        block.extend(
+            (0..width).map(|pair| Pairs(std::array::from_fn(|row| pairs[row * stride + pair]))),
+        );
+    }
+
+    #[inline(always)]
+    fn products<const N: usize>(
+        self,
+        block: &[Pairs],
+        weights: [&[[i16; 2]]; N],
+    ) -> [[i32; BLOCK]; N] {
+        weights.map(|weights| {
+            let mut sums = [0; BLOCK];
+            for (rows, &[u, v]) in block.iter().zip(weights) {
+                for (sum, &[x, y]) in sums.iter_mut().zip(&rows.0) {
+                    *sum += i32::from(x) * i32::from(u) + i32::from(y) * i32::from(v);
+                }
+            }
+            sums
+        })
+    }
+
+    #[inline(always)]
+    fn at_most(self, sums: [i32; BLOCK], limit: i32) -> u32 {
+        (0..BLOCK).fold(0, |mask, row| mask | u32::from(sums[row] <= limit) << row)
+    }
+
+    #[inline(always)]
+    fn tally(
+        self,
+        mut tally: [i32; 8],
+        sums: [i32; BLOCK],
+        limit: i32,
+        costs: &[i32; BLOCK],
+    ) -> [i32; 8] {
+        for row in 0..BLOCK {
+            tally[row % 8] += if sums[row] <= limit { costs[row] } else { 0 };
+        }
+        tally
+    }
+}

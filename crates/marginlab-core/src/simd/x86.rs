@@ -1,0 +1,309 @@
+//! The kernels for AVX2 and AVX-512. They differ only in the screen's inner loop.
+
+use std::arch::x86_64::__m256i;
+
+use pulp::x86::{V3, V4};
+use pulp::{cast, f64x4, i16x16, i16x32, i32x8, i32x16};
+
+use super::{BLOCK, Kernel, Pairs, QUAD, Quad};
+use crate::Label;
+
+/// An instruction set from AVX2 up.
+pub(crate) trait Wide: Copy {
+    fn avx2(self) -> V3;
+    fn enable<T>(self, job: impl FnOnce() -> T) -> T;
+    /// Adds each row's pair times `weights` to its sum.
+    fn accumulate(self, sums: [i32; BLOCK], rows: &Pairs, weights: [i16; 2]) -> [i32; BLOCK];
+    /// As [`Kernel::at_most`].
+    fn compare(self, sums: [i32; BLOCK], limit: i32) -> u32;
+}
+
+impl Wide for V3 {
+    #[inline(always)]
+    fn avx2(self) -> V3 {
+        self
+    }
+
+    #[inline(always)]
+    fn enable<T>(self, job: impl FnOnce() -> T) -> T {
+        self.vectorize(job)
+    }
+
+    #[inline(always)]
+    fn accumulate(self, sums: [i32; BLOCK], rows: &Pairs, weights: [i16; 2]) -> [i32; BLOCK] {
+        let (mut sums, rows): ([i32x8; 4], [i16x16; 4]) = (cast(sums), cast(rows.0));
+        let weights = cast(self.splat_i32x8(cast(weights)));
+        for (sum, rows) in sums.iter_mut().zip(rows) {
+            let products = self.multiply_wrapping_add_adjacent_i16x16(rows, weights);
+            *sum = self.wrapping_add_i32x8(*sum, products);
+        }
+        cast(sums)
+    }
+
+    #[inline(always)]
+    fn compare(self, sums: [i32; BLOCK], limit: i32) -> u32 {
+        let ([a, b, c, d], avx2): ([__m256i; 4], _) = (cast(sums), self.avx2);
+        let limit = cast(self.splat_i32x8(limit));
+        let low = avx2._mm256_packs_epi32(
+            avx2._mm256_cmpgt_epi32(a, limit),
+            avx2._mm256_cmpgt_epi32(b, limit),
+        );
+        let high = avx2._mm256_packs_epi32(
+            avx2._mm256_cmpgt_epi32(c, limit),
+            avx2._mm256_cmpgt_epi32(d, limit),
+        );
+        // Packing works within halves, and so leaves the groups of four in this order.
+        let order = cast([0, 4, 1, 5, 2, 6, 3, 7]);
+        let above = avx2._mm256_permutevar8x32_epi32(avx2._mm256_packs_epi16(low, high), order);
+        !avx2._mm256_movemask_epi8(above) as u32
+    }
+}
+
+impl Wide for V4 {
+    #[inline(always)]
+    fn avx2(self) -> V3 {
+        *self
+    }
+
+    #[inline(always)]
+    fn enable<T>(self, job: impl FnOnce() -> T) -> T {
+        self.vectorize(job)
+    }
+
+    #[inline(always)]
+    fn accumulate(self, sums: [i32; BLOCK], rows: &Pairs, weights: [i16; 2]) -> [i32; BLOCK] {
+        let ([low, high], [first, second]): ([i32x16; 2], [i16x32; 2]) = (cast(sums), cast(rows.0));
+        let weights = cast(self.splat_i32x16(cast(weights)));
+        let first = self.multiply_wrapping_add_adjacent_i16x32(first, weights);
+        let second = self.multiply_wrapping_add_adjacent_i16x32(second, weights);
+        cast([self.wrapping_add_i32x16(low, first), self.wrapping_add_i32x16(high, second)])
+    }
+
+    #[inline(always)]
+    fn compare(self, sums: [i32; BLOCK], limit: i32) -> u32 {
+        let [low, high]: [i32x16; 2] = cast(sums);
+        let limit = self.splat_i32x16(limit);
+        u32::from(self.cmp_le_i32x16(low, limit).0)
+            | u32::from(self.cmp_le_i32x16(high, limit).0) << 16
+    }
+}
+
+impl<W: Wide> Kernel for W {
+    #[inline(never)]
+    fn apart<T>(self, job: impl FnOnce() -> T) -> T {
+        self.enable(job)
+    }
+
+    #[inline(always)]
+    fn dot(self, a: &[Quad], b: &[Quad]) -> f64 {
+        let [lanes] = lane_sums(self.avx2(), [a], b);
+        sum(lanes)
+    }
+
+    #[inline(always)]
+    fn margins(
+        self,
+        rows: [&[Quad]; QUAD],
+        weights: &[Quad],
+        bias: f64,
+        labels: [Label; QUAD],
+    ) -> Quad {
+        let simd = self.avx2();
+        let [a, b, c, d] = lane_sums(simd, rows, weights);
+        let products =
+            simd.avx._mm256_hadd_pd(cast(fold_halves(simd, a, c)), cast(fold_halves(simd, b, d)));
+        let bytes = simd.sse2._mm_cvtsi32_si128(cast([
+            labels[0] as i8,
+            labels[1] as i8,
+            labels[2] as i8,
+            labels[3] as i8,
+        ]));
+        let signs = simd.avx._mm256_cvtepi32_pd(simd.sse4_1._mm_cvtepi8_epi32(bytes));
+        cast(simd.mul_f64x4(cast(signs), simd.add_f64x4(cast(products), simd.splat_f64x4(bias))))
+    }
+
+    #[inline(always)]
+    fn squares(self, row: &[Quad], last_lanes: Quad) -> f64 {
+        let (simd, (whole, last)) = (self.avx2(), row.split_at(row.len() - 1));
+        let last = simd.mul_f64x4(cast(last[0]), cast(last_lanes));
+        let [lanes] = lane_sums(simd, [whole], whole);
+        sum(add_product(simd, lanes, last, last))
+    }
+
+    #[inline(always)]
+    fn add<const N: usize>(
+        self,
+        target: &mut [Quad],
+        mut rows: [&[Quad]; N],
+        times: [f64; N],
+        last_lanes: Quad,
+    ) {
+        let (simd, last) = (self.avx2(), target.len() - 1);
+        for row in &mut rows {
+            *row = &row[..=last];
+        }
+        for quad in 0..last {
+            let mut sum = cast(target[quad]);
+            for row in 0..N {
+                sum = add_product(simd, sum, simd.splat_f64x4(times[row]), cast(rows[row][quad]));
+            }
+            target[quad] = cast(sum);
+        }
+        let mut sum = cast(target[last]);
+        for row in 0..N {
+            let times = simd.mul_f64x4(simd.splat_f64x4(times[row]), cast(last_lanes));
+            sum = add_product(simd, sum, times, cast(rows[row][last]));
+        }
+        target[last] = cast(sum);
+    }
+
+    #[inline(always)]
+    fn up_to(self, values: Quad, limit: f64) -> u32 {
+        let simd = self.avx2();
+        simd.avx._mm256_movemask_pd(cast(simd.cmp_le_f64x4(cast(values), simd.splat_f64x4(limit))))
+            as u32
+    }
+
+    #[inline(always)]
+    fn round(self, values: Quad, factor: f64) -> [i16; QUAD] {
+        let simd = self.avx2();
+        let whole = simd
+            .avx
+            ._mm256_cvtpd_epi32(cast(simd.mul_f64x4(cast(values), simd.splat_f64x4(factor))));
+        let [packed, _]: [[i16; QUAD]; 2] = cast(simd.sse2._mm_packs_epi32(whole, whole));
+        packed
+    }
+
+    #[inline(always)]
+    fn transpose(self, rows: &[[i16; 16]], width: usize, block: &mut Vec<Pairs>) {
+        let (simd, stride) = (self.avx2(), rows.len() / BLOCK);
+        for tile in 0..stride {
+            let mut columns = [[simd.splat_i32x8(0); 4]; 8];
+            for part in 0..4 {
+                let mut square = [simd.splat_i32x8(0); 8];
+                for (row, pairs) in square.iter_mut().enumerate() {
+                    *pairs = cast(rows[(8 * part + row) * stride + tile]);
+                }
+                for (column, pairs) in columns.iter_mut().zip(transposed(simd, square)) {
+                    column[part] = pairs;
+                }
+            }
+            block.extend(columns.iter().take(width - 8 * tile).map(|&column| Pairs(cast(column))));
+        }
+    }
+
+    #[inline(always)]
+    fn products<const N: usize>(
+        self,
+        block: &[Pairs],
+        weights: [&[[i16; 2]]; N],
+    ) -> [[i32; BLOCK]; N] {
+        let (mut sums, (twos, odd)) = ([[0; BLOCK]; N], block.as_chunks::<2>());
+        let mut weight_twos: [&[[[i16; 2]; 2]]; N] = [&[]; N];
+        for plane in 0..N {
+            weight_twos[plane] = &weights[plane].as_chunks().0[..twos.len()];
+        }
+        #[allow(clippy::needless_range_loop, reason = "with one index, no bounds are checked")]
+        for two in 0..twos.len() {
+            for half in 0..2 {
+                for plane in 0..N {
+                    sums[plane] = self.accumulate(
+                        sums[plane],
+                        &twos[two][half],
+                        weight_twos[plane][two][half],
+                    );
+                }
+            }
+        }
+        if let [last] = odd {
+            for plane in 0..N {
+                sums[plane] = self.accumulate(sums[plane], last, weights[plane][block.len() - 1]);
+            }
+        }
+        sums
+    }
+
+    #[inline(always)]
+    fn at_most(self, sums: [i32; BLOCK], limit: i32) -> u32 {
+        self.compare(sums, limit)
+    }
+
+    #[inline(always)]
+    fn tally(
+        self,
+        tally: [i32; 8],
+        sums: [i32; BLOCK],
+        limit: i32,
+        costs: &[i32; BLOCK],
+    ) -> [i32; 8] {
+        let (simd, mut tally) = (self.avx2(), cast(tally));
+        let (sums, costs): ([i32x8; 4], [i32x8; 4]) = (cast(sums), cast(*costs));
+        for (sums, costs) in sums.into_iter().zip(costs) {
+            let counts = simd.cmp_gt_i32x8(simd.splat_i32x8(limit + 1), sums);
+            tally = simd.wrapping_add_i32x8(tally, simd.and_i32x8(cast(counts), costs));
+        }
+        cast(tally)
+    }
+}
+
+/// Not fused, so that every CPU gives the same bits.
+#[inline(always)]
+fn add_product(simd: V3, sum: f64x4, a: f64x4, b: f64x4) -> f64x4 {
+    simd.add_f64x4(sum, simd.mul_f64x4(a, b))
+}
+
+/// Each row's products in eight lanes, with the upper four added to the lower.
+#[inline(always)]
+fn lane_sums<const N: usize>(simd: V3, rows: [&[Quad]; N], weights: &[Quad]) -> [f64x4; N] {
+    let (mut low, mut high) = ([simd.splat_f64x4(0.0); N], [simd.splat_f64x4(0.0); N]);
+    let (pairs, odd) = weights.as_chunks::<2>();
+    let mut row_pairs: [&[[Quad; 2]]; N] = [&[]; N];
+    for row in 0..N {
+        row_pairs[row] = &rows[row].as_chunks().0[..pairs.len()];
+    }
+    for (pair, &[first, second]) in pairs.iter().enumerate() {
+        for row in 0..N {
+            low[row] = add_product(simd, low[row], cast(row_pairs[row][pair][0]), cast(first));
+            high[row] = add_product(simd, high[row], cast(row_pairs[row][pair][1]), cast(second));
+        }
+    }
+    for row in 0..N {
+        if let &[last] = odd {
+            low[row] = add_product(simd, low[row], cast(rows[row][2 * pairs.len()]), cast(last));
+        }
+        low[row] = simd.add_f64x4(low[row], high[row]);
+    }
+    low
+}
+
+#[inline(always)]
+fn sum(f64x4(a, b, c, d): f64x4) -> f64 {
+    (a + c) + (b + d)
+}
+
+/// (a₀ + a₂, a₁ + a₃, b₀ + b₂, b₁ + b₃)
+#[inline(always)]
+fn fold_halves(simd: V3, a: f64x4, b: f64x4) -> f64x4 {
+    let low = simd.avx._mm256_permute2f128_pd::<0x20>(cast(a), cast(b));
+    let high = simd.avx._mm256_permute2f128_pd::<0x31>(cast(a), cast(b));
+    simd.add_f64x4(cast(low), cast(high))
+}
+
+#[inline(always)]
+fn transposed(simd: V3, rows: [i32x8; 8]) -> [i32x8; 8] {
+    let (avx2, rows): (_, [__m256i; 8]) = (simd.avx2, cast(rows));
+    let (mut twos, mut fours, mut columns) = (rows, rows, rows);
+    for at in [0, 2, 4, 6] {
+        twos[at] = avx2._mm256_unpacklo_epi32(rows[at], rows[at + 1]);
+        twos[at + 1] = avx2._mm256_unpackhi_epi32(rows[at], rows[at + 1]);
+    }
+    for (at, from) in [(0, 0), (2, 1), (4, 4), (6, 5)] {
+        fours[at] = avx2._mm256_unpacklo_epi64(twos[from], twos[from + 2]);
+        fours[at + 1] = avx2._mm256_unpackhi_epi64(twos[from], twos[from + 2]);
+    }
+    for at in 0..4 {
+        columns[at] = avx2._mm256_permute2x128_si256::<0x20>(fours[at], fours[at + 4]);
+        columns[at + 4] = avx2._mm256_permute2x128_si256::<0x31>(fours[at], fours[at + 4]);
+    }
+    cast(columns)
+}
