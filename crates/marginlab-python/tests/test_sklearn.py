@@ -8,28 +8,20 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from marginlab import (
-    AveragedPerceptron,
-    FewestErrors,
-    HardSVM,
-    NotSeparableError,
-    Perceptron,
-    Pocket,
-    SmoothPerceptron,
-    SoftSVM,
-)
+import marginlab
+from marginlab import FewestErrors, NotSeparableError, Pocket, SoftSVM
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 # Most checks have overlapping classes, on which the usual caps would only take longer.
 ESTIMATORS = [
-    Perceptron(max_updates=10_000),
+    marginlab.Perceptron(max_updates=10_000),
     Pocket(),
-    AveragedPerceptron(),
-    SmoothPerceptron(max_updates=500),
+    marginlab.AveragedPerceptron(),
+    marginlab.SmoothPerceptron(max_updates=500),
     SoftSVM(),
     SoftSVM(C="cv"),
-    HardSVM(),
+    marginlab.HardSVM(),
     FewestErrors(),
 ]
 WEIGHTS_AS_REPEATS = [f"check_sample_weight_equivalence_on_{rows}_data" for rows in ["dense", "sparse"]]

@@ -199,16 +199,12 @@ def test_runs_are_reused_until_the_learner_changes():
 
 
 def test_a_learner_that_cannot_be_looked_into_is_never_reused():
-    lock = threading.Lock()
-
-    class Locked(Means):
-        def fit(self, X, y):
-            with lock:
-                super().fit(X, y)
-
+    learner = Means()
+    learner.lock = threading.Lock()
     for _ in range(2):
         with pytest.warns(UserWarning, match="never reused"):
-            assert "0 cached" in sweep(mine=Locked()).summary
+            results = sweep(mine=learner)
+        assert "0 cached" in results.summary and set(results.runs.status) == {"completed"}
 
 
 SCRIPT = """

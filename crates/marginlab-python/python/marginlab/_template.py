@@ -1,5 +1,6 @@
 """How to make a fresh copy of a user's learner, with some of its parameters changed."""
 
+import contextlib
 import copy
 import inspect
 from collections.abc import Callable
@@ -46,12 +47,24 @@ def _of_plain_object(learner: Any) -> Template:
         declared, values = {}, {}
 
     def build(changes: dict[str, Any]) -> Any:
-        model = copy.deepcopy(learner)
+        model = _copy(learner)
         if changes:
             type(model).__init__(model, **{key: getattr(model, key) for key in kept} | changes)
         return model
 
     return Template(learner, declared | values, build)
+
+
+def _copy(learner: Any) -> Any:
+    """A deep copy, but for attributes that cannot be copied, such as an open file."""
+    try:
+        return copy.deepcopy(learner)
+    except TypeError:
+        model = copy.copy(learner)
+    for name, value in vars(learner).items():
+        with contextlib.suppress(TypeError):
+            vars(model)[name] = copy.deepcopy(value)
+    return model
 
 
 def _is_kept(learner: object, key: str) -> bool:
