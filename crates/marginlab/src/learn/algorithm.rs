@@ -5,11 +5,13 @@ use std::time::Instant;
 
 use anyhow::{Result, anyhow, ensure};
 use marginlab_core::perceptron::Update;
-use marginlab_core::{DatasetView, Monitor};
+use marginlab_core::{DatasetView, Hyperplane, Monitor, Progress};
 use marginlab_io::panics;
 use rayon::prelude::*;
 
-use super::{Fitted, Geometry, Learner, LearnerDeclaration, Prepared, Task, Trained, Weighting};
+use super::{
+    Fitted, Geometry, Learner, LearnerDeclaration, Prepared, Status, Task, Trained, Weighting,
+};
 use crate::keys::{Refusal, Settings};
 
 /// A learner with checked settings.
@@ -78,6 +80,11 @@ impl Algorithm {
         let seen = prepared.seen_by(&self.declaration)?;
         let start = Instant::now();
         let fit = |problem| {
+            // Setting up a solve takes a pass over the rows, which a stop must not wait for.
+            if problem > 0 && monitor.poll(Progress::default()).is_break() {
+                let plane = Hyperplane::zero(seen.matrix.features());
+                return Ok(Fitted { status: Status::Stopped, ..Fitted::plane(plane) });
+            }
             let data = prepared.problem(seen.matrix, problem, weights.as_deref())?;
             self.fit(&data, seed, monitor, None)
         };

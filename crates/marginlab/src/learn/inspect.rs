@@ -177,13 +177,22 @@ impl Inspection {
             .iter()
             .flat_map(|&a| present.iter().filter(move |&&b| a < b).map(move |&b| [a, b]));
         let pair = |numbers: [usize; 2]| {
+            let classes_of = || numbers.map(|class| self.classes[class].clone());
+            if monitor.poll(Progress::default()).is_break() {
+                return Ok(Pair {
+                    classes: classes_of(),
+                    numbers,
+                    separable: None,
+                    svm_margin: None,
+                });
+            }
             let mut rows = [&members[numbers[0]][..], &members[numbers[1]]].concat();
             rows.sort_unstable();
             let labels = rows.iter().map(|&row| Label::from(classes[row] as usize == numbers[1]));
             let data = DatasetView::new(matrix.select(&rows), Vec::from_iter(labels))?;
             let found = HardSvm::default().solve(&data, monitor).separability;
             Ok(Pair {
-                classes: numbers.map(|class| self.classes[class].clone()),
+                classes: classes_of(),
                 numbers,
                 separable: found.is_separable(),
                 svm_margin: found.margin().map(|margin| margin.lower),

@@ -142,7 +142,11 @@ fn init_writes_the_standard_experiments_and_overwrites_nothing() {
         } else {
             std::fs::read_to_string(entry.path()).unwrap()
         };
-        assert_eq!(lab.text(&format!("experiments/{name}")), expected, "run `just copy-experiments`");
+        assert_eq!(
+            lab.text(&format!("experiments/{name}")),
+            expected,
+            "run `just copy-experiments`"
+        );
     }
     assert_eq!(
         lab.run("sweep --dry-run").out.lines().count(),
