@@ -146,6 +146,13 @@ impl Hyperplane {
         self.bias += factor;
     }
 
+    /// Adds `factor` times another plane.
+    #[inline(always)]
+    pub(crate) fn add_scaled(&mut self, factor: f64, other: &Self) {
+        vector::add_scaled(&mut self.weights, factor, &other.weights);
+        self.bias += factor * other.bias;
+    }
+
     pub(crate) fn is_finite(&self) -> bool {
         self.bias.is_finite() && vector::largest_magnitude(&self.weights).is_finite()
     }

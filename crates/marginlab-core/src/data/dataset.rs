@@ -222,6 +222,11 @@ impl<'a> DatasetView<'a> {
         DatasetView { matrix, labels: self.labels.to_vec().into(), weights }
     }
 
+    /// Leaves out the features that no sparse row has, and returns those that are left.
+    pub(crate) fn drop_unused_features(&mut self) -> Option<Vec<u32>> {
+        self.matrix.drop_unused_features()
+    }
+
     /// Adds a row of weight 1, which must be dense if the others are.
     pub(crate) fn push(&mut self, row: Row, label: Label) {
         self.matrix.push(row);

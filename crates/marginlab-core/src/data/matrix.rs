@@ -196,6 +196,14 @@ impl<'a> Matrix<'a> {
         )
     }
 
+    /// The same, summed in whatever order is fastest.
+    pub(crate) fn quick_products(&self, weights: &[f64]) -> Vec<f64> {
+        self.each_row(
+            #[inline(always)]
+            |index| self.row(index).quick_dot(weights),
+        )
+    }
+
     /// Each row's squared norm.
     pub(crate) fn squared_norms(&self) -> Vec<f64> {
         self.each_row(

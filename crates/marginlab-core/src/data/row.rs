@@ -63,15 +63,18 @@ impl<'a> Row<'a> {
     #[inline(always)]
     pub(crate) fn quick_dot(self, weights: &[f64]) -> f64 {
         let Self::Sparse { indices, values } = self else { return self.dot(weights) };
-        let ((index_pairs, last), (value_pairs, last_value)) =
-            (indices.as_chunks(), values.as_chunks());
-        let (mut even, mut odd) = (0.0, 0.0);
-        for (&[i, j], &[x, y]) in index_pairs.iter().zip(value_pairs) {
-            even += x * weights[i as usize];
-            odd += y * weights[j as usize];
+        let ((index_chunks, index_rest), (value_chunks, value_rest)) =
+            (indices.as_chunks::<4>(), values.as_chunks::<4>());
+        let mut sums = [0.0; 4];
+        for (indices, values) in index_chunks.iter().zip(value_chunks) {
+            for lane in 0..4 {
+                sums[lane] += values[lane] * weights[indices[lane] as usize];
+            }
         }
-        even + odd
-            + last.first().zip(last_value.first()).map_or(0.0, |(&i, x)| x * weights[i as usize])
+        for (&feature, value) in index_rest.iter().zip(value_rest) {
+            sums[0] += value * weights[feature as usize];
+        }
+        (sums[0] + sums[1]) + (sums[2] + sums[3])
     }
 
     /// `target += factor · row`
@@ -119,6 +122,17 @@ impl<'a> Row<'a> {
             |feature, value| score.add_product(value, weights[feature]),
         );
         score.value()
+    }
+
+    /// A sparse row from its `place`th stored value on.
+    #[inline(always)]
+    pub(crate) fn sparse_tail(self, place: usize) -> Self {
+        match self {
+            Self::Dense(_) => unreachable!("a dense row's values are numbered by their places"),
+            Self::Sparse { indices, values } => {
+                Self::Sparse { indices: &indices[place..], values: &values[place..] }
+            }
+        }
     }
 
     /// Asks for the row's first values to be brought into the cache.

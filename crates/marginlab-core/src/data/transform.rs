@@ -3,6 +3,7 @@
 use super::matrix::Pattern;
 use super::{Matrix, Row};
 use crate::Error;
+use crate::simd::vectorized;
 
 impl Matrix<'_> {
     /// A copy of the given rows, in the given order.
@@ -41,8 +42,15 @@ impl Matrix<'_> {
 
     /// The same rows with their zeros left out.
     pub fn to_sparse(&self) -> Matrix<'static> {
-        let mut sparse = Matrix::empty(self.features, true, 0);
-        (0..self.rows).for_each(|index| sparse.push(self.row(index)));
+        let mut sparse = Matrix::empty(self.features, true, self.values.len() / 4);
+        vectorized(
+            #[inline(always)]
+            || {
+                for index in 0..self.rows {
+                    sparse.push(self.row(index));
+                }
+            },
+        );
         sparse
     }
 
@@ -75,9 +83,10 @@ impl Matrix<'_> {
         self
     }
 
-    /// The rows less `origin`. Sparse rows gain an entry wherever `origin` is not zero.
-    pub(crate) fn translated(&self, origin: &[f64]) -> Matrix<'static> {
-        let mut moved = Matrix::empty(self.features, self.is_sparse(), self.values.len());
+    /// The rows less `origin`, stored sparsely if asked. Sparse rows stay so, and gain an entry wherever `origin` is not zero.
+    pub(crate) fn translated(&self, origin: &[f64], sparse: bool) -> Matrix<'static> {
+        let capacity = if sparse == self.is_sparse() { self.values.len() } else { 0 };
+        let mut moved = Matrix::empty(self.features, sparse || self.is_sparse(), capacity);
         let offsets: Vec<_> = (0u32..).zip(origin).filter(|(_, x)| **x != 0.0).collect();
         let (mut entries, mut indices, mut values) = (Vec::new(), Vec::new(), Vec::new());
         for row in (0..self.rows).map(|index| self.row(index)) {
@@ -102,10 +111,9 @@ impl Matrix<'_> {
         moved
     }
 
-    /// Sparse rows without the features that no row has, and the features that are left.
-    pub(crate) fn without_unused_features(&self) -> Option<(Matrix<'_>, Vec<u32>)> {
-        let mut compact = self.view();
-        let pattern = compact.pattern.as_mut()?;
+    /// Leaves out the features that no sparse row has, and returns those that are left.
+    pub(super) fn drop_unused_features(&mut self) -> Option<Vec<u32>> {
+        let pattern = self.pattern.as_mut()?;
         let mut renumbered = vec![0u32; self.features];
         let mut used = Vec::new();
         for &feature in pattern.indices.iter() {
@@ -120,8 +128,26 @@ impl Matrix<'_> {
         for feature in pattern.indices.to_mut() {
             *feature = renumbered[*feature as usize];
         }
-        compact.features = used.len();
-        Some((compact, used))
+        self.features = used.len();
+        Some(used)
+    }
+
+    /// Sparse rows of just these features, which must rise.
+    pub(crate) fn select_features(&self, features: &[u32]) -> Matrix<'static> {
+        let mut renumbered = vec![u32::MAX; self.features];
+        (0..).zip(features).for_each(|(new, &old)| renumbered[old as usize] = new);
+        let (mut starts, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
+        for row in 0..self.rows {
+            self.row(row).for_each(|feature, x| {
+                if renumbered[feature] != u32::MAX {
+                    indices.push(renumbered[feature]);
+                    values.push(x);
+                }
+            });
+            starts.push(values.len());
+        }
+        let pattern = Some(Pattern { starts: starts.into(), indices: indices.into() });
+        Matrix { rows: self.rows, features: features.len(), values: values.into(), pattern }
     }
 
     /// The values of dense rows, one row after another.
@@ -138,6 +164,7 @@ impl Matrix<'_> {
     }
 
     /// Adds a row, which must be dense if the others are.
+    #[inline(always)]
     pub(crate) fn push(&mut self, row: Row) {
         self.rows += 1;
         let Some(pattern) = &mut self.pattern else {
@@ -147,9 +174,20 @@ impl Matrix<'_> {
             pattern.indices.to_mut().extend_from_slice(indices);
             self.values.to_mut().extend_from_slice(values);
         } else {
-            for (feature, &value) in (0..).zip(row.values()).filter(|(_, value)| **value != 0.0) {
-                pattern.indices.to_mut().push(feature);
-                self.values.to_mut().push(value);
+            let (indices, values) = (pattern.indices.to_mut(), self.values.to_mut());
+            for (chunk, first) in
+                row.values().chunks(u64::BITS as usize).zip((0..).step_by(u64::BITS as usize))
+            {
+                // A mask first, since a branch on each value would often be mispredicted.
+                let mut stored = chunk
+                    .iter()
+                    .enumerate()
+                    .fold(0, |mask, (place, &x)| mask | u64::from(x != 0.0) << place);
+                while stored != 0 {
+                    indices.push(first + stored.trailing_zeros());
+                    values.push(chunk[stored.trailing_zeros() as usize]);
+                    stored &= stored - 1;
+                }
             }
         }
         pattern.starts.to_mut().push(self.values.len());

@@ -8,6 +8,24 @@ use crate::simd::vectorized;
 use crate::vector::{self, Compensated};
 use crate::{DatasetView, Hyperplane, Label};
 
+/// The hulls meet where a witness's two points agree, in each feature, to this share of its rows'
+/// spread there. Rounding the weights to `f64` moves the points about as far. The verdict depends
+/// on it: a smaller margin is called an overlap.
+const HULL_TOLERANCE: f64 = 16.0 * f64::EPSILON;
+/// A witness row more than so many times the typical distance away counts towards that spread
+/// only by its weight, so that one outlier cannot excuse a real margin.
+const OUTLYING_DISTANCE: f64 = 100.0;
+/// In a feature that every witness row stores, the spread is at least this share of its value.
+/// Where it never varies, all that is rounded is the correction for unequal masses.
+const CONSTANT_FEATURE_SPREAD: f64 = 1e-6;
+/// A plane whose least functional margin is within this of 1 is left unscaled, since rescaling
+/// would round its weights. The margin is measured either way.
+const NEARLY_CANONICAL: f64 = 0.01;
+/// A functional margin is taken to be rounded by less than this plus [`BIAS_ROUNDING`] of |b|, short
+/// of a plane whose scores are all noise. Rows that near the least are scored again, compensated.
+const SCORE_ROUNDING: f64 = 0.01;
+const BIAS_ROUNDING: f64 = 1e-13;
+
 /// A separating plane in canonical form, and the margin that it achieves.
 pub(super) fn achieved(
     data: &DatasetView,
@@ -22,8 +40,7 @@ pub(super) fn achieved(
     if least <= 0.0 || least.is_nan() {
         return None;
     }
-    // Rescaling would round the weights of a plane that is already canonical.
-    if (least - 1.0).abs() > 0.01 && (1.0 / least).is_finite() {
+    if (least - 1.0).abs() > NEARLY_CANONICAL && (1.0 / least).is_finite() {
         return achieved_as_is(data, plane.scaled(1.0 / least), None, bias);
     }
     achieved_as_is(data, plane, Some(margins), bias)
@@ -37,9 +54,7 @@ fn achieved_as_is(
 ) -> Option<(Hyperplane, f64)> {
     let margins = margins.unwrap_or_else(|| plane.margins(data));
     let rounded = vector::least_of([&margins], |[margin]| margin);
-    // Rounding cannot hide the least margin further up than this, short of a plane whose scores
-    // are all noise.
-    let reach = rounded + 0.01 + 1e-13 * plane.bias.abs();
+    let reach = rounded + SCORE_ROUNDING + BIAS_ROUNDING * plane.bias.abs();
     let mut least = f64::INFINITY;
     vectorized(
         #[inline(always)]
@@ -66,26 +81,37 @@ pub(super) struct Ceiling {
     pub hulls_meet: bool,
 }
 
-pub(super) fn ceiling(data: &DatasetView, dual: &DualWeights, bias: Bias) -> Ceiling {
-    let mut signed = vec![Compensated::default(); data.features()];
-    let mut negative = vec![0.0; data.features()];
-    let (mut imbalance, mut masses) = (Compensated::default(), [0.0; 2]);
+/// Σ α·y·(x, 1), rounded once at the end rather than at every step.
+pub(super) fn dual_sum(
+    data: &DatasetView,
+    weights: impl Iterator<Item = (usize, f64)>,
+) -> Hyperplane {
+    let (mut sums, mut imbalance) =
+        (vec![Compensated::default(); data.features()], Compensated::default());
     vectorized(
         #[inline(always)]
         || {
-            for &(row, alpha) in dual.entries() {
+            for (row, alpha) in weights {
                 let weight = alpha * data.sign(row);
-                data.row(row).update(&mut signed, |sum, x| sum.add_product(weight, x));
+                data.row(row).update(&mut sums, |sum, x| sum.add_product(weight, x));
                 imbalance.add_product(weight, 1.0);
-                masses[usize::from(weight > 0.0)] += alpha;
-                if weight < 0.0 {
-                    data.row(row).add_to(&mut negative, alpha);
-                }
             }
         },
     );
-    let ([negative_mass, positive_mass], imbalance) = (masses, imbalance.value());
-    let signed: Vec<f64> = signed.into_iter().map(Compensated::value).collect();
+    Hyperplane::new(Vec::from_iter(sums.into_iter().map(Compensated::value)), imbalance.value())
+}
+
+pub(super) fn ceiling(data: &DatasetView, dual: &DualWeights, bias: Bias) -> Ceiling {
+    let Hyperplane { weights: signed, bias: imbalance } =
+        dual_sum(data, dual.entries().iter().copied());
+    let (mut negative, mut masses) = (vec![0.0; data.features()], [0.0; 2]);
+    for &(row, alpha) in dual.entries() {
+        masses[data.labels()[row].index()] += alpha;
+        if data.labels()[row] == Label::Negative {
+            data.row(row).add_to(&mut negative, alpha);
+        }
+    }
+    let [negative_mass, positive_mass] = masses;
     let lifted = vector::norm(&signed).hypot(bias.dual_weight().sqrt() * imbalance)
         / (negative_mass + positive_mass);
 
@@ -107,12 +133,11 @@ pub(super) fn ceiling(data: &DatasetView, dual: &DualWeights, bias: Bias) -> Cei
 /// Whether each feature of `gap` is negligible beside the witness rows' own spread in it. No fixed
 /// cut-off would do: features differ in scale.
 fn is_rounding(data: &DatasetView, dual: &DualWeights, gap: &[f64]) -> bool {
-    let tolerance = 16.0 * f64::EPSILON;
     let entries = dual.entries();
     // A quick no, for the usual case of a real margin.
-    let size = |&(row, _): &(usize, f64)| vector::largest_magnitude(data.row(row).values());
+    let magnitude = |&(row, _): &(usize, f64)| vector::largest_magnitude(data.row(row).values());
     let widest = vector::largest_magnitude(gap);
-    if entries.iter().all(|entry| widest > 2.0 * tolerance * size(entry)) {
+    if entries.iter().all(|entry| widest > 2.0 * HULL_TOLERANCE * magnitude(entry)) {
         return false;
     }
     let &(heaviest, most) =
@@ -130,18 +155,16 @@ fn is_rounding(data: &DatasetView, dual: &DualWeights, gap: &[f64]) -> bool {
 
     let (mut spread, mut stored) = (vec![0.0f64; origin.len()], vec![0; origin.len()]);
     for entry @ &(row, alpha) in entries {
-        // A far row with little weight rounds as little as a near one.
-        let share = (100.0 * typical / distance(entry)).max(alpha / most).min(1.0);
+        let share = (OUTLYING_DISTANCE * typical / distance(entry)).max(alpha / most).min(1.0);
         data.row(row).for_each(|feature, x| {
             spread[feature] = spread[feature].max(share * (x - origin[feature]).abs());
             stored[feature] += 1;
         });
     }
     (0..gap.len()).all(|feature| {
-        // A feature that a sparse row lacks is zero there. One that never varies leaves only the
-        // rounding of the correction for unequal masses.
-        let share = if stored[feature] < entries.len() { 1.0 } else { 1e-6 };
-        gap[feature].abs() <= tolerance * spread[feature].max(share * origin[feature].abs())
+        // A feature that a sparse row lacks is zero there.
+        let share = if stored[feature] < entries.len() { 1.0 } else { CONSTANT_FEATURE_SPREAD };
+        gap[feature].abs() <= HULL_TOLERANCE * spread[feature].max(share * origin[feature].abs())
     })
 }
 

@@ -18,6 +18,11 @@
 use super::{Bracket, DualWeights};
 use crate::{DatasetView, Hyperplane, Label};
 
+/// A dual weight may pass its cap by this share.
+const CAP_ROUNDING: f64 = 1e-12;
+/// The classes' sums of dual weights may differ by this share.
+const BALANCE_ROUNDING: f64 = 1e-10;
+
 /// A point in the convex hull of the negative rows and one in that of the positive rows: each
 /// class's mean under the weights.
 pub fn hull_points(data: &DatasetView, weights: &DualWeights) -> [Vec<f64>; 2] {
@@ -45,11 +50,12 @@ pub fn hard_margin(data: &DatasetView, plane: &Hyperplane, dual: &DualWeights) -
 pub fn rho(data: &DatasetView, plane: &Hyperplane, dual: &DualWeights) -> Bracket {
     let (negative, negative_mass) = class_sum(data, dual, Label::Negative);
     let (positive, positive_mass) = class_sum(data, dual, Label::Positive);
-    let pull = squared_distance(&negative, &positive) + (positive_mass - negative_mass).powi(2);
+    let squared_sum =
+        squared_distance(&negative, &positive) + (positive_mass - negative_mass).powi(2);
     let norm = (squared_norm(plane) + plane.bias * plane.bias).sqrt();
     Bracket {
         lower: margins(data, plane).fold(f64::INFINITY, f64::min) / norm,
-        upper: pull.sqrt() / (positive_mass + negative_mass),
+        upper: squared_sum.sqrt() / (positive_mass + negative_mass),
     }
 }
 
@@ -67,9 +73,11 @@ pub fn soft_margin(
         .sum();
     let (negative, negative_mass) = class_sum(data, dual, Label::Negative);
     let (positive, positive_mass) = class_sum(data, dual, Label::Positive);
-    let feasible =
-        dual.entries().iter().all(|&(row, alpha)| alpha <= c * data.weight(row) * (1.0 + 1e-12))
-            && (positive_mass - negative_mass).abs() <= 1e-10 * positive_mass;
+    let feasible = dual
+        .entries()
+        .iter()
+        .all(|&(row, alpha)| alpha <= c * data.weight(row) * (1.0 + CAP_ROUNDING))
+        && (positive_mass - negative_mass).abs() <= BALANCE_ROUNDING * positive_mass;
     let value = negative_mass + positive_mass - squared_distance(&negative, &positive) / 2.0;
     (squared_norm(plane) / 2.0 + c * hinges, if feasible { value } else { f64::NEG_INFINITY })
 }

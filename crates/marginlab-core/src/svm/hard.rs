@@ -1,19 +1,9 @@
 //! The widest margin, or the proof that there is none.
 
-use super::frame::Frame;
-use super::iterative::{self, Problem};
+use super::evidence::Evidence;
 use super::watch::Watch;
-use super::{Bias, DEFAULT_TOLERANCE, DualWeights, certificate, checked_tolerance, exact};
-use crate::{
-    DatasetView, Error, Hyperplane, Label, Monitor, Row, Solution, Solver, Status, Unwatched,
-};
-
-/// The iterative solvers stop when the two ends of the bracket agree this well.
-const AGREEMENT: f64 = 1e-9;
-/// Up to this many rows or features, the exact solver is also the faster one.
-const EXACT_FIRST: usize = 100;
-/// The most values in the exact solver's factorisation of sparse rows.
-const SPARSE_FACTOR_LIMIT: usize = 1 << 22;
+use super::{Bias, DEFAULT_TOLERANCE, DualWeights, checked_tolerance};
+use crate::{DatasetView, Error, Hyperplane, Label, Monitor, Solution, Solver, Status, Unwatched};
 
 /// Two numbers with the truth between them.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -242,180 +232,15 @@ pub fn lifted_margin(
     if let Some(known) = known {
         evidence.adopt(known);
     }
-    if lift == 0.0 {
-        evidence.solve_without_bias();
-    } else {
-        evidence = evidence.gather();
-        if !evidence.is_conclusive() && known.is_none() && data.only_class().is_none() {
-            // Far from the origin ρ is too small to find, but the SVM's plane still has a margin.
-            evidence.adopt(&Evidence::new(&data, Bias::Free, &watch).gather().verdict());
-        }
+    evidence = evidence.gather();
+    if !evidence.is_conclusive() && lift != 0.0 && known.is_none() && data.only_class().is_none() {
+        // Far from the origin ρ is too small to find, but the SVM's plane still has a margin.
+        evidence
+            .adopt(&watch.aside(|| Evidence::new(&data, Bias::Free, &watch).gather()).verdict());
     }
     HardSvm::default().judge(evidence.verdict(), &watch)
 }
 
 pub(super) fn constant(data: &DatasetView, class: Label) -> Hyperplane {
     Hyperplane::new(vec![0.0; data.features()], class.sign())
-}
-
-/// The best plane and the best dual weights that any solver has offered. The verdict rests on
-/// these alone.
-struct Evidence<'a> {
-    data: &'a DatasetView<'a>,
-    bias: Bias,
-    watch: &'a Watch<'a>,
-    plane: Option<(Hyperplane, f64)>,
-    dual: DualWeights,
-    upper: f64,
-    hulls_meet: bool,
-}
-
-impl<'a> Evidence<'a> {
-    fn new(data: &'a DatasetView<'a>, bias: Bias, watch: &'a Watch<'a>) -> Self {
-        let (dual, upper) = (DualWeights::default(), f64::INFINITY);
-        Self { data, bias, watch, plane: None, dual, upper, hulls_meet: false }
-    }
-
-    fn gather(mut self) -> Self {
-        let data = self.data;
-        let rank = data.rows().min(data.features());
-        if !self.is_over() && (rank > EXACT_FIRST || exact_capacity(data) < data.rows()) {
-            self.solve_iteratively();
-        }
-        if !self.is_over() {
-            self.solve_exactly();
-        }
-        if !self.is_conclusive() {
-            self.weigh(None, certificate::any_pair(data));
-        }
-        self
-    }
-
-    fn is_over(&self) -> bool {
-        self.is_tight() || self.watch.is_stopped()
-    }
-
-    /// Weighs what was found with a free bias.
-    fn adopt(&mut self, known: &Separability) {
-        match known {
-            Separability::Separable { plane, dual, .. } => {
-                self.weigh(Some(plane.clone()), dual.clone());
-            }
-            Separability::Overlapping { witness, .. } | Separability::Undecided { witness, .. } => {
-                self.weigh(None, witness.clone());
-            }
-            Separability::OneClass { .. } => {}
-        }
-    }
-
-    /// With no bias, ρ is the distance from the origin to the hull of the rows y·x: twice the
-    /// SVM's margin between those rows and the origin.
-    fn solve_without_bias(&mut self) {
-        if self.is_over() {
-            return;
-        }
-        let (data, rows) = (self.data, self.data.rows());
-        let mut signed = data.matrix().view().map_unchecked(|row, _, x| data.sign(row) * x);
-        signed.push(Row::Dense(&vec![0.0; data.features()]));
-        let labels = Vec::from_iter((0..=rows).map(|row| Label::from(row < rows)));
-        let signed = DatasetView::new(signed, labels).expect("each row has a label");
-        let found = Evidence::new(&signed, Bias::Free, self.watch).gather();
-        let halved = found.dual.entries().iter().map(|&(row, alpha)| (row, alpha / 2.0));
-        let plane = found.plane.map(|(plane, _)| Hyperplane::new(plane.weights, 0.0));
-        self.weigh(plane, halved.filter(|&(row, _)| row < rows).collect());
-        self.hulls_meet |= found.hulls_meet;
-    }
-
-    fn solve_iteratively(&mut self) {
-        let frame = Frame::new(self.data, self.bias);
-        let caps = vec![f64::INFINITY; self.data.rows()];
-        let problem = Problem::new(frame.data(), &caps, self.bias, self.watch);
-        let found = iterative::solve(&problem, None, AGREEMENT);
-        self.weigh(Some(frame.restore(found.plane)), frame.restore_dual(found.alpha));
-    }
-
-    fn solve_exactly(&mut self) {
-        let capacity = exact_capacity(self.data);
-        let mut heaviest = None;
-        if capacity < self.data.rows() {
-            // If the hulls meet, they are likely to among the rows with the most weight.
-            let mut entries = self.dual.entries().to_vec();
-            entries.sort_by(|a, b| b.1.total_cmp(&a.1));
-            let rows = Vec::from_iter(entries.iter().take(capacity).map(|&(row, _)| row));
-            if rows.is_empty() {
-                return;
-            }
-            heaviest = Some((self.data.select(&rows), rows));
-        }
-        let frame = Frame::uncentred(heaviest.as_ref().map_or(self.data, |(subset, _)| subset));
-        let original = |(row, alpha): (usize, f64)| {
-            (heaviest.as_ref().map_or(row, |(_, rows)| rows[row]), alpha)
-        };
-        let likely = if heaviest.is_none()
-            && self.plane.is_some()
-            && self.dual.entries().len() <= 2 * (self.data.features() + 1)
-        {
-            self.dual.support_vectors().collect()
-        } else {
-            Vec::new()
-        };
-        let (plane, dual) = exact::solve(frame.data(), self.bias, likely, self.watch);
-        self.weigh(Some(frame.restore(plane)), dual.into_iter().map(original).collect());
-
-        if !self.is_conclusive() && !self.watch.is_stopped() {
-            // Scaling each feature changes the margin but not the verdict, and may be all that
-            // f64 needs to find one.
-            let (levelled, units) = frame.levelled();
-            let (mut plane, dual) = exact::solve(&levelled, Bias::Free, Vec::new(), self.watch);
-            plane.weights.iter_mut().zip(units).for_each(|(weight, unit)| *weight /= unit);
-            self.weigh(Some(frame.restore(plane)), dual.into_iter().map(original).collect());
-        }
-    }
-
-    fn weigh(&mut self, plane: Option<Hyperplane>, dual: DualWeights) {
-        let achieved = plane.and_then(|plane| certificate::achieved(self.data, plane, self.bias));
-        let margin =
-            |plane: &Option<(Hyperplane, f64)>| plane.as_ref().map_or(0.0, |found| found.1);
-        if margin(&achieved) > margin(&self.plane) {
-            self.plane = achieved;
-        }
-        let ceiling = certificate::ceiling(self.data, &dual, self.bias);
-        if (!ceiling.hulls_meet, ceiling.margin_at_most) < (!self.hulls_meet, self.upper) {
-            (self.upper, self.hulls_meet) = (ceiling.margin_at_most, ceiling.hulls_meet);
-            self.dual = dual;
-        }
-    }
-
-    fn is_conclusive(&self) -> bool {
-        self.plane.is_some() || self.hulls_meet
-    }
-
-    fn is_tight(&self) -> bool {
-        let close = |(_, lower): &(_, f64)| self.upper - lower <= AGREEMENT * lower;
-        self.plane.as_ref().map_or(self.hulls_meet, close)
-    }
-
-    fn verdict(self) -> Separability {
-        let (margin_at_most, witness) = (self.upper, self.dual);
-        match self.plane {
-            Some((plane, lower)) => Separability::Separable {
-                plane,
-                // At the optimum the last bit can fall either way.
-                margin: Bracket { lower, upper: margin_at_most.max(lower) },
-                dual: witness,
-            },
-            None if self.hulls_meet => Separability::Overlapping { margin_at_most, witness },
-            None => Separability::Undecided { margin_at_most, witness },
-        }
-    }
-}
-
-/// How many rows the exact solver can take. Its basis is dense, whatever the rows are.
-fn exact_capacity(data: &DatasetView) -> usize {
-    let features = data.features().min(data.stored_values());
-    if !data.is_sparse() || features * features.min(data.rows()) <= SPARSE_FACTOR_LIMIT {
-        return data.rows();
-    }
-    let row_length = data.stored_values().div_ceil(data.rows());
-    (SPARSE_FACTOR_LIMIT / row_length).isqrt().max(SPARSE_FACTOR_LIMIT / features).max(2)
 }

@@ -5,11 +5,13 @@
 
 mod certificate;
 pub mod check;
+mod evidence;
 mod exact;
 mod frame;
 mod hard;
 mod iterative;
 mod metric;
+mod overlap;
 mod soft;
 mod tuning;
 mod watch;

@@ -13,6 +13,8 @@ use crate::{DatasetView, Error, Hyperplane, Label, Monitor, Solution, Solver, St
 const SOLVERS_SHARE: f64 = 0.8;
 /// The plane is stretched by less than this share to clear the margin of rounding.
 const MOST_STRETCH: f64 = 1e-3;
+/// Speed only. Each try stretches it so many times as far.
+const STRETCH_GROWTH: f64 = 4.0;
 /// Sums of row weights that differ by less than this share differ only in their rounding.
 const TIED_WEIGHT: f64 = 1e-13;
 /// Stands in for a lift of zero, as a share of R: it leaves b far below the rounding of a score.
@@ -102,9 +104,14 @@ impl SoftSvm {
         self.solve(data, &Unwatched)
     }
 
-    /// The best plane with these weights, and its objective.
-    fn with_middle_bias(self, data: &DatasetView, weights: Vec<f64>) -> (Hyperplane, f64) {
-        let mut products = data.products(&weights);
+    /// The best plane with these weights, and its objective. `products` are each row's w·x.
+    fn with_middle_bias(
+        self,
+        data: &DatasetView,
+        weights: Vec<f64>,
+        products: Option<Vec<f64>>,
+    ) -> (Hyperplane, f64) {
+        let mut products = products.unwrap_or_else(|| data.products(&weights));
         let plane = Hyperplane::new(weights, middle_bias(data, &products));
         for (product, label) in products.iter_mut().zip(data.labels()) {
             *product = (1.0 - label.sign() * (*product + plane.bias)).max(0.0);
@@ -133,7 +140,9 @@ impl Solver for SoftSvm {
         let found = iterative::solve(&problem, None, SOLVERS_SHARE * self.tolerance);
         let solved = frame.restore(found.plane);
 
-        let (mut plane, mut objective) = self.with_middle_bias(data, solved.weights.clone());
+        let products = if frame.keeps_products() { found.products } else { None };
+        let (mut plane, mut objective) =
+            self.with_middle_bias(data, solved.weights.clone(), products);
         // Where C is huge, the rounding of a score is costly if it falls inside the margin.
         // Stretching the plane a little lands the support rows on the safe side.
         let mut stretch = f64::EPSILON * (1.0 + solved.bias.abs());
@@ -142,11 +151,11 @@ impl Solver for SoftSvm {
             && !watch.is_stopped()
         {
             let stretched =
-                self.with_middle_bias(data, solved.clone().scaled(1.0 + stretch).weights);
+                self.with_middle_bias(data, solved.clone().scaled(1.0 + stretch).weights, None);
             if stretched.1 < objective {
                 (plane, objective) = stretched;
             }
-            stretch *= 4.0;
+            stretch *= STRETCH_GROWTH;
         }
         let gap = relative_gap(objective, found.dual);
         let optimal = gap <= self.tolerance;
@@ -216,7 +225,12 @@ pub(crate) struct LiftedSoftSvm<'a> {
 #[allow(dead_code)]
 impl<'a> LiftedSoftSvm<'a> {
     pub fn new(data: &'a DatasetView<'a>, lift: f64, monitor: &'a dyn Monitor) -> Self {
-        Self { frame: Frame::uncentred(data), lift, watch: Watch::new(monitor), last: None }
+        Self {
+            frame: Frame::new(data, Bias::Lifted(lift)),
+            lift,
+            watch: Watch::new(monitor),
+            last: None,
+        }
     }
 
     /// A plane within `tolerance` of the optimum, unless stopped, and a lower bound on that
@@ -227,7 +241,7 @@ impl<'a> LiftedSoftSvm<'a> {
         let lift = if self.lift > 0.0 {
             self.lift
         } else {
-            let radius = Problem::new(data, &caps, Bias::Free, &self.watch).size.sqrt();
+            let radius = Problem::new(data, &caps, Bias::Free, &self.watch).squared_norm.sqrt();
             NEGLIGIBLE_LIFT * radius
         };
         let problem = Problem::new(data, &caps, Bias::Lifted(lift), &self.watch);

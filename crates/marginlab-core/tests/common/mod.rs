@@ -1,5 +1,10 @@
 //! Small generators of the kinds of data that break solvers.
 
+#![allow(dead_code, reason = "each test target uses some of it")]
+
+pub mod proofs;
+pub mod tables;
+
 use marginlab_core::random::Stream;
 use marginlab_core::{Dataset, Label};
 use proptest::test_runner::{Config, RngSeed};

@@ -2,60 +2,65 @@
 
 use crate::vector::{add_scaled, dot, norm, scale};
 
+/// A column that keeps this share of its length in a sweep is orthogonal to within rounding.
+const NO_CANCELLATION: f64 = 0.5;
+/// One that still cancels after so many sweeps is spanned by the others.
+const MAX_SWEEPS: usize = 4;
+
 /// Gram–Schmidt, repeated until it stops cancelling. Its errors stay in proportion to each
 /// feature's own size, which is what lets features of size 10⁻⁶ stand beside ones of 10⁶.
 pub(super) struct Qr {
     q: Vec<Vec<f64>>,
     /// Column `j` holds its `j + 1` entries down to the diagonal.
     r: Vec<Vec<f64>>,
-    /// One more vector, kept split along Q as the columns change.
-    pub follower: Split,
+    /// One more vector, kept projected on Q as the columns change.
+    pub projected: Projection,
 }
 
-/// A vector as Q·`along` + `across`.
-pub(super) struct Split {
-    pub along: Vec<f64>,
-    pub across: Vec<f64>,
+/// A vector as Q·`coordinates` + `residual`.
+pub(super) struct Projection {
+    pub coordinates: Vec<f64>,
+    pub residual: Vec<f64>,
 }
 
 impl Qr {
-    /// No columns yet. `follower` may be empty, and then costs nothing.
-    pub fn new(follower: Vec<f64>) -> Self {
-        let follower = Split { along: Vec::new(), across: follower };
-        Self { q: Vec::new(), r: Vec::new(), follower }
+    /// No columns yet. `projected` may be empty, and then costs nothing.
+    pub fn new(projected: Vec<f64>) -> Self {
+        let projected = Projection { coordinates: Vec::new(), residual: projected };
+        Self { q: Vec::new(), r: Vec::new(), projected }
     }
 
     /// Appends a column, or, if the others span it, returns its coefficients in them.
     #[inline(always)]
     pub fn push(&mut self, mut column: Vec<f64>) -> Result<(), Vec<f64>> {
-        let mut along = vec![0.0; self.q.len()];
+        let mut coordinates = vec![0.0; self.q.len()];
         let mut length = norm(&column);
-        for _ in 0..4 {
-            for (q, along) in self.q.iter().zip(&mut along) {
+        for _ in 0..MAX_SWEEPS {
+            for (q, coordinates) in self.q.iter().zip(&mut coordinates) {
                 let part = dot(q, &column);
                 add_scaled(&mut column, -part, q);
-                *along += part;
+                *coordinates += part;
             }
             let before = std::mem::replace(&mut length, norm(&column));
             if self.q.len() == column.len() || !length.is_normal() {
                 break;
             }
-            if length > 0.5 * before {
+            if length > NO_CANCELLATION * before {
                 scale(&mut column, 1.0 / length);
-                along.push(length);
-                let part = dot(&self.follower.across, &column);
-                let followed = self.follower.across.len();
-                add_scaled(&mut self.follower.across, -part, &column[..followed]);
-                self.follower.along.push(part);
+                coordinates.push(length);
+                let part = dot(&self.projected.residual, &column);
+                let dimension = self.projected.residual.len();
+                add_scaled(&mut self.projected.residual, -part, &column[..dimension]);
+                self.projected.coordinates.push(part);
                 if self.q.len() + 1 == column.len() {
-                    self.follower.across.fill(0.0);
+                    self.projected.residual.fill(0.0);
                 }
                 self.q.push(column);
-                self.r.push(along);
+                self.r.push(coordinates);
                 return Ok(());
             }
         }
-        Err(self.solve(along))
+        Err(self.solve(coordinates))
     }
 
     /// Removes a column, and restores the triangle with Givens rotations.
@@ -67,7 +72,7 @@ impl Qr {
             let length = norm(&[a, b]);
             let (cos, sin) = (a / length, b / length);
             let rotate = |x: f64, y: f64| (cos * x + sin * y, cos * y - sin * x);
-            for column in self.r[j..].iter_mut().chain([&mut self.follower.along]) {
+            for column in self.r[j..].iter_mut().chain([&mut self.projected.coordinates]) {
                 (column[j], column[j + 1]) = rotate(column[j], column[j + 1]);
             }
             self.r[j].pop();
@@ -76,9 +81,9 @@ impl Qr {
                 (*x, *y) = rotate(*x, *y);
             }
         }
-        if let (Some(q), Some(part)) = (self.q.pop(), self.follower.along.pop()) {
-            let followed = self.follower.across.len();
-            add_scaled(&mut self.follower.across, part, &q[..followed]);
+        if let (Some(q), Some(part)) = (self.q.pop(), self.projected.coordinates.pop()) {
+            let dimension = self.projected.residual.len();
+            add_scaled(&mut self.projected.residual, part, &q[..dimension]);
         }
     }
 

@@ -11,6 +11,9 @@ use crate::svm::Bias;
 use crate::vector::{add_scaled, dot, sum_of};
 use crate::{DatasetView, Hyperplane, Row};
 
+/// The anchor is replaced once its weight is below this share of another row's.
+const LIGHT_ANCHOR: f64 = 1e-4;
+
 pub(super) struct Support<'a> {
     data: &'a DatasetView<'a>,
     bias: Bias,
@@ -89,7 +92,7 @@ impl<'a> Support<'a> {
 
     /// w·(x − anchor)
     #[inline(always)]
-    fn rise(&self, row: usize) -> f64 {
+    fn relative_score(&self, row: usize) -> f64 {
         match self.data.row(row) {
             Row::Dense(x) => sum_of([x, &self.anchor, &self.weights], |[x, a, w]| (x - a) * w),
             sparse => sparse.dot(&self.weights) - self.anchor_product,
@@ -99,7 +102,7 @@ impl<'a> Support<'a> {
     /// y·score of any row.
     #[inline(always)]
     pub fn margin(&self, row: usize) -> f64 {
-        self.data.sign(row) * (self.rise(row) + self.sign(0))
+        self.data.sign(row) * (self.relative_score(row) + self.sign(0))
     }
 
     /// The size of the terms that [`Self::margin`] sums.
@@ -143,7 +146,7 @@ impl<'a> Support<'a> {
             }
         }
         // Rows with little weight may be far away, and differences from them would lose digits.
-        if self.alpha.iter().any(|&alpha| 1e-4 * alpha > self.alpha[0]) {
+        if self.alpha.iter().any(|&alpha| LIGHT_ANCHOR * alpha > self.alpha[0]) {
             self.refactor();
             self.accept(self.solve_for_labels());
         }
@@ -152,7 +155,8 @@ impl<'a> Support<'a> {
 
     /// One step of iterative refinement against the rows themselves.
     pub fn refine(&mut self) {
-        let residual = |place: usize| self.sign(place) - self.sign(0) - self.rise(self.rows[place]);
+        let residual =
+            |place: usize| self.sign(place) - self.sign(0) - self.relative_score(self.rows[place]);
         let anchor = Row::Dense(&self.anchor).compensated_score(&self.weights, self.lifted_bias());
         let fix = self.solve((1..self.rows.len()).map(residual).collect(), self.sign(0) - anchor);
         self.apply(&fix);
@@ -239,28 +243,28 @@ impl<'a> Support<'a> {
     }
 
     fn solve_for_labels(&self) -> Solution {
-        let rises = (1..self.rows.len()).map(|place| self.sign(place) - self.sign(0));
-        self.solve(rises.collect(), self.sign(0))
+        let relative_scores = (1..self.rows.len()).map(|place| self.sign(place) - self.sign(0));
+        self.solve(relative_scores.collect(), self.sign(0))
     }
 
-    /// The least plane with w·(x − anchor) = `rises` and the anchor's score at `anchor_score`.
-    fn solve(&self, rises: Vec<f64>, anchor_score: f64) -> Solution {
+    /// The least plane with w·(x − anchor) = `relative_scores` and the anchor's score at `anchor_score`.
+    fn solve(&self, relative_scores: Vec<f64>, anchor_score: f64) -> Solution {
         vectorized(
             #[inline(always)]
             || {
-                let coordinates = self.qr.solve_transposed(rises);
-                let anchor = &self.qr.follower;
+                let coordinates = self.qr.solve_transposed(relative_scores);
+                let anchor = &self.qr.projected;
                 // A free bias meets the anchor's score at no cost. A lifted one shares the work
                 // with the part of w that the differences leave open.
-                let shortfall = anchor_score - dot(&coordinates, &anchor.along);
+                let shortfall = anchor_score - dot(&coordinates, &anchor.coordinates);
                 let imbalance = match self.bias {
                     Bias::Free => 0.0,
                     Bias::Lifted(lift) => {
-                        shortfall / (lift * lift + dot(&anchor.across, &anchor.across))
+                        shortfall / (lift * lift + dot(&anchor.residual, &anchor.residual))
                     }
                 };
                 let mut signed = coordinates.clone();
-                add_scaled(&mut signed, -imbalance, &anchor.along);
+                add_scaled(&mut signed, -imbalance, &anchor.coordinates);
                 let mut alpha = self.qr.solve(signed);
                 alpha.insert(0, imbalance - alpha.iter().sum::<f64>());
                 for (place, alpha) in alpha.iter_mut().enumerate() {
@@ -283,7 +287,7 @@ impl<'a> Support<'a> {
             #[inline(always)]
             || {
                 self.qr.add_combination(&mut self.weights, &change.coordinates);
-                add_scaled(&mut self.weights, change.imbalance, &self.qr.follower.across);
+                add_scaled(&mut self.weights, change.imbalance, &self.qr.projected.residual);
                 self.imbalance += change.imbalance;
                 self.anchor_product = dot(&self.weights, &self.anchor);
             },

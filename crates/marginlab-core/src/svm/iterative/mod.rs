@@ -1,39 +1,72 @@
 //! Iterative solvers for min ½‖w‖² + Σ capᵢ·max(0, 1 − yᵢ·scoreᵢ). Infinite caps make it the hard
 //! margin. All of them stop on the duality gap.
+//!
+//! They go from the cheapest to the surest. Each hands over once it would cost more than the next,
+//! so a wrong guess at the best one costs a small factor and never the answer.
 
 mod coordinate;
-mod curvature;
+mod descent;
 mod gram;
+mod interior;
 mod newton;
 mod problem;
 mod round;
 mod row_space;
+#[cfg(test)]
+mod tests;
 mod working_set;
 
 pub(super) use problem::{Iterate, Outcome, Problem, relative_gap};
 
-/// Solves to a relative gap of `tolerance`, by the method that suits the problem.
-pub(super) fn solve(problem: &Problem, mut start: Option<Iterate>, tolerance: f64) -> Iterate {
-    if coordinate::is_promising(problem) {
-        let found = coordinate::solve(problem, start, tolerance);
-        if found.outcome != Outcome::Unfinished || problem.watch.is_stopped() {
-            return found;
-        }
-        start = Some(found);
+/// Speed only. Newton's method may take so many times the interior-point method's expected work.
+const NEWTON_PATIENCE: f64 = 3.0;
+/// Speed only. Beyond this gap, tall data gets a better start from a subsample.
+const NO_START: f64 = 0.1;
+/// Speed only. The width of a band is estimated from about so many of the margins in it.
+const BAND_SAMPLE: usize = 100;
+
+/// Solves to a relative gap of `tolerance`, by the methods that suit the problem.
+pub(super) fn solve(problem: &Problem, start: Option<Iterate>, tolerance: f64) -> Iterate {
+    if !coordinate::is_promising(problem) || start.as_ref().is_some_and(|start| start.is_interior) {
+        return second_order(problem, start, tolerance);
     }
-    let data = problem.data;
-    if working_set::pays(data) {
-        return working_set::solve(problem, start, tolerance);
+    let mut found = coordinate::solve(problem, start.as_ref(), tolerance);
+    if problem.is_settled_by(&found) {
+        return found;
     }
-    match row_space::RowSpace::of_wide(data) {
-        Some(space) => space.solve(problem, start, tolerance),
-        None => newton::solve(problem, start, tolerance),
+    if found.gap > NO_START && working_set::pays(problem.data) {
+        return second_order(problem, start, tolerance).or_better(found, tolerance);
     }
+    if let Some(start) = start {
+        found = found.or_better(start, tolerance);
+    }
+    second_order(problem, Some(found.clone()), tolerance).or_better(found, tolerance)
+}
+
+fn second_order(problem: &Problem, start: Option<Iterate>, tolerance: f64) -> Iterate {
+    if let Some(space) = row_space::RowSpace::of_wide(problem) {
+        return space.solve(problem, start, tolerance);
+    }
+    if !newton::is_affordable(problem.data) || start.as_ref().is_some_and(|start| start.is_interior)
+    {
+        return interior::solve(problem, start, tolerance);
+    }
+    let allowed = (NEWTON_PATIENCE * interior::expected_work(problem.data)) as usize;
+    let limited = Problem { deadline: problem.watch.work().saturating_add(allowed), ..*problem };
+    let found = if working_set::pays(problem.data) {
+        working_set::solve(&limited, start, tolerance)
+    } else {
+        newton::solve(&limited, start, tolerance)
+    };
+    if problem.is_settled_by(&found) {
+        return found;
+    }
+    interior::solve(problem, Some(found.clone()), tolerance).or_better(found, tolerance)
 }
 
 /// The distance from 1 within which about `count` of the margins lie.
 fn band_width(margins: &[f64], count: usize) -> f64 {
-    let stride = (count / 100) | 1;
+    let stride = (count / BAND_SAMPLE) | 1;
     let mut distances =
         Vec::from_iter(margins.iter().step_by(stride).map(|margin| (margin - 1.0).abs()));
     let rank = (count / stride).min(distances.len() - 1);

@@ -1,22 +1,72 @@
 //! An augmented Lagrangian method with semismooth Newton steps.
 //!
-//! Each [`Round`] maximises the dual less ‖α − α⁰‖²/2σ, from the last round's weights α⁰, and then
-//! the penalty σ grows. Neither C nor the features' scales slow it much. A round works only on the
-//! rows near the margin, so the late ones, which take the most steps, cost the least.
+//! Each [`Round`] takes a proximal step on the dual, from the last round's weights α⁰:
+//!
+//! ```text
+//! α = argmax  dual(α) − ‖α − α⁰‖²/2σ
+//! ```
+//!
+//! Then the penalty σ grows. Neither C nor the features' scales slow it much. A round works only on
+//! the rows near the margin, so the late ones, which take the most steps, cost the least.
 
-use super::curvature::Curvature;
+use super::gram::Gram;
 use super::round::{Point, Round};
-use super::{Iterate, Outcome, Problem, band_width, missing_from, relative_gap};
+use super::{Iterate, Outcome, Problem, band_width, interior, missing_from, relative_gap};
+use crate::Matrix;
 use crate::simd::vectorized;
 use crate::vector::{self, sum_of};
 
+/// Memory. The most features of sparse rows that get its two dense matrices.
+const MAX_SPARSE_FEATURES: usize = 2048;
 const MAX_ROUNDS: usize = 200;
-/// A round's allowance of steps starts at the first, and grows with each setback to the second.
-const STEP_ALLOWANCE: [usize; 2] = [20, 300];
-/// The search ends after so many rounds at the limit of precision without a better gap.
+/// Past σ = this times the largest α, σ times a score's rounding is a visible part of a weight.
+const PENALTY_CEILING: f64 = 1e10;
+/// The search ends after so many rounds at the limit of precision that leave over
+/// [`STALLED`] of the gap.
 const MAX_STALLS: usize = 5;
-/// Up to this many values, a further round costs too little to notice.
+const STALLED: f64 = 0.5;
+/// Up to this many values, a round beyond the tolerance costs too little to notice.
 const CHEAP_TO_POLISH: usize = 1000;
+/// That round is taken for a tolerance up to the first, and a gap above the second.
+const POLISHED_TOLERANCE: f64 = 1e-6;
+const EXACT_GAP: f64 = 1e-13;
+
+// Only the speed depends on the rest.
+/// The usual number of Newton steps in all.
+const EXPECTED_STEPS: usize = 100;
+/// A round's allowance of steps starts at the first, and grows with each setback to the second.
+const FIRST_ALLOWANCE: usize = 20;
+const MOST_ALLOWANCE: usize = 300;
+/// The first σ·‖x‖²: so low that many rows are free, and the round is close to least squares.
+const FIRST_PENALTY: f64 = 10.0;
+/// A later solve resumes at the σ that first came within this gap.
+const RESUMING_GAP: f64 = 0.1;
+/// σ grows by these factors after a round of up to 2 steps, of up to 5, and of more.
+const EASY_GROWTH: f64 = 20.0;
+const MIDDLING_GROWTH: f64 = 5.0;
+const HARD_GROWTH: f64 = 3.0;
+const MOST_GROWTH: f64 = 1000.0;
+/// Beyond this gap nothing is known yet, and σ may go straight to [`PENALTY_NEAR_CAP`] of C.
+const NO_PROGRESS: f64 = 0.99;
+const PENALTY_NEAR_CAP: f64 = 0.2;
+/// σ falls by this factor after a round that ran out of steps.
+const SETBACK: f64 = 4.0;
+/// A round is repeated if it overlooked more than half as many rows as were free, and this many.
+const FEW_OVERLOOKED: usize = 3;
+/// σ stays as it is if it overlooked one row for every so many that were free.
+const FREE_PER_OVERLOOKED: usize = 10;
+/// A round has so many rows for each free one, for each feature, and besides.
+const NEAR_PER_FREE: usize = 2;
+const NEAR_PER_FEATURE: usize = 3;
+const NEAR_BESIDES: usize = 50;
+
+/// Whether its dense factorisations are likely to cost less than the interior-point method.
+pub(super) fn is_affordable(data: &Matrix) -> bool {
+    !data.is_sparse()
+        || (data.features() <= MAX_SPARSE_FEATURES
+            && (EXPECTED_STEPS * Gram::work(data.features())) as f64
+                <= interior::expected_work(data))
+}
 
 pub(super) fn solve(problem: &Problem, start: Option<Iterate>, tolerance: f64) -> Iterate {
     vectorized(
@@ -34,11 +84,11 @@ struct Newton<'a> {
     rows: Vec<usize>,
     penalty: f64,
     max_steps: usize,
-    curvature: Curvature,
+    gram: Gram<'a>,
 }
 
 /// How a round went.
-struct Progress {
+struct RoundReport {
     steps: usize,
     /// It ran out of steps.
     exhausted: bool,
@@ -50,17 +100,18 @@ impl<'a> Newton<'a> {
     #[inline(always)]
     fn new(problem: &'a Problem, start: Option<Iterate>, tolerance: f64) -> Self {
         let Iterate { plane, alpha, penalty, .. } = start.unwrap_or_else(|| problem.origin());
-        // So gentle that many rows are free, and the first round is close to least squares.
-        let gentle = (2.0 * problem.typical_cap).min(10.0 / problem.size);
+        let first_penalty = (2.0 * problem.typical_cap).min(FIRST_PENALTY / problem.squared_norm);
+        let margins = problem.margins(&plane);
+        let rows = (0..alpha.len()).collect();
         Self {
             problem,
             tolerance,
-            margins: problem.margins(&plane),
-            rows: (0..alpha.len()).collect(),
-            point: Point { pull: problem.pull(&alpha), plane, alpha },
-            penalty: penalty.unwrap_or(gentle),
-            max_steps: STEP_ALLOWANCE[0],
-            curvature: Curvature::new(problem),
+            margins,
+            rows,
+            point: Point { dual_sum: problem.dual_sum(&alpha), plane, alpha },
+            penalty: penalty.unwrap_or(first_penalty),
+            max_steps: FIRST_ALLOWANCE,
+            gram: Gram::new(problem),
         }
     }
 
@@ -72,33 +123,31 @@ impl<'a> Newton<'a> {
             (0, f64::INFINITY, false, None);
         for round in 0..MAX_ROUNDS {
             let (final_round, polishing) = (
-                round + 1 == MAX_ROUNDS || problem.watch.is_stopped(),
+                round + 1 == MAX_ROUNDS || problem.is_out_of_time(),
                 best.outcome == Outcome::Solved,
             );
-            let Some(progress) = self.attempt(round > 0, final_round) else {
+            let Some(report) = self.attempt(round > 0, final_round) else {
                 if polishing {
                     break;
                 }
                 continue;
             };
-            let (gap, settled_gap) = self.estimated_gaps();
-            if settled_gap < 0.1 {
+            let (gap, complementarity_gap) = self.estimated_gaps();
+            if complementarity_gap < RESUMING_GAP {
                 resume_at.get_or_insert(self.penalty);
             }
 
             let Point { plane, alpha, .. } = &self.point;
-            // Beyond this, σ times the rounding of a score would be a visible part of a weight.
-            let ceiling = -1e10
-                * vector::least_of([alpha, &self.curvature.scales], |[alpha, scale]| {
-                    -alpha / scale
-                });
+            let ceiling = -PENALTY_CEILING
+                * vector::least_of([alpha, &self.gram.scales], |[alpha, scale]| -alpha / scale);
             let at_ceiling = self.penalty >= ceiling && ceiling > 0.0;
             // One round past the first sign of overlap lets small features agree as well as large.
             let overlaps = overlapping;
             overlapping |=
                 problem.overlaps(problem.inner(plane, plane), sum_of([alpha], |[alpha]| alpha));
-            stalls +=
-                usize::from((at_ceiling && gap >= 0.5 * lowest) || overlaps || progress.exhausted);
+            stalls += usize::from(
+                (at_ceiling && gap >= STALLED * lowest) || overlaps || report.exhausted,
+            );
             lowest = lowest.min(gap);
             let last = final_round || stalls >= MAX_STALLS || !plane.is_finite();
 
@@ -110,11 +159,11 @@ impl<'a> Newton<'a> {
                 if last || polishing || !self.is_worth_going_on(&best) {
                     break;
                 }
-                self.point.pull = problem.pull(alpha);
+                self.point.dual_sum = problem.dual_sum(alpha);
             }
-            if !at_ceiling && !progress.narrow {
+            if !at_ceiling && !report.narrow {
                 self.penalty *=
-                    self.growth(progress.steps, settled_gap, best.outcome == Outcome::Solved);
+                    self.growth(report.steps, complementarity_gap, best.outcome == Outcome::Solved);
             }
         }
         Iterate { penalty: resume_at, ..best }
@@ -127,45 +176,45 @@ impl<'a> Newton<'a> {
             Outcome::Unfinished => true,
             Outcome::Overlap => false,
             Outcome::Solved => {
-                best.gap > 1e-13
-                    && self.tolerance <= 1e-6
+                best.gap > EXACT_GAP
+                    && self.tolerance <= POLISHED_TOLERANCE
                     && self.problem.data.stored_values() <= CHEAP_TO_POLISH
             }
         }
     }
 
     /// The factor by which σ grows: the easier the last round was, the more.
-    fn growth(&self, steps: usize, settled_gap: f64, polishing: bool) -> f64 {
+    fn growth(&self, steps: usize, complementarity_gap: f64, polishing: bool) -> f64 {
         match steps {
-            _ if polishing => 1000.0,
+            _ if polishing => MOST_GROWTH,
             // While no weight is near its cap and no plane separates, weights just grow with σ.
-            ..=2 if settled_gap > 0.99 => {
-                (0.2 * self.problem.typical_cap / self.penalty).clamp(20.0, 1000.0)
+            ..=2 if complementarity_gap > NO_PROGRESS => {
+                (PENALTY_NEAR_CAP * self.problem.typical_cap / self.penalty)
+                    .clamp(EASY_GROWTH, MOST_GROWTH)
             }
-            ..=2 => 20.0,
-            3..=5 => 5.0,
-            _ => 3.0,
+            ..=2 => EASY_GROWTH,
+            3..=5 => MIDDLING_GROWTH,
+            _ => HARD_GROWTH,
         }
     }
 
     /// Tries a round. If it goes badly and need not be accepted, prepares an easier one instead.
     #[inline(always)]
-    fn attempt(&mut self, predict: bool, accept: bool) -> Option<Progress> {
+    fn attempt(&mut self, predict: bool, accept: bool) -> Option<RoundReport> {
         let mut next = self.point.clone();
         let round = Round::new(
             self.problem,
             &mut next,
             &self.margins,
             &self.rows,
-            &self.curvature,
+            &self.gram,
             self.penalty,
         );
-        let (steps, free) =
-            round.solve(&mut self.curvature, self.tolerance, self.max_steps, predict);
+        let (steps, free) = round.solve(&mut self.gram, self.tolerance, self.max_steps, predict);
         let exhausted = steps == self.max_steps;
-        if exhausted && self.max_steps < STEP_ALLOWANCE[1] && !accept {
+        if exhausted && self.max_steps < MOST_ALLOWANCE && !accept {
             // The penalty ran ahead of the plane, and Newton's method is finding rows one by one.
-            self.penalty /= 4.0;
+            self.penalty /= SETBACK;
             self.max_steps += self.max_steps / 2;
             return None;
         }
@@ -174,7 +223,7 @@ impl<'a> Newton<'a> {
         let rows = near_rows(self.problem, &next.alpha, &margins, free);
         let mut overlooked = missing_from(&self.rows, &rows);
         overlooked.retain(|&row| is_unsettled(self.problem, &next.alpha, &margins, row));
-        if overlooked.len() > free / 2 + 3 && !accept {
+        if overlooked.len() > free / 2 + FEW_OVERLOOKED && !accept {
             // The plane strayed among rows that were left out.
             self.rows.extend(near_rows(
                 self.problem,
@@ -188,7 +237,11 @@ impl<'a> Newton<'a> {
             return None;
         }
         (self.point, self.margins, self.rows) = (next, margins, rows);
-        Some(Progress { steps, exhausted, narrow: 10 * overlooked.len() > free })
+        Some(RoundReport {
+            steps,
+            exhausted,
+            narrow: FREE_PER_OVERLOOKED * overlooked.len() > free,
+        })
     }
 
     /// The relative duality gap, and what it would be if w were exactly Σαyx.
@@ -196,10 +249,9 @@ impl<'a> Newton<'a> {
     fn estimated_gaps(&self) -> (f64, f64) {
         let (problem, Point { plane, alpha, .. }) = (self.problem, &self.point);
         let (primal, _) = problem.primal(plane, alpha, &self.margins);
-        let lagrangian = 0.5 * problem.inner(plane, plane)
-            + sum_of([alpha, &self.margins], |[alpha, margin]| alpha * (1.0 - margin));
+        let lagrangian = problem.lagrangian(plane, alpha, &self.margins);
         (
-            relative_gap(primal, lagrangian - self.point.unsolved(problem)),
+            relative_gap(primal, lagrangian - self.point.stationarity_gap(problem)),
             relative_gap(primal, lagrangian),
         )
     }
@@ -215,7 +267,9 @@ fn is_unsettled(problem: &Problem, alpha: &[f64], margins: &[f64], row: usize) -
 /// The rows of a round: the unsettled ones, and, near the margin, a few times as many as are free.
 #[inline(always)]
 fn near_rows(problem: &Problem, alpha: &[f64], margins: &[f64], free: usize) -> Vec<usize> {
-    let wanted = 2 * free + 3 * problem.data.features().min(margins.len()) + 50;
+    let wanted = NEAR_PER_FREE * free
+        + NEAR_PER_FEATURE * problem.data.features().min(margins.len())
+        + NEAR_BESIDES;
     let width =
         if 3 * wanted < 2 * margins.len() { band_width(margins, wanted) } else { f64::INFINITY };
     // Written without a branch, which would be mispredicted half of the time.

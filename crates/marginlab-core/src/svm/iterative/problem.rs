@@ -1,22 +1,42 @@
 //! The problem, a point on the way to its solution, and the duality gap that judges one.
+//!
+//! ```text
+//! primal   ½‖w‖² + Σ cap·max(0, 1 − y·(w·x + b))
+//! dual     Σα − ½‖Σαyx‖²,   for 0 ≤ α ≤ cap and Σαy = 0
+//! ```
+//!
+//! A lifted bias adds ½b²/lift² to the first, and takes ½lift²·(Σαy)² from the second in place of
+//! the last condition.
 
-use crate::svm::Bias;
 use crate::svm::watch::Watch;
+use crate::svm::{Bias, certificate};
 use crate::vector::{self, dot, least_of, sum_of};
 use crate::{DatasetView, Hyperplane};
+
+/// Speed only. The typical squared norm is the median of so many rows'.
+const NORM_SAMPLE: usize = 15;
+/// Under finite caps, a plane is stretched to a least margin of 1 only from this margin up.
+const LEAST_STRETCHED_MARGIN: f64 = 0.5;
+/// Speed only. A solver gives up on separating once the margin is proved to be below this share of
+/// a row's norm. The certificate then decides.
+const NO_MARGIN: f64 = 1e-15;
+/// The classes' sums of α count as equal if they differ by this share, as their rounding may.
+const BALANCED: f64 = 1e-13;
+/// Speed only. When the caps grow, Newton's penalty resumes at this share of their growth.
+const RESUMED_PENALTY: f64 = 0.3;
 
 pub(in crate::svm) struct Problem<'a> {
     pub data: &'a DatasetView<'a>,
     /// Each row's C: the price of its hinge, and so the cap on its dual weight.
     pub caps: &'a [f64],
     pub bias: Bias,
-    /// A typical row's squared norm.
-    pub size: f64,
+    /// A typical row's ‖x‖².
+    pub squared_norm: f64,
     /// The mean of the caps.
     pub typical_cap: f64,
     pub watch: &'a Watch<'a>,
-    /// Whether a gap that is proved here holds for all the caller's rows.
-    pub is_whole: bool,
+    /// The count of work at which the solver is to give up.
+    pub deadline: usize,
 }
 
 #[derive(Clone)]
@@ -25,19 +45,16 @@ pub(in crate::svm) struct Iterate {
     pub alpha: Vec<f64>,
     /// A penalty at which Newton's method can resume from here, if one is known.
     pub penalty: Option<f64>,
-    /// The dual objective of `alpha`.
+    /// Whether it took the interior-point method, which a higher C will then need too.
+    pub is_interior: bool,
+    /// Each row's w·x, if the solver has them at hand.
+    pub products: Option<Vec<f64>>,
+    /// The objective of `plane`.
+    pub primal: f64,
+    /// The objective of `alpha`.
     pub dual: f64,
     pub gap: f64,
     pub outcome: Outcome,
-}
-
-impl Iterate {
-    /// A start for caps that are `ratio` times as high.
-    pub fn rescaled(mut self, ratio: f64) -> Self {
-        vector::scale(&mut self.alpha, ratio);
-        self.penalty = self.penalty.map(|penalty| 0.3 * penalty * ratio);
-        self
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +65,38 @@ pub(in crate::svm) enum Outcome {
     Unfinished,
 }
 
+impl Outcome {
+    pub fn of_gap(gap: f64, tolerance: f64) -> Self {
+        if gap <= tolerance { Self::Solved } else { Self::Unfinished }
+    }
+}
+
+impl Iterate {
+    /// A start for caps that are `ratio` times as high.
+    pub fn rescaled(mut self, ratio: f64) -> Self {
+        vector::scale(&mut self.alpha, ratio);
+        self.penalty = self.penalty.map(|penalty| RESUMED_PENALTY * penalty * ratio);
+        self.products = None;
+        (self.primal, self.dual) = (f64::INFINITY, f64::NEG_INFINITY);
+        self
+    }
+
+    /// Unless it is finished, takes the plane or the weights of `other` where they are better.
+    pub fn or_better(mut self, other: Self, tolerance: f64) -> Self {
+        if self.outcome == Outcome::Unfinished {
+            if other.primal < self.primal {
+                (self.plane, self.primal) = (other.plane, other.primal);
+            }
+            if other.dual > self.dual {
+                (self.alpha, self.dual) = (other.alpha, other.dual);
+            }
+            self.gap = relative_gap(self.primal, self.dual);
+            self.outcome = Outcome::of_gap(self.gap, tolerance);
+        }
+        self
+    }
+}
+
 impl<'a> Problem<'a> {
     pub fn new(
         data: &'a DatasetView<'a>,
@@ -55,36 +104,28 @@ impl<'a> Problem<'a> {
         bias: Bias,
         watch: &'a Watch<'a>,
     ) -> Self {
-        let sample = (0..data.rows()).step_by(data.rows().div_ceil(15));
-        let mut sizes =
+        let sample = (0..data.rows()).step_by(data.rows().div_ceil(NORM_SAMPLE));
+        let mut norms =
             Vec::from_iter(sample.map(|row| data.row(row).squared_norm() + bias.dual_weight()));
-        sizes.retain(|&size| size > 0.0);
-        sizes.sort_by(f64::total_cmp);
-        let size = sizes.get(sizes.len() / 2).copied().unwrap_or(1.0);
+        norms.retain(|&norm| norm > 0.0);
+        norms.sort_by(f64::total_cmp);
+        let squared_norm = norms.get(norms.len() / 2).copied().unwrap_or(1.0);
         let typical_cap = sum_of([caps], |[cap]| cap) / caps.len() as f64;
-        Self { data, caps, bias, size, typical_cap, watch, is_whole: true }
-    }
-
-    /// The same problem on rows that stand in for these.
-    pub fn reduced<'b>(&'b self, data: &'b DatasetView<'b>, caps: &'b [f64]) -> Problem<'b> {
-        let typical_cap = self.typical_cap * caps[0] / self.caps[0];
-        let typical_cap = if self.is_hard() || self.data.weights().is_some() {
-            self.typical_cap
-        } else {
-            typical_cap
-        };
-        Problem { data, caps, typical_cap, is_whole: false, ..*self }
-    }
-
-    /// Tells the monitor of a proven gap.
-    pub fn report(&self, gap: f64) {
-        if self.is_whole {
-            self.watch.proved(gap);
-        }
+        Self { data, caps, bias, squared_norm, typical_cap, watch, deadline: usize::MAX }
     }
 
     pub fn is_hard(&self) -> bool {
-        self.caps[0].is_infinite()
+        self.typical_cap.is_infinite()
+    }
+
+    /// Whether the monitor has said to stop, or the deadline has passed.
+    pub fn is_out_of_time(&self) -> bool {
+        self.watch.is_stopped() || self.watch.work() > self.deadline
+    }
+
+    /// Whether no other solver need follow the one that found this.
+    pub fn is_settled_by(&self, found: &Iterate) -> bool {
+        found.outcome != Outcome::Unfinished || self.watch.is_stopped()
     }
 
     /// All zeros.
@@ -93,6 +134,9 @@ impl<'a> Problem<'a> {
             plane: Hyperplane::zero(self.data.features()),
             alpha: vec![0.0; self.data.rows()],
             penalty: None,
+            is_interior: false,
+            products: None,
+            primal: self.typical_cap * self.caps.len() as f64,
             dual: 0.0,
             gap: 1.0,
             outcome: Outcome::Unfinished,
@@ -107,7 +151,7 @@ impl<'a> Problem<'a> {
 
     /// Every row's.
     pub fn margins(&self, plane: &Hyperplane) -> Vec<f64> {
-        self.watch.spend(self.data.stored_values());
+        self.watch.spend(self.data.pass_work());
         self.data.each_row(
             #[inline(always)]
             |row| self.margin(plane, row),
@@ -128,7 +172,7 @@ impl<'a> Problem<'a> {
 
     /// The primal objective, and the factor to stretch the plane by to get it.
     ///
-    /// Under a large cap, rows a hair inside the margin would swamp the objective, and stretching
+    /// Under a large cap, rows just inside the margin would swamp the objective, and stretching
     /// the plane until they are outside costs far less.
     #[inline(always)]
     pub fn primal(&self, plane: &Hyperplane, alpha: &[f64], margins: &[f64]) -> (f64, f64) {
@@ -138,7 +182,8 @@ impl<'a> Problem<'a> {
         let plain = half_norm + sum_of(columns, |[margin, _, cap]| hinge(margin, cap));
         let least =
             least_of(columns, |[margin, alpha, cap]| if alpha < cap { margin } else { 1.0 });
-        if !(0.5..1.0).contains(&least) {
+        let floor = if self.is_hard() { f64::MIN_POSITIVE } else { LEAST_STRETCHED_MARGIN };
+        if !(floor..1.0).contains(&least) {
             return (plain, 1.0);
         }
         let stretch = (1.0 + 2.0 * f64::EPSILON) / least;
@@ -147,16 +192,44 @@ impl<'a> Problem<'a> {
         if stretched < plain { (stretched, stretch) } else { (plain, 1.0) }
     }
 
-    /// Σ α·y·(1, x)
-    pub fn pull(&self, alpha: &[f64]) -> Hyperplane {
+    /// ½‖w‖² + Σ α·(1 − y·score): what the dual objective would be if w were exactly Σαyx.
+    #[inline(always)]
+    pub fn lagrangian(&self, plane: &Hyperplane, alpha: &[f64], margins: &[f64]) -> f64 {
+        0.5 * self.inner(plane, plane)
+            + sum_of([alpha, margins], |[alpha, margin]| alpha * (1.0 - margin))
+    }
+
+    /// Σ α·y·(x, 1)
+    pub fn dual_sum(&self, alpha: &[f64]) -> Hyperplane {
+        self.watch.spend(self.data.pass_work());
         let labels = self.data.labels().iter();
         let imbalance = labels.zip(alpha).map(|(label, alpha)| label.sign() * alpha).sum();
         Hyperplane::new(self.data.signed_sum(alpha), imbalance)
     }
 
-    /// Whether weights of this total, which pull this hard, leave no room for a margin.
-    pub fn overlaps(&self, squared_pull: f64, total: f64) -> bool {
-        self.is_hard() && total > 0.0 && squared_pull.sqrt() <= 1e-15 * total * self.size.sqrt()
+    /// The same, rounded once at the end rather than at every step.
+    pub fn compensated_dual_sum(&self, alpha: &[f64]) -> Hyperplane {
+        self.watch.spend(2 * self.data.pass_work());
+        certificate::dual_sum(
+            self.data,
+            alpha.iter().copied().enumerate().filter(|&(_, alpha)| alpha > 0.0),
+        )
+    }
+
+    /// The Lagrangian's gradient in w and b, which is zero at the optimum.
+    #[inline(always)]
+    pub fn stationarity(&self, plane: &Hyperplane, dual_sum: &Hyperplane) -> Hyperplane {
+        let mut gradient = plane.clone();
+        gradient.bias *= self.bias.primal_weight();
+        gradient.add_scaled(-1.0, dual_sum);
+        gradient
+    }
+
+    /// Whether weights with this ‖Σαyx‖² and this Σα leave no room for a margin.
+    pub fn overlaps(&self, squared_sum: f64, total: f64) -> bool {
+        self.is_hard()
+            && total > 0.0
+            && squared_sum.sqrt() <= NO_MARGIN * total * self.squared_norm.sqrt()
     }
 
     /// Judges a plane, given its margins, and weights, from the rows themselves.
@@ -167,43 +240,58 @@ impl<'a> Problem<'a> {
         margins: &[f64],
         tolerance: f64,
     ) -> Iterate {
+        self.certify_with(plane, alpha, margins, tolerance, |alpha| self.dual_sum(alpha))
+    }
+
+    /// The same, with another way to find Σ α·y·(x, 1).
+    pub fn certify_with(
+        &self,
+        plane: &Hyperplane,
+        alpha: &[f64],
+        margins: &[f64],
+        tolerance: f64,
+        dual_sum: impl FnOnce(&[f64]) -> Hyperplane,
+    ) -> Iterate {
         let (primal, stretch) = self.primal(plane, alpha, margins);
         let mut alpha = alpha.to_vec();
         if self.bias == Bias::Free {
             self.balance(&mut alpha);
         }
-        let pull = self.pull(&alpha);
-        let (squared_pull, total) =
-            (self.squared_dual_norm(&pull), sum_of([&alpha], |[alpha]| alpha));
-        let dual = total - 0.5 * squared_pull;
+        let squared_sum = self.squared_dual_norm(&dual_sum(&alpha));
+        let total = sum_of([&alpha], |[alpha]| alpha);
+        let dual = total - 0.5 * squared_sum;
         let gap = relative_gap(primal, dual);
-        self.report(gap);
-        let outcome = if gap <= tolerance {
-            Outcome::Solved
-        } else if self.overlaps(squared_pull, total) {
+        self.watch.proved(gap);
+        let outcome = if gap > tolerance && self.overlaps(squared_sum, total) {
             Outcome::Overlap
         } else {
-            Outcome::Unfinished
+            Outcome::of_gap(gap, tolerance)
         };
-        let mut plane = plane.clone();
-        vector::scale(&mut plane.weights, stretch);
-        plane.bias *= stretch;
-        Iterate { plane, alpha, penalty: None, dual, gap, outcome }
+        let plane = plane.clone().scaled(stretch);
+        Iterate {
+            plane,
+            alpha,
+            penalty: None,
+            is_interior: false,
+            products: None,
+            primal,
+            dual,
+            gap,
+            outcome,
+        }
     }
 
     /// A free bias requires Σαy = 0, so the heavier class gives up its excess.
     fn balance(&self, alpha: &mut [f64]) {
-        let mut masses = [0.0; 2];
-        let class = |row: usize| usize::from(self.data.sign(row) > 0.0);
-        for (row, alpha) in alpha.iter().enumerate().filter(|(_, alpha)| **alpha > 0.0) {
-            masses[class(row)] += alpha;
+        let (labels, mut masses) = (self.data.labels(), [0.0; 2]);
+        for (alpha, label) in alpha.iter().zip(labels).filter(|(alpha, _)| **alpha > 0.0) {
+            masses[label.index()] += alpha;
         }
         let heavier = usize::from(masses[1] > masses[0]);
         let ratio = masses[1 - heavier] / masses[heavier];
-        // A difference at the level of rounding may be in these sums rather than in the weights.
-        if ratio < 1.0 - 1e-13 {
-            for (row, alpha) in alpha.iter_mut().enumerate() {
-                *alpha *= if class(row) == heavier { ratio } else { 1.0 };
+        if ratio < 1.0 - BALANCED {
+            for (alpha, label) in alpha.iter_mut().zip(labels) {
+                *alpha *= if label.index() == heavier { ratio } else { 1.0 };
             }
         }
     }

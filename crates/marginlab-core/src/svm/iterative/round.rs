@@ -3,10 +3,41 @@
 //! Let α(w, b) = clip(α⁰ + σ·(1 − y·score), 0, cap). The round is solved where w = Σ α·y·x and
 //! Σ α·y = 0. Only the free rows, those with α strictly between its bounds, give curvature.
 
+use std::ops::Range;
+
 use super::Problem;
-use super::curvature::Curvature;
+use super::gram::Gram;
 use crate::Hyperplane;
 use crate::vector::{add_scaled, clip, least_of, sum_of};
+
+// The certificate judges the result, so these affect only how soon it is reached.
+/// A Newton decrement below this share of Σα is rounding.
+const NEGLIGIBLE_DECREMENT: f64 = 1e-14;
+/// A step of a length in this range shows that the quadratic model holds.
+const NEAR_FULL_STEP: Range<f64> = 0.5..2.0;
+/// One within this of 1 has reached the minimum of its quadratic piece.
+const FULL_STEP: f64 = 0.01;
+/// A round is solved once the decrement is this share of ‖α − α⁰‖²/σ (Rockafellar's criterion),
+/// and [`COMPLEMENTARITY_SHARE`] of the complementarity.
+const PROXIMAL_SHARE: f64 = 0.3;
+const COMPLEMENTARITY_SHARE: f64 = 0.5;
+/// The last round's own error may take this share of the tolerance.
+const STATIONARITY_SHARE: f64 = 0.25;
+/// The most steps of iterative refinement towards that.
+const MAX_REFINEMENTS: usize = 4;
+/// A step's arithmetic on each row, in units of work.
+const STEP_ROW_WORK: usize = 10;
+const MAX_TRIALS: usize = 100;
+/// The line search ends at a slope of this share of the first.
+const FLAT: f64 = 1e-9;
+/// Or of this share, if Newton's rule would then change the length by only [`SETTLED_LENGTH`].
+const NEARLY_FLAT: f64 = 0.1;
+const SETTLED_LENGTH: f64 = 0.05;
+/// Every so many trials it bisects, in case Newton's rule is cycling.
+const BISECT_EVERY: usize = 4;
+/// With only one end of the bracket known, the length grows or shrinks by these factors.
+const EXPANSION: f64 = 4.0;
+const CONTRACTION: f64 = 16.0;
 
 /// What one round hands to the next.
 #[derive(Clone)]
@@ -14,21 +45,18 @@ pub(super) struct Point {
     pub plane: Hyperplane,
     pub alpha: Vec<f64>,
     /// Σ α·y·(1, x)
-    pub pull: Hyperplane,
+    pub dual_sum: Hyperplane,
 }
 
 impl Point {
     #[inline(always)]
     fn gradient(&self, problem: &Problem) -> Hyperplane {
-        let mut gradient = self.plane.clone();
-        add_scaled(&mut gradient.weights, -1.0, &self.pull.weights);
-        gradient.bias = problem.bias.primal_weight() * self.plane.bias - self.pull.bias;
-        gradient
+        problem.stationarity(&self.plane, &self.dual_sum)
     }
 
     /// The part of the duality gap that is due to the round not being solved exactly.
     #[inline(always)]
-    pub fn unsolved(&self, problem: &Problem) -> f64 {
+    pub fn stationarity_gap(&self, problem: &Problem) -> f64 {
         let gradient = self.gradient(problem);
         0.5 * problem.squared_dual_norm(&gradient) + 2.0 * gradient.bias.abs()
     }
@@ -62,10 +90,10 @@ impl<'a> Round<'a> {
         point: &'a mut Point,
         margins: &[f64],
         rows: &'a [usize],
-        curvature: &Curvature,
+        gram: &Gram,
         penalty: f64,
     ) -> Self {
-        let scaled = || rows.iter().map(|&row| (row, curvature.scales[row]));
+        let scaled = || rows.iter().map(|&row| (row, gram.scales[row]));
         let alpha = Vec::from_iter(scaled().map(|(row, scale)| point.alpha[row] / scale));
         let unclipped = scaled()
             .zip(&alpha)
@@ -89,47 +117,50 @@ impl<'a> Round<'a> {
     #[inline(always)]
     pub fn solve(
         mut self,
-        curvature: &mut Curvature,
+        gram: &mut Gram,
         tolerance: f64,
         max_steps: usize,
         predict: bool,
     ) -> (usize, usize) {
         let elsewhere = sum_of([&self.point.alpha], |[alpha]| alpha) - self.total();
-        let prediction = predict.then(
-            #[inline(always)]
-            || self.predict(curvature),
-        );
-        self.follow();
+        let prediction = if predict { Some(self.predict(gram)) } else { None };
+        self.update_weights();
         if let Some(direction) = prediction {
             self.step(&direction);
         }
         let (mut steps, mut refinements) = (0, 0);
-        while steps < max_steps && refinements < 4 && !self.problem.watch.is_stopped() {
+        while steps < max_steps && refinements < MAX_REFINEMENTS && !self.problem.is_out_of_time() {
             steps += 1;
             let gradient = self.point.gradient(self.problem);
-            let direction = curvature.direction(self.problem, &self.free, self.penalty, &gradient);
+            let direction = gram.direction(&self.free, self.penalty, &gradient);
             let Some(Step { length, decrement, same_piece }) = self.step(&direction) else {
                 break;
             };
             let total = elsewhere.max(0.0) + self.total();
-            if !(0.5..2.0).contains(&length) && decrement > 1e-14 * total {
+            if !NEAR_FULL_STEP.contains(&length) && decrement > NEGLIGIBLE_DECREMENT * total {
                 continue;
             }
-            let exact = (same_piece && (length - 1.0).abs() < 0.01) || decrement <= 1e-14 * total;
+            let exact = (same_piece && (length - 1.0).abs() < FULL_STEP)
+                || decrement <= NEGLIGIBLE_DECREMENT * total;
             let moved =
                 sum_of([&self.alpha, &self.centre], |[a, b]| (a - b) * (a - b)) / self.penalty;
-            let slackness = self.slackness(total);
-            if exact || decrement <= (0.3 * moved).min(0.5 * slackness) {
+            let complementarity = self.complementarity(total);
+            if exact
+                || decrement
+                    <= (PROXIMAL_SHARE * moved).min(COMPLEMENTARITY_SHARE * complementarity)
+            {
                 // Near the end, what is left of this round may be most of the gap.
-                let goal = 0.25 * tolerance * total;
-                if slackness > 4.0 * goal || self.point.unsolved(self.problem) <= goal {
+                let goal = STATIONARITY_SHARE * tolerance * total;
+                if complementarity > tolerance * total
+                    || self.point.stationarity_gap(self.problem) <= goal
+                {
                     break;
                 }
                 refinements += usize::from(exact);
             }
         }
         for (&row, &alpha) in self.rows.iter().zip(&self.alpha) {
-            self.point.alpha[row] = alpha * curvature.scales[row];
+            self.point.alpha[row] = alpha * gram.scales[row];
         }
         (steps, self.free.len())
     }
@@ -143,7 +174,7 @@ impl<'a> Round<'a> {
     /// A new penalty throws most free rows against their bounds. This direction supposes that
     /// they all stay free, as they will once the plane has caught up.
     #[inline(always)]
-    fn predict(&mut self, curvature: &mut Curvature) -> Hyperplane {
+    fn predict(&mut self, gram: &mut Gram) -> Hyperplane {
         let data = self.problem.data;
         let mut gradient = self.point.gradient(self.problem);
         for (place, &row) in self.rows.iter().enumerate() {
@@ -156,7 +187,7 @@ impl<'a> Round<'a> {
                 self.free.push(row);
             }
         }
-        curvature.direction(self.problem, &self.free, self.penalty, &gradient)
+        gram.direction(&self.free, self.penalty, &gradient)
     }
 
     /// Moves to the minimum along `direction`, if it descends.
@@ -170,13 +201,12 @@ impl<'a> Round<'a> {
         {
             *slope = scale.abs() * self.problem.margin(direction, row);
         }
-        let data = self.problem.data;
-        self.problem.watch.spend(self.rows.len() * (10 + data.stored_values() / data.rows()));
+        self.problem.watch.spend(self.rows.len() * (STEP_ROW_WORK + self.problem.data.row_work()));
         let length = Some(self.line_search(direction, decrement)).filter(|&length| length > 0.0)?;
         add_scaled(&mut self.point.plane.weights, length, &direction.weights);
         self.point.plane.bias += length * direction.bias;
         add_scaled(&mut self.unclipped, -length * self.penalty, &self.slopes);
-        Some(Step { length, decrement, same_piece: self.follow() })
+        Some(Step { length, decrement, same_piece: self.update_weights() })
     }
 
     /// The step length at which the slope along `direction` is zero. That slope is piecewise linear
@@ -184,40 +214,43 @@ impl<'a> Round<'a> {
     #[inline(always)]
     fn line_search(&self, direction: &Hyperplane, decrement: f64) -> f64 {
         let columns = [&self.slopes[..], &self.unclipped, &self.alpha, &self.caps];
-        let bend = self.problem.inner(direction, direction);
+        let plane_curvature = self.problem.inner(direction, direction);
         let (mut low, mut high, mut length) = (0.0, f64::INFINITY, 1.0);
-        for trial in 0..100 {
+        for trial in 0..MAX_TRIALS {
             let shift = length * self.penalty;
             let rows = sum_of(columns, |[s, u, alpha, cap]| (alpha - clip(u - shift * s, cap)) * s);
-            let slope = length * bend + rows - decrement;
-            if slope.abs() <= 1e-9 * decrement {
+            let slope = length * plane_curvature + rows - decrement;
+            if slope.abs() <= FLAT * decrement {
                 return length;
             }
             *(if slope < 0.0 { &mut low } else { &mut high }) = length;
-            let stiffness = sum_of(columns, |[s, u, _, cap]| {
+            let row_curvature = sum_of(columns, |[s, u, _, cap]| {
                 let moved = u - shift * s;
                 if (moved > 0.0) & (moved < cap) { s * s } else { 0.0 }
             });
-            let tangent = length - slope / (bend + self.penalty * stiffness);
-            if (tangent - length).abs() <= 0.05 * length && slope.abs() <= 0.1 * decrement {
-                return tangent;
+            let newton_length = length - slope / (plane_curvature + self.penalty * row_curvature);
+            if (newton_length - length).abs() <= SETTLED_LENGTH * length
+                && slope.abs() <= NEARLY_FLAT * decrement
+            {
+                return newton_length;
             }
-            length = if low < tangent && tangent < high && trial % 4 != 3 {
-                tangent
-            } else if high.is_infinite() {
-                4.0 * length
-            } else if low == 0.0 {
-                high / 16.0
-            } else {
-                (low * high).sqrt()
-            };
+            length =
+                if low < newton_length && newton_length < high && (trial + 1) % BISECT_EVERY != 0 {
+                    newton_length
+                } else if high.is_infinite() {
+                    EXPANSION * length
+                } else if low == 0.0 {
+                    high / CONTRACTION
+                } else {
+                    (low * high).sqrt()
+                };
         }
         low
     }
 
-    /// Brings α, its pull and the free rows up to date. True if the free rows are the same.
+    /// Brings α, Σαyx and the free rows up to date. True if the free rows are the same.
     #[inline(always)]
-    fn follow(&mut self) -> bool {
+    fn update_weights(&mut self) -> bool {
         let data = self.problem.data;
         let mut same = true;
         self.free.clear();
@@ -228,7 +261,7 @@ impl<'a> Round<'a> {
             if (new != *alpha) | is_free {
                 same &= is_free & (0.0 < *alpha) & (*alpha < cap);
                 let row = self.rows[place];
-                self.point.pull.add(data.row(row), (new - *alpha) * self.signed_scales[place]);
+                self.point.dual_sum.add(data.row(row), (new - *alpha) * self.signed_scales[place]);
                 *alpha = new;
                 if is_free {
                     self.free.push(row);
@@ -240,7 +273,7 @@ impl<'a> Round<'a> {
 
     /// The part of the duality gap that is due to rows whose weights do not suit their margins.
     #[inline(always)]
-    fn slackness(&self, total: f64) -> f64 {
+    fn complementarity(&self, total: f64) -> f64 {
         let columns = [&self.unclipped[..], &self.centre, &self.alpha, &self.caps];
         let plain = sum_of(columns, |[u, centre, alpha, cap]| {
             (u - centre) * if u > centre { cap - alpha } else { -alpha }

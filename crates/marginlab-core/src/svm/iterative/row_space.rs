@@ -6,8 +6,13 @@ use faer::linalg::householder;
 use faer::linalg::solvers::Qr;
 use faer::{Conj, MatMut, MatRef, Par};
 
-use super::{Iterate, Problem, newton};
+use super::{Iterate, Problem, second_order};
+use crate::svm::watch::FLOPS_PER_UNIT;
 use crate::{DatasetView, Hyperplane};
+
+/// Speed only. It pays with more than so many features for each row, and than [`FEW_FEATURES`].
+const WIDE: f64 = 1.5;
+const FEW_FEATURES: usize = 16;
 
 pub(super) struct RowSpace {
     /// Of the matrix whose columns are the rows.
@@ -15,9 +20,12 @@ pub(super) struct RowSpace {
 }
 
 impl RowSpace {
-    pub fn of_wide(data: &DatasetView) -> Option<Self> {
-        let (rows, features) = (data.rows(), data.features());
-        let values = data.dense_values().filter(|_| 2 * features > 3 * rows && features > 16)?;
+    pub fn of_wide(problem: &Problem) -> Option<Self> {
+        let (data, rows, features) = (problem.data, problem.data.rows(), problem.data.features());
+        let values = data
+            .dense_values()
+            .filter(|_| features as f64 > WIDE * rows as f64 && features > FEW_FEATURES)?;
+        problem.watch.spend(2 * features * rows * rows / FLOPS_PER_UNIT);
         Some(Self { qr: MatRef::from_column_major_slice(values, features, rows).qr() })
     }
 
@@ -29,7 +37,7 @@ impl RowSpace {
             let plane = Hyperplane::new(square.signed_sum(&start.alpha), start.plane.bias);
             Iterate { plane, ..start }
         });
-        let mut found = newton::solve(&Problem { data: &square, ..*problem }, start, tolerance);
+        let mut found = second_order(&Problem { data: &square, ..*problem }, start, tolerance);
         self.lift(&mut found.plane.weights);
         found
     }

@@ -6,22 +6,37 @@
 
 use rand::RngExt;
 
-use super::curvature::Curvature;
 use super::{Iterate, Outcome, Problem, newton, relative_gap};
 use crate::random::Stream;
 use crate::simd::vectorized;
 use crate::{DatasetView, Hyperplane, Label, Row, vector};
 
+// Only the speed depends on these.
 /// A subsample holds one row in so many.
 const THINNING: usize = 8;
+/// But of each class it keeps so many rows for each feature, and so many besides.
+const KEPT_PER_FEATURE: usize = 4;
+const KEPT_BESIDES: usize = 20;
+/// It is solved to this share of features/rows, its own sampling error, within [`SUBSAMPLE_GAPS`].
+const SUBSAMPLE_ACCURACY: f64 = 0.3;
+const SUBSAMPLE_GAPS: (f64, f64) = (1e-5, 1e-2);
+/// The band holds so many times √(rows·features) rows.
+const BAND: f64 = 7.0;
+/// It is widened by this factor if it misplaces too many, or after [`ATTEMPTS_PER_BAND`].
+const WIDENING: usize = 3;
+const ATTEMPTS_PER_BAND: usize = 6;
+/// The share of the tolerance that the reduced problem may use.
+const REDUCED_SHARE: f64 = 0.5;
+/// Up to so many rows, Newton's method is faster alone.
+const FEW_ROWS: usize = 500;
 
 /// How many rows a subsample's plane may leave on the wrong side of the margin.
-fn band_size(data: &DatasetView) -> usize {
-    (7.0 * ((data.rows() * (data.features() + 1)) as f64).sqrt()) as usize
+fn band_rows(data: &DatasetView) -> usize {
+    (BAND * ((data.rows() * (data.features() + 1)) as f64).sqrt()) as usize
 }
 
 pub(super) fn pays(data: &DatasetView) -> bool {
-    Curvature::fits(data) && data.rows() > 500 && 2 * band_size(data) < data.rows()
+    data.rows() > FEW_ROWS && 2 * band_rows(data) < data.rows()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,18 +51,19 @@ pub(super) fn solve(problem: &Problem, start: Option<Iterate>, tolerance: f64) -
     if current.outcome == Outcome::Overlap {
         return current;
     }
-    let mut size = band_size(problem.data);
+    let mut near_rows = band_rows(problem.data);
     let mut reference = problem.margins(&current.plane);
-    let mut places = band(&reference, size);
+    let mut places = band(&reference, near_rows);
     for attempt in 1.. {
-        let mut found = solve_reduced(problem, &places, &current, 0.5 * tolerance);
+        let mut found = solve_reduced(problem, &places, &current, REDUCED_SHARE * tolerance);
         if found.outcome == Outcome::Overlap {
             return found;
         }
         let margins = problem.margins(&found.plane);
-        let (primal, _) = problem.primal(&found.plane, &found.alpha, &margins);
+        let (primal, stretch) = problem.primal(&found.plane, &found.alpha, &margins);
+        found.primal = primal;
         let reduced_gap = std::mem::replace(&mut found.gap, relative_gap(primal, found.dual));
-        problem.report(found.gap);
+        problem.watch.proved(found.gap);
         let mut misplaced = 0;
         for (place, &margin) in places.iter_mut().zip(&margins) {
             if (*place == Place::Outside && margin < 1.0)
@@ -57,19 +73,19 @@ pub(super) fn solve(problem: &Problem, start: Option<Iterate>, tolerance: f64) -
                 misplaced += 1;
             }
         }
-        if found.gap <= tolerance.max(reduced_gap) || misplaced == 0 || problem.watch.is_stopped() {
-            found.outcome =
-                if found.gap <= tolerance { Outcome::Solved } else { Outcome::Unfinished };
+        if found.gap <= tolerance.max(reduced_gap) || misplaced == 0 || problem.is_out_of_time() {
+            found.outcome = Outcome::of_gap(found.gap, tolerance);
+            found.plane = found.plane.scaled(stretch);
             return found;
         }
-        if misplaced <= size && attempt % 6 != 0 {
-            // The solver resumes gently, from the new plane.
+        if misplaced <= near_rows && attempt % ATTEMPTS_PER_BAND != 0 {
+            // The solver resumes at its low penalty, from the new plane.
             (current.plane, reference) = (found.plane, margins);
         } else {
-            size *= 3;
-            places = band(&reference, size);
+            near_rows *= WIDENING;
+            places = band(&reference, near_rows);
         }
-        if size >= problem.data.rows() / 2 {
+        if near_rows >= problem.data.rows() / 2 {
             break;
         }
     }
@@ -82,11 +98,11 @@ fn solve_subsample(problem: &Problem) -> Iterate {
     let mut rng = Stream::Solver.of(0);
     let strides = [Label::Negative, Label::Positive].map(|class| {
         // A rare class is all near the margin, so it is thinned less.
-        (data.count(class) / (4 * data.features() + 20)).clamp(1, THINNING)
+        (data.count(class) / (KEPT_PER_FEATURE * data.features() + KEPT_BESIDES)).clamp(1, THINNING)
     });
     let (mut rows, mut caps, mut waits) = (Vec::new(), Vec::new(), [0; 2]);
     for (row, &label) in data.labels().iter().enumerate() {
-        let class = usize::from(label == Label::Positive);
+        let class = label.index();
         if waits[class] == 0 {
             rows.push(row);
             caps.push(problem.caps[row] * strides[class] as f64);
@@ -96,22 +112,25 @@ fn solve_subsample(problem: &Problem) -> Iterate {
         waits[class] -= 1;
     }
     let sample = data.select(&rows);
-    let thinned = problem.reduced(&sample, &caps);
-    // Solving more exactly than the subsample represents the data would be wasted.
-    let accuracy = 0.3 * (data.features() + 1) as f64 / rows.len() as f64;
-    let mut found = super::solve(&thinned, None, accuracy.clamp(1e-5, 1e-2));
+    let typical_cap = problem.typical_cap * data.rows() as f64 / rows.len() as f64;
+    let thinned = Problem { data: &sample, caps: &caps, typical_cap, ..*problem };
+    let accuracy = SUBSAMPLE_ACCURACY * (data.features() + 1) as f64 / rows.len() as f64;
+    let mut found = problem
+        .watch
+        .aside(|| super::solve(&thinned, None, accuracy.clamp(SUBSAMPLE_GAPS.0, SUBSAMPLE_GAPS.1)));
     let weights = std::mem::replace(&mut found.alpha, vec![0.0; data.rows()]);
     if found.outcome == Outcome::Overlap {
         rows.iter().zip(weights).for_each(|(&row, alpha)| found.alpha[row] = alpha);
     }
+    (found.is_interior, found.products) = (false, None);
     // Each row stood for several, and so did its penalty.
     found.penalty = found.penalty.map(|penalty| penalty / THINNING as f64);
     found
 }
 
-/// Marks about `size` rows as near: those whose margins are nearest to 1.
-fn band(margins: &[f64], size: usize) -> Vec<Place> {
-    let width = super::band_width(margins, size);
+/// Marks about `near_rows` rows as near: those whose margins are nearest to 1.
+fn band(margins: &[f64], near_rows: usize) -> Vec<Place> {
+    let width = super::band_width(margins, near_rows);
     let place = |margin: &f64| match margin - 1.0 {
         offset if offset > width => Place::Outside,
         offset if offset < -width => Place::Inside,
@@ -124,7 +143,7 @@ fn band(margins: &[f64], size: usize) -> Vec<Place> {
 /// the same dual objective there.
 fn solve_reduced(problem: &Problem, places: &[Place], start: &Iterate, tolerance: f64) -> Iterate {
     let data = problem.data;
-    let class = |row: usize| usize::from(data.labels()[row] == Label::Positive);
+    let class = |row: usize| data.labels()[row].index();
     let share = |row: usize| if problem.is_hard() { 1.0 } else { problem.caps[row] };
     let mut near = Vec::new();
     let mut sums = [Hyperplane::zero(data.features()), Hyperplane::zero(data.features())];
@@ -159,8 +178,10 @@ fn solve_reduced(problem: &Problem, places: &[Place], start: &Iterate, tolerance
         alpha.push(if problem.is_hard() { inside_weights[class] } else { total });
     }
 
-    let start = Iterate { alpha, plane: start.plane.clone(), ..*start };
-    let mut found = newton::solve(&problem.reduced(&reduced, &caps), Some(start), tolerance);
+    let start = Iterate { alpha, plane: start.plane.clone(), products: None, ..*start };
+    let mut found = problem.watch.aside(|| {
+        newton::solve(&Problem { data: &reduced, caps: &caps, ..*problem }, Some(start), tolerance)
+    });
     let weights = std::mem::replace(&mut found.alpha, vec![0.0; data.rows()]);
     let mut fill = [0.0; 2];
     for (&class, alpha) in merged.iter().zip(&weights[near.len()..]) {

@@ -1,0 +1,89 @@
+//! Mehrotra's predictor–corrector interior-point method (1992).
+//!
+//! It follows the central path of the optimality conditions, as μ falls to zero:
+//!
+//! ```text
+//! w = Σαyx,  Σαy = 0,  y·score = 1 + s − ξ,  α·s = μ,  (cap − α)·ξ = μ
+//! ```
+//!
+//! Here s ≥ 0 is a row's surplus over the margin and ξ ≥ 0 its hinge, which a hard margin lacks. It
+//! takes a few dozen iterations whatever C, the features' scales and the number of support vectors.
+
+mod dense;
+mod finish;
+mod normal;
+mod partition;
+mod path;
+mod sparse;
+mod system;
+
+use super::{Iterate, Outcome, Problem};
+use crate::Matrix;
+use crate::svm::watch::{FLOPS_PER_UNIT, POLL_INTERVAL};
+use path::Path;
+
+/// Far more than any solvable problem has been seen to take.
+const MAX_ITERATIONS: usize = 300;
+/// The search ends once complementarity is this share of the tolerance: the rest is rounding.
+const EXHAUSTED: f64 = 1e-6;
+
+// Only the speed depends on the rest.
+/// A certificate is attempted once the gap seems to be this share of the tolerance.
+const NEARLY_SOLVED: f64 = 0.5;
+/// A witness is attempted once Σα is so many times ‖w‖². At an optimum the two are equal.
+const DIVERGING: f64 = 1e6;
+/// The monitor is told of a new gap after so much work.
+const REPORT_INTERVAL: usize = 4 * POLL_INTERVAL;
+/// The usual number of iterations.
+const EXPECTED_ITERATIONS: f64 = 20.0;
+/// An iteration's passes over the rows, with a small factorisation.
+const ITERATION_PASSES: usize = 16;
+/// An iteration's other arithmetic on each row, in units of work.
+const ITERATION_ROW_WORK: usize = 40;
+/// An iteration's work however small the problem, which leaves those to the other solvers.
+const ITERATION_OVERHEAD: usize = 100_000;
+
+/// Roughly the work of a solve.
+pub(super) fn expected_work(data: &Matrix) -> f64 {
+    let (rows, features) = (data.rows() as f64, data.features() as f64);
+    let matrix = if data.is_sparse() {
+        (data.stored_values() as f64).powi(2) / (2.0 * rows)
+    } else {
+        (rows + features / 3.0) * features * features / FLOPS_PER_UNIT as f64
+    };
+    let passes =
+        ITERATION_PASSES * data.pass_work() + ITERATION_ROW_WORK * data.rows() + ITERATION_OVERHEAD;
+    EXPECTED_ITERATIONS * (matrix + passes as f64)
+}
+
+pub(super) fn solve(problem: &Problem, start: Option<Iterate>, tolerance: f64) -> Iterate {
+    let mut path = Path::new(problem, start);
+    let (mut best, mut reported) = (problem.origin(), problem.watch.work());
+    for iteration in 1..=MAX_ITERATIONS {
+        let moved = path.step();
+        problem.watch.spend(ITERATION_ROW_WORK * path.margins.len());
+        let (plane, alpha, margins) = (&path.plane, path.alpha(), &path.margins);
+        let (primal, _) = problem.primal(plane, alpha, margins);
+        let goal = if primal.is_finite() { tolerance * primal } else { 0.0 };
+        let complementarity = path.complementarity();
+        let is_last = !moved || iteration == MAX_ITERATIONS || complementarity <= EXHAUSTED * goal;
+        let seeming_gap = complementarity.max(primal - problem.lagrangian(plane, alpha, margins));
+
+        if problem.watch.is_stopped() {
+            best = best.or_better(problem.certify(plane, alpha, margins, tolerance), tolerance);
+        } else if primal.is_infinite() && path.total() > DIVERGING * problem.inner(plane, plane) {
+            best = path.witness().unwrap_or(best);
+        } else if seeming_gap <= NEARLY_SOLVED * goal || is_last {
+            best = path.finish(tolerance).or_better(best, tolerance);
+        } else if problem.watch.work() > reported + REPORT_INTERVAL {
+            // Only so that the monitor hears of a gap.
+            problem.certify(plane, alpha, margins, tolerance);
+            reported = problem.watch.work();
+        }
+        if is_last || best.outcome != Outcome::Unfinished {
+            break;
+        }
+        path.restart_if_outgrown();
+    }
+    Iterate { is_interior: true, ..best }
+}
