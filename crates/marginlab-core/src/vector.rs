@@ -8,6 +8,8 @@ use pulp::{Arch, Simd, WithSimd};
 pub(crate) const LANES: usize = 8;
 /// Slices up to this length are faster without vector instructions.
 const SHORT: usize = 4;
+/// Within this range, no square that matters to a sum of squares has overflowed or underflowed.
+const SAFE_SQUARES: std::ops::Range<f64> = 1e-280..1e280;
 
 #[inline(always)]
 pub(crate) fn add_lanes(lanes: [f64; LANES]) -> f64 {
@@ -164,7 +166,7 @@ pub(crate) fn largest_magnitude(values: &[f64]) -> f64 {
 #[inline(always)]
 pub(crate) fn norm(values: &[f64]) -> f64 {
     let squared = dot(values, values);
-    if (1e-280..1e280).contains(&squared) {
+    if SAFE_SQUARES.contains(&squared) {
         return squared.sqrt();
     }
     let unit = largest_magnitude(values).max(f64::MIN_POSITIVE);
@@ -183,10 +185,17 @@ impl Compensated {
     #[inline(always)]
     pub fn add_product(&mut self, a: f64, b: f64) {
         let product = a * b;
-        let sum = self.sum + product;
-        let taken = sum - self.sum;
-        self.error += (self.sum - (sum - taken)) + (product - taken) + a.mul_add(b, -product);
+        let (sum, error) = Self::two_sum(self.sum, product);
+        self.error += error + a.mul_add(b, -product);
         self.sum = sum;
+    }
+
+    /// The rounded sum, and exactly what it lacks.
+    #[inline(always)]
+    pub fn two_sum(a: f64, b: f64) -> (f64, f64) {
+        let sum = a + b;
+        let taken = sum - a;
+        (sum, (a - (sum - taken)) + (b - taken))
     }
 
     #[inline(always)]

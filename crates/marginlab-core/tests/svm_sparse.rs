@@ -42,7 +42,7 @@ fn assert_certified(data: &Dataset) -> bool {
 }
 
 proptest! {
-    #![proptest_config(seeded(std::env::var("CASES").map_or(36, |n| n.parse().unwrap())))]
+    #![proptest_config(seeded(36))]
 
     #[test]
     fn no_size_is_a_cliff(seed: u64, kind in 0..KINDS, rows in 5.0..11.0f64, levels in 4.0..11.0f64, noisy: bool) {

@@ -17,7 +17,7 @@ fn weighted(data: &Dataset, weights: impl Iterator<Item = f64>) -> Dataset {
 }
 
 proptest! {
-    #![proptest_config(seeded(std::env::var("CASES").map_or(3, |n| n.parse().unwrap())))]
+    #![proptest_config(seeded(3))]
 
     #[test]
     fn weights_of_any_range_are_certified_on_every_shape(seed: u64) {

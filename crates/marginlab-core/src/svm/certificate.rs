@@ -102,8 +102,7 @@ pub(super) fn dual_sum(
 }
 
 pub(super) fn ceiling(data: &DatasetView, dual: &DualWeights, bias: Bias) -> Ceiling {
-    let Hyperplane { weights: signed, bias: imbalance } =
-        dual_sum(data, dual.entries().iter().copied());
+    let Hyperplane { weights: signed, bias: imbalance } = dual_sum(data, dual.parts());
     let (mut negative, mut masses) = (vec![0.0; data.features()], [0.0; 2]);
     for &(row, alpha) in dual.entries() {
         masses[data.labels()[row].index()] += alpha;

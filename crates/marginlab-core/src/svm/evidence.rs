@@ -8,6 +8,8 @@ use crate::{DatasetView, Hyperplane, Label, Row, vector};
 
 /// The solvers stop when the two ends of the bracket agree to this share.
 const AGREEMENT: f64 = 1e-9;
+/// No other solver is tried for a bracket within this share of the terms of a score.
+const PLANE_ROUNDING: f64 = 16.0 * f64::EPSILON;
 /// Speed only. Up to this many rows or features, the exact solver is also the faster one.
 const EXACT_FIRST: usize = 100;
 /// Memory. The most values in the exact solver's basis for sparse rows.
@@ -26,12 +28,22 @@ pub(super) struct Evidence<'a> {
     dual: DualWeights,
     upper: f64,
     hulls_meet: bool,
+    tried_interior: bool,
 }
 
 impl<'a> Evidence<'a> {
     pub fn new(data: &'a DatasetView<'a>, bias: Bias, watch: &'a Watch<'a>) -> Self {
         let (dual, upper) = (DualWeights::default(), f64::INFINITY);
-        Self { data, bias, watch, plane: None, dual, upper, hulls_meet: false }
+        Self {
+            data,
+            bias,
+            watch,
+            plane: None,
+            dual,
+            upper,
+            hulls_meet: false,
+            tried_interior: false,
+        }
     }
 
     /// Runs the solvers until the bracket is tight, or the hulls are proved to meet.
@@ -45,10 +57,16 @@ impl<'a> Evidence<'a> {
             return self;
         }
         if rank > EXACT_FIRST || !exact_fits {
-            self.unless_over(Self::solve_iteratively);
+            self.unless_over(|evidence| evidence.solve_in_frame(iterative::solve));
+            self.unless_over(Self::polish);
         }
         if exact_fits {
             self.unless_over(Self::solve_exactly);
+            self.unless_over(Self::polish);
+        }
+        if !self.tried_interior && !self.is_within_rounding() {
+            self.unless_over(|evidence| evidence.solve_in_frame(iterative::solve_interior));
+            self.unless_over(Self::polish);
         }
         if !self.is_conclusive() {
             self.weigh(None, certificate::any_pair(data));
@@ -87,6 +105,14 @@ impl<'a> Evidence<'a> {
         }
     }
 
+    /// Whether the bracket is as tight as the rounding of the plane lets it be.
+    fn is_within_rounding(&self) -> bool {
+        let Some((plane, lower)) = &self.plane else { return false };
+        let terms = |row: usize| self.data.row(row).absolute_dot(&plane.weights) + plane.bias.abs();
+        let largest = self.dual.support_vectors().map(terms).fold(0.0, f64::max);
+        self.upper - lower <= PLANE_ROUNDING * largest * lower
+    }
+
     fn unless_over(&mut self, solve: fn(&mut Self)) {
         let close = |(_, lower): &(_, f64)| self.upper - lower <= AGREEMENT * lower;
         if !self.plane.as_ref().map_or(self.hulls_meet, close) && !self.watch.is_stopped() {
@@ -103,13 +129,23 @@ impl<'a> Evidence<'a> {
         let labels = Vec::from_iter((0..=rows).map(|row| Label::from(row < rows)));
         let signed = DatasetView::new(signed, labels).expect("each row has a label");
         let found = Evidence::new(&signed, Bias::Free, self.watch).gather();
-        let halved = found.dual.entries().iter().map(|&(row, alpha)| (row, alpha / 2.0));
+        let halved = |parts: Vec<(usize, f64)>| {
+            parts
+                .into_iter()
+                .filter(|&(row, _)| row < rows)
+                .map(|(row, alpha)| (row, alpha / 2.0))
+                .collect()
+        };
+        let dual = DualWeights {
+            entries: halved(found.dual.entries),
+            remainders: halved(found.dual.remainders),
+        };
         let plane = found.plane.map(|(plane, _)| Hyperplane::new(plane.weights, 0.0));
-        self.weigh(plane, halved.filter(|&(row, _)| row < rows).collect());
+        self.weigh(plane, dual);
         self.hulls_meet |= found.hulls_meet;
     }
 
-    fn solve_iteratively(&mut self) {
+    fn solve_in_frame(&mut self, solve: fn(&Problem, Option<Iterate>, f64) -> Iterate) {
         let frame = Frame::new(self.data, self.bias);
         if self.plane.is_none() && frame.data().is_sparse() {
             self.look_for_small_overlap(frame.data());
@@ -119,7 +155,8 @@ impl<'a> Evidence<'a> {
         }
         let caps = vec![f64::INFINITY; self.data.rows()];
         let problem = Problem::new(frame.data(), &caps, self.bias, self.watch);
-        let found = iterative::solve(&problem, self.start(&problem, &frame), AGREEMENT);
+        let found = solve(&problem, self.start(&problem, &frame), AGREEMENT);
+        self.tried_interior = found.is_interior;
         self.weigh(Some(frame.restore(found.plane)), frame.restore_dual(found.alpha));
     }
 
@@ -145,13 +182,28 @@ impl<'a> Evidence<'a> {
     /// The plane and weights so far, if there is a plane.
     fn start(&self, problem: &Problem, frame: &Frame) -> Option<Iterate> {
         let plane = frame.enter(&self.plane.as_ref()?.0);
-        let mut alpha = vec![0.0; self.data.rows()];
-        self.dual.entries().iter().for_each(|&(row, weight)| alpha[row] = weight);
-        // Σα = 1/margin² at the optimum.
-        let factor = 1.0 / (alpha.iter().sum::<f64>() * self.upper * self.upper);
-        vector::scale(&mut alpha, factor);
+        let alpha = self.weights_for(self.upper);
         let start = problem.certify(&plane, &alpha, &problem.margins(&plane), AGREEMENT);
         (start.gap < 1.0).then_some(start)
+    }
+
+    /// Each row's weight, scaled as at an optimum with this margin: Σα = 1/margin².
+    fn weights_for(&self, margin: f64) -> Vec<f64> {
+        let mut alpha = self.dual.to_vec(self.data.rows());
+        let factor = 1.0 / (alpha.iter().sum::<f64>() * margin * margin);
+        vector::scale(&mut alpha, factor);
+        alpha
+    }
+
+    /// Tightens a bracket that only the rounding of the weights holds open.
+    fn polish(&mut self) {
+        let Some((plane, lower)) = &self.plane else { return };
+        let (alpha, caps) = (self.weights_for(*lower), vec![f64::INFINITY; self.data.rows()]);
+        if vector::largest_magnitude(&alpha).is_normal() {
+            let frame = Frame::new(self.data, self.bias);
+            let problem = Problem::new(frame.data(), &caps, self.bias, self.watch);
+            self.weigh(None, iterative::polish(&problem, &frame.enter(plane), &alpha));
+        }
     }
 
     fn solve_exactly(&mut self) {

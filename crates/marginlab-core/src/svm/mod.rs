@@ -18,7 +18,6 @@ mod watch;
 
 pub use hard::{Bracket, HardFit, HardSvm, Separability, hard_margin, lifted_margin};
 pub use metric::Metric;
-#[allow(unused_imports)]
 pub(crate) use soft::LiftedSoftSvm;
 pub use soft::{SoftFit, SoftSvm};
 pub use tuning::{C_GRID, CrossValidation, Curve, FoldResult, TUNING_FOLDS};
@@ -40,17 +39,33 @@ fn caps(data: &DatasetView, c: f64) -> Vec<f64> {
 
 /// The dual weights α. Rows with a positive weight are the support vectors.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct DualWeights(Vec<(usize, f64)>);
+pub struct DualWeights {
+    entries: Vec<(usize, f64)>,
+    /// What rounding took from some of the weights, where a proof needed that much precision.
+    remainders: Vec<(usize, f64)>,
+}
 
 impl DualWeights {
     /// Each support vector's row and weight, by rising row.
     pub fn entries(&self) -> &[(usize, f64)] {
-        &self.0
+        &self.entries
     }
 
     /// The rows of the support vectors, rising.
     pub fn support_vectors(&self) -> impl ExactSizeIterator<Item = usize> {
-        self.0.iter().map(|&(row, _)| row)
+        self.entries.iter().map(|&(row, _)| row)
+    }
+
+    /// The weight of each of so many rows.
+    fn to_vec(&self, rows: usize) -> Vec<f64> {
+        let mut alpha = vec![0.0; rows];
+        self.entries.iter().for_each(|&(row, weight)| alpha[row] = weight);
+        alpha
+    }
+
+    /// The entries and their remainders.
+    fn parts(&self) -> impl Iterator<Item = (usize, f64)> {
+        self.entries.iter().chain(&self.remainders).copied()
     }
 }
 
@@ -58,7 +73,7 @@ impl FromIterator<(usize, f64)> for DualWeights {
     fn from_iter<I: IntoIterator<Item = (usize, f64)>>(weights: I) -> Self {
         let mut entries: Vec<_> = weights.into_iter().filter(|&(_, alpha)| alpha > 0.0).collect();
         entries.sort_by_key(|&(row, _)| row);
-        Self(entries)
+        Self { entries, remainders: Vec::new() }
     }
 }
 

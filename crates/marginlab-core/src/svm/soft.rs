@@ -214,7 +214,6 @@ fn middle_bias(data: &DatasetView, products: &[f64]) -> f64 {
 
 /// The soft SVM through the origin of the rows (lift, x), for one C after another:
 /// min ½‖w‖² + ½b²/lift² + C·Σ max(0, 1 − y·(w·x + b)), with b = 0 for a lift of 0.
-#[allow(dead_code)]
 pub(crate) struct LiftedSoftSvm<'a> {
     frame: Frame<'a>,
     lift: f64,
@@ -222,7 +221,6 @@ pub(crate) struct LiftedSoftSvm<'a> {
     last: Option<(f64, Iterate)>,
 }
 
-#[allow(dead_code)]
 impl<'a> LiftedSoftSvm<'a> {
     pub fn new(data: &'a DatasetView<'a>, lift: f64, monitor: &'a dyn Monitor) -> Self {
         Self {
@@ -233,9 +231,9 @@ impl<'a> LiftedSoftSvm<'a> {
         }
     }
 
-    /// A plane within `tolerance` of the optimum, unless stopped, and a lower bound on that
-    /// optimum. It starts from the last solution.
-    pub fn solve(&mut self, c: f64, tolerance: f64) -> (Hyperplane, f64) {
+    /// A plane within `tolerance` of the optimum, unless stopped; a lower bound on that
+    /// optimum; and the Σα that proves it. It starts from the last solution.
+    pub fn solve(&mut self, c: f64, tolerance: f64) -> (Hyperplane, f64, f64) {
         let data = self.frame.data();
         let caps = super::caps(data, c);
         let lift = if self.lift > 0.0 {
@@ -250,8 +248,9 @@ impl<'a> LiftedSoftSvm<'a> {
         let found = iterative::solve(&problem, start, tolerance);
         let (mut plane, dual) = (self.frame.restore(found.plane.clone()), found.dual);
         plane.bias *= f64::from(self.lift > 0.0);
+        let total = found.alpha.iter().sum();
         self.last = Some((c, found));
-        (plane, dual)
+        (plane, dual, total)
     }
 
     /// Whether the monitor has said to stop.

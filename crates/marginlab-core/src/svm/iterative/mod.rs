@@ -16,6 +16,7 @@ mod row_space;
 mod tests;
 mod working_set;
 
+pub(super) use interior::{polish, solve as solve_interior};
 pub(super) use problem::{Iterate, Outcome, Problem, relative_gap};
 
 /// Speed only. Newton's method may take so many times the interior-point method's expected work.
@@ -45,7 +46,12 @@ pub(super) fn solve(problem: &Problem, start: Option<Iterate>, tolerance: f64) -
 
 fn second_order(problem: &Problem, start: Option<Iterate>, tolerance: f64) -> Iterate {
     if let Some(space) = row_space::RowSpace::of_wide(problem) {
-        return space.solve(problem, start, tolerance);
+        let found = space.solve(problem, start, tolerance);
+        if problem.is_settled_by(&found) {
+            return found;
+        }
+        return interior::solve(problem, Some(found.clone()), tolerance)
+            .or_better(found, tolerance);
     }
     if !newton::is_affordable(problem.data) || start.as_ref().is_some_and(|start| start.is_interior)
     {

@@ -152,7 +152,13 @@ impl<'a> Newton<'a> {
             let last = final_round || stalls >= MAX_STALLS || !plane.is_finite();
 
             if gap <= self.tolerance || overlaps || at_ceiling || last || polishing {
-                let found = problem.certify(plane, alpha, &self.margins, self.tolerance);
+                let mut found = problem.certify(plane, alpha, &self.margins, self.tolerance);
+                if found.outcome == Outcome::Unfinished && problem.is_hard() {
+                    let squared_sum = problem.squared_dual_norm(&problem.dual_sum(&found.alpha));
+                    if problem.overlaps(squared_sum, sum_of([&found.alpha], |[alpha]| alpha)) {
+                        found.outcome = Outcome::Overlap;
+                    }
+                }
                 if found.gap <= best.gap && found.plane.is_finite() {
                     best = found;
                 }

@@ -262,11 +262,7 @@ impl<'a> Problem<'a> {
         let dual = total - 0.5 * squared_sum;
         let gap = relative_gap(primal, dual);
         self.watch.proved(gap);
-        let outcome = if gap > tolerance && self.overlaps(squared_sum, total) {
-            Outcome::Overlap
-        } else {
-            Outcome::of_gap(gap, tolerance)
-        };
+        let outcome = Outcome::of_gap(gap, tolerance);
         let plane = plane.clone().scaled(stretch);
         Iterate {
             plane,

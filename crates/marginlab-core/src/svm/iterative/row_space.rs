@@ -6,7 +6,7 @@ use faer::linalg::householder;
 use faer::linalg::solvers::Qr;
 use faer::{Conj, MatMut, MatRef, Par};
 
-use super::{Iterate, Problem, second_order};
+use super::{Iterate, Outcome, Problem, relative_gap, second_order};
 use crate::svm::watch::FLOPS_PER_UNIT;
 use crate::{DatasetView, Hyperplane};
 
@@ -19,12 +19,14 @@ pub(super) struct RowSpace {
     qr: Qr<f64>,
 }
 
+pub(super) fn is_wide(data: &DatasetView) -> bool {
+    data.features() as f64 > WIDE * data.rows() as f64 && data.features() > FEW_FEATURES
+}
+
 impl RowSpace {
     pub fn of_wide(problem: &Problem) -> Option<Self> {
         let (data, rows, features) = (problem.data, problem.data.rows(), problem.data.features());
-        let values = data
-            .dense_values()
-            .filter(|_| features as f64 > WIDE * rows as f64 && features > FEW_FEATURES)?;
+        let values = if is_wide(data) { data.dense_values()? } else { return None };
         problem.watch.spend(2 * features * rows * rows / FLOPS_PER_UNIT);
         Some(Self { qr: MatRef::from_column_major_slice(values, features, rows).qr() })
     }
@@ -39,6 +41,14 @@ impl RowSpace {
         });
         let mut found = second_order(&Problem { data: &square, ..*problem }, start, tolerance);
         self.lift(&mut found.plane.weights);
+        if found.outcome != Outcome::Overlap {
+            // The basis spreads the rounding of a huge feature over all the others.
+            let (primal, stretch) =
+                problem.primal(&found.plane, &found.alpha, &problem.margins(&found.plane));
+            (found.plane, found.primal) = (found.plane.scaled(stretch), primal);
+            found.gap = relative_gap(primal, found.dual);
+            found.outcome = Outcome::of_gap(found.gap, tolerance);
+        }
         found
     }
 

@@ -2,6 +2,7 @@
 //! margin, or a witness that the hulls meet.
 
 use super::path::Path;
+use super::polish;
 use super::system::Accuracy;
 use crate::Hyperplane;
 use crate::svm::iterative::{Iterate, Outcome};
@@ -21,10 +22,6 @@ const CORRECTION_REDUCTION: f64 = 1e-2;
 const WITNESS_REDUCTION: f64 = 1e-6;
 /// A witness's Θ·α, as a share of ‖x‖². A correction leaves about this much of Σαyx.
 const WITNESS_THETA: f64 = 1e-11;
-/// So many of the smallest weights take up the rounding of the others.
-const FINE_ROWS: usize = 32;
-/// They must be this share of the mean weight from their bounds.
-const FINE_ROOM: f64 = 1e-9;
 
 impl Path<'_> {
     /// Puts each α that is nearly at a bound on it, and moves the others to restore w = Σαyx.
@@ -44,19 +41,22 @@ impl Path<'_> {
                 }
             }
         }
-        let mut free = Vec::from_iter((0..rows).filter(|&row| theta[row].is_finite()));
         let found = self.corrected(alpha, theta, tolerance);
-        if found.outcome == Outcome::Solved {
+        if problem.is_settled_by(&found) {
             return found;
         }
-        // Rounding a weight moves Σαyx by the row's values times that rounding, which shows in a
-        // feature as large as a timestamp. The smallest weights can take that up more finely.
-        let alpha = found.alpha.clone();
-        free.retain(|&row| alpha[row].min(problem.caps[row] - alpha[row]) > FINE_ROOM * mean);
-        free.sort_by(|&a, &b| alpha[a].total_cmp(&alpha[b]));
-        let mut theta = vec![f64::INFINITY; rows];
-        free.iter().take(FINE_ROWS).for_each(|&row| theta[row] = self.unit);
-        self.corrected(alpha, theta, tolerance).or_better(found, tolerance)
+        let polished = polish(problem, &self.plane, &found.alpha);
+        let alpha = polished.to_vec(rows);
+        let dual_sum = |balanced: &[f64]| {
+            if balanced == alpha {
+                certificate::dual_sum(problem.data, polished.parts())
+            } else {
+                problem.compensated_dual_sum(balanced)
+            }
+        };
+        problem
+            .certify_with(&self.plane, &alpha, &self.margins, tolerance, dual_sum)
+            .or_better(found, tolerance)
     }
 
     /// The best certificate that moving the weights with a finite Θ gives.

@@ -14,18 +14,22 @@ mod finish;
 mod normal;
 mod partition;
 mod path;
+mod polish;
 mod sparse;
 mod system;
 
-use super::{Iterate, Outcome, Problem};
+use super::{Iterate, Outcome, Problem, row_space};
 use crate::Matrix;
 use crate::svm::watch::{FLOPS_PER_UNIT, POLL_INTERVAL};
 use path::Path;
+pub(in crate::svm) use polish::polish;
 
 /// Far more than any solvable problem has been seen to take.
 const MAX_ITERATIONS: usize = 300;
 /// The search ends once complementarity is this share of the tolerance: the rest is rounding.
 const EXHAUSTED: f64 = 1e-6;
+/// Or after so many attempts at a witness.
+const MAX_WITNESSES: usize = 40;
 
 // Only the speed depends on the rest.
 /// A certificate is attempted once the gap seems to be this share of the tolerance.
@@ -56,9 +60,14 @@ pub(super) fn expected_work(data: &Matrix) -> f64 {
     EXPECTED_ITERATIONS * (matrix + passes as f64)
 }
 
-pub(super) fn solve(problem: &Problem, start: Option<Iterate>, tolerance: f64) -> Iterate {
+pub(in crate::svm) fn solve(problem: &Problem, start: Option<Iterate>, tolerance: f64) -> Iterate {
+    if !problem.data.is_sparse() && row_space::is_wide(problem.data) {
+        // As sparse rows, only their heaviest features are factorised.
+        return solve(&Problem { data: &problem.data.to_sparse(), ..*problem }, start, tolerance);
+    }
     let mut path = Path::new(problem, start);
     let (mut best, mut reported) = (problem.origin(), problem.watch.work());
+    let mut witnesses = 0;
     for iteration in 1..=MAX_ITERATIONS {
         let moved = path.step();
         problem.watch.spend(ITERATION_ROW_WORK * path.margins.len());
@@ -73,6 +82,7 @@ pub(super) fn solve(problem: &Problem, start: Option<Iterate>, tolerance: f64) -
             best = best.or_better(problem.certify(plane, alpha, margins, tolerance), tolerance);
         } else if primal.is_infinite() && path.total() > DIVERGING * problem.inner(plane, plane) {
             best = path.witness().unwrap_or(best);
+            witnesses += 1;
         } else if seeming_gap <= NEARLY_SOLVED * goal || is_last {
             best = path.finish(tolerance).or_better(best, tolerance);
         } else if problem.watch.work() > reported + REPORT_INTERVAL {
@@ -80,7 +90,7 @@ pub(super) fn solve(problem: &Problem, start: Option<Iterate>, tolerance: f64) -
             problem.certify(plane, alpha, margins, tolerance);
             reported = problem.watch.work();
         }
-        if is_last || best.outcome != Outcome::Unfinished {
+        if is_last || witnesses == MAX_WITNESSES || best.outcome != Outcome::Unfinished {
             break;
         }
         path.restart_if_outgrown();

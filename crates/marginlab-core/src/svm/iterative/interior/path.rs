@@ -1,9 +1,9 @@
 //! A point near the central path, and the step to the next.
 
 use super::system::{Accuracy, Direction, System};
-use crate::Hyperplane;
 use crate::svm::iterative::{Iterate, Problem};
 use crate::vector::{add_scaled, dot, least_of, sum_of};
+use crate::{DatasetView, Hyperplane};
 
 // The certificate judges the result, so these affect only whether and how soon it is reached.
 /// A step goes this share of the way to the nearest bound.
@@ -88,7 +88,7 @@ struct Step {
 
 impl<'a> Path<'a> {
     pub fn new(problem: &'a Problem<'a>, start: Option<Iterate>) -> Self {
-        let (data, unit) = (problem.data, typical_squared_norm(problem));
+        let (data, unit) = (problem.data, typical_squared_norm(problem.data));
         let share = |cap: &f64| if problem.is_hard() { 1.0 } else { cap / problem.typical_cap };
         let mut path = Self {
             problem,
@@ -296,8 +296,7 @@ impl<'a> Path<'a> {
 
 /// The squared norm of a row whose values all have the size that is typical of a feature. A few
 /// raw features beside many small ones do not change it.
-fn typical_squared_norm(problem: &Problem) -> f64 {
-    let data = problem.data;
+pub(super) fn typical_squared_norm(data: &DatasetView) -> f64 {
     let mut sums = vec![(0.0, 0.0); data.features()];
     for (row, _) in data.iter() {
         row.update(&mut sums, |(squares, count), x| {
