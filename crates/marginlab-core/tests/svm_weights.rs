@@ -69,6 +69,21 @@ proptest! {
 }
 
 #[test]
+fn small_problems_are_solved_to_rounding() {
+    for seed in 0..20 {
+        let mut rng = Stream::Train.of(seed);
+        let row = |row: usize| (rng.random::<[f64; 30]>(), Label::from(row.is_multiple_of(3)));
+        let data = Dataset::from_rows((0..15).map(row)).unwrap();
+        let copies = |row: usize| (row + seed as usize) % 5;
+        let repeated = Vec::from_iter((0..15).flat_map(|row| vec![row; copies(row)]));
+        let [found, expected] =
+            [weighted(&data, (0..).map(|row| copies(row) as f64)), data.select(&repeated)]
+                .map(|rows| SoftSvm::default().fit(&rows).plane.scores(&data));
+        found.into_iter().zip(expected).for_each(|(a, b)| assert!((a - b).abs() < 1e-8, "{a} {b}"));
+    }
+}
+
+#[test]
 fn a_weighted_bias_that_is_not_unique_is_the_middle_one() {
     // Every row is inside the margin, so w = C·Σ weight·y·x and b is free from −1 to 1 − 3w.
     let rows = [([0.0], Label::Negative), ([2.0], Label::Positive), ([3.0], Label::Positive)];

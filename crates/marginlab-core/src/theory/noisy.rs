@@ -40,9 +40,8 @@ impl NoisyBound<'_> {
         let (mut c, mut floor) = (FIRST_SHARE * greatest_c, 0.0f64);
         let (mut too_low, mut too_high) = (None, None);
         for _ in 0..MAX_SOLVES {
-            let (plane, dual, ..) = path.solve(c, TOLERANCE);
+            let (plane, dual, alpha_sum) = path.solve(c, TOLERANCE);
             least = least.min(self.of(&plane));
-            let alpha_sum = dual + self.norm(&plane).powi(2) / 2.0;
             // The dual weights, scaled by E/C, bound H from below by A − V·‖u‖. It follows that no
             // u gives less than both A and (K·A/V)², and these meet at the best C.
             let total = self.passes / c * alpha_sum;

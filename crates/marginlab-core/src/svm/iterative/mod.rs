@@ -28,7 +28,11 @@ const BAND_SAMPLE: usize = 100;
 
 /// Solves to a relative gap of `tolerance`, by the methods that suit the problem.
 pub(super) fn solve(problem: &Problem, start: Option<Iterate>, tolerance: f64) -> Iterate {
-    if !coordinate::is_promising(problem) || start.as_ref().is_some_and(|start| start.is_interior) {
+    let is_tiny = newton::polishes(problem.data, tolerance) && !problem.data.is_sparse();
+    if is_tiny
+        || !coordinate::is_promising(problem)
+        || start.as_ref().is_some_and(|start| start.is_interior)
+    {
         return second_order(problem, start, tolerance);
     }
     let mut found = coordinate::solve(problem, start.as_ref(), tolerance);

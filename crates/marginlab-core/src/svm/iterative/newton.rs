@@ -27,7 +27,9 @@ const MAX_STALLS: usize = 5;
 const STALLED: f64 = 0.5;
 /// Up to this many values, a round beyond the tolerance costs too little to notice.
 const CHEAP_TO_POLISH: usize = 1000;
-/// That round is taken for a tolerance up to the first, and a gap above the second.
+/// Or up to this many rows and features.
+const FEW_TO_POLISH: usize = 63;
+/// That round is taken for a tolerance up to this, unless the gap is within [`EXACT_GAP`].
 const POLISHED_TOLERANCE: f64 = 1e-6;
 const EXACT_GAP: f64 = 1e-13;
 
@@ -66,6 +68,13 @@ pub(super) fn is_affordable(data: &Matrix) -> bool {
         || (data.features() <= MAX_SPARSE_FEATURES
             && (EXPECTED_STEPS * Gram::work(data.features())) as f64
                 <= interior::expected_work(data))
+}
+
+/// Whether it will go on past the tolerance, to the optimum itself.
+pub(super) fn polishes(data: &Matrix, tolerance: f64) -> bool {
+    let is_small = data.stored_values() <= CHEAP_TO_POLISH
+        || data.rows().max(data.features()) <= FEW_TO_POLISH;
+    is_small && tolerance <= POLISHED_TOLERANCE
 }
 
 pub(super) fn solve(problem: &Problem, start: Option<Iterate>, tolerance: f64) -> Iterate {
@@ -181,11 +190,7 @@ impl<'a> Newton<'a> {
         match best.outcome {
             Outcome::Unfinished => true,
             Outcome::Overlap => false,
-            Outcome::Solved => {
-                best.gap > EXACT_GAP
-                    && self.tolerance <= POLISHED_TOLERANCE
-                    && self.problem.data.stored_values() <= CHEAP_TO_POLISH
-            }
+            Outcome::Solved => best.gap > EXACT_GAP && polishes(self.problem.data, self.tolerance),
         }
     }
 
