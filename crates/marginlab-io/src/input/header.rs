@@ -13,6 +13,9 @@ const JUDGED: usize = 50;
 /// A row of data hardly counts up by chance over so many steps.
 const LONG_COUNT: usize = 5;
 
+/// Among so many rows, it is hardly by chance that only the first is 0, 1, 2.
+const MANY_ROWS: usize = 10;
+
 /// How a record's cells compare with those below them.
 #[derive(Default)]
 struct Likeness {
@@ -228,9 +231,10 @@ impl<'a> Body<'a> {
     /// pandas names unnamed columns 0, 1, 2 and so on. A row of data could count up as well, but
     /// would look like the rows below it.
     fn is_numbering(&self, record: &Record) -> bool {
-        let names = record.fields().skip_while(|field| field.is_empty());
-        let counts = names.enumerate().all(|(place, name)| name == place.to_string());
-        counts && record.len() == self.width && record.filled > 1 && self.standing_out(record) > 1
+        counts_from_zero(record)
+            && record.len() == self.width
+            && record.filled > 1
+            && self.standing_out(record) > 1
     }
 
     /// Whether a record counts up as no other does: years, say, or the 0, 0, 1, 2 of two tables that
@@ -238,11 +242,20 @@ impl<'a> Body<'a> {
     fn may_be_numbering(&self, record: &Record) -> bool {
         let Some((steps, from_zero)) = counting(record) else { return false };
         let below = self.rows_below(record);
+        let is_unique = below.len() >= MANY_ROWS && !below.iter().any(|row| counts_from_zero(row));
+        if steps > 1 && counts_from_zero(record) && is_unique {
+            return true;
+        }
         if below.len() < 3 || below.iter().any(|row| counting(row).is_some()) {
             return false;
         }
         steps >= LONG_COUNT || ((from_zero || steps > 2) && self.standing_out(record) > 0)
     }
+}
+
+fn counts_from_zero(record: &Record) -> bool {
+    let names = record.fields().skip_while(|field| field.is_empty());
+    names.enumerate().all(|(place, name)| name == place.to_string())
 }
 
 /// For whole numbers that count up, in at most three runs: the steps, and whether each run is from 0.

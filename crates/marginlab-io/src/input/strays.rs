@@ -18,6 +18,8 @@ const RARE: usize = 10;
 const ESTABLISHED: usize = 3;
 /// Labels are compared in pairs, so typos are looked for among at most so many.
 const COMPARED: usize = 500;
+/// More numbers than this are measurements, unless they count from 0 or 1.
+const MANY_NUMBERS: usize = 10;
 /// In words of so many letters, two slips still leave no doubt of what was meant.
 const LONG_WORD: usize = 7;
 
@@ -29,13 +31,23 @@ pub(super) fn check(
     named: [Option<usize>; 2],
     header: Option<bool>,
 ) -> Result<(), Problem> {
-    if labels.len() <= 2 {
-        return Ok(());
-    }
     let named = Vec::from_iter(named.iter().flatten().map(|&place| labels[place]));
     let cite =
         |label: &Label| format!("{}: {}", grid.place(label.first_row, column), label.shown());
     let flag = format!("--text {}", grid.argument(column));
+    if let [first, second] = *labels {
+        let [rare, common] =
+            if first.rows < second.rows { [first, second] } else { [second, first] };
+        if !named.is_empty() || !is_stray_beside_one(rare, common, &grid.names[column]) {
+            return Ok(());
+        }
+        let cause =
+            format!("{} looks like a slip, and every other row is {}", cite(rare), common.shown());
+        return Err(Problem::new(
+            cause,
+            format!("Two classes are needed. If it is one, say {flag}."),
+        ));
+    }
     if let Some(example) = measurement(labels, !named.is_empty()) {
         let rows: usize = labels.iter().map(|label| label.rows).sum();
         let cause = format!(
@@ -86,6 +98,16 @@ pub(super) fn check(
     Ok(())
 }
 
+/// Whether a file has only one class, and a heading or a typo of it. A prefix, as in typical and
+/// atypical, is no typo.
+fn is_stray_beside_one(rare: &Label, common: &Label, column_name: &str) -> bool {
+    let words = rare.value.as_word().zip(common.value.as_word());
+    let is_typo = words.is_some_and(|(word, meant)| {
+        is_slip(word, meant) && !word.ends_with(meant) && !meant.ends_with(word)
+    });
+    rare.rows == 1 && common.rows >= RARE && (is_typo || is_heading(rare, column_name))
+}
+
 fn is_rare(label: &Label, beside: usize) -> bool {
     RARE * label.rows <= beside || (label.rows == 1 && beside >= ESTABLISHED)
 }
@@ -104,7 +126,7 @@ fn measurement<'a>(labels: &[&'a Label], is_named: bool) -> Option<&'a Label> {
     let hardly_repeat = distinct > MANY_VALUES && 3 * distinct > rows;
     let look_measured = (lone >= 3 && (2 * lone > distinct || 4 * distinct > rows))
         || fractions > 1
-        || (numbers.len() > MANY_VALUES && !are_numbered());
+        || (numbers.len() > MANY_NUMBERS && !are_numbered());
     if hardly_repeat || (look_measured && !is_named) {
         labels.iter().copied().min_by_key(|label| (label.rows, label.first_row))
     } else {
@@ -157,7 +179,8 @@ fn is_slip(word: &str, meant: &str) -> bool {
             && without_digits(word) != without_digits(meant))
 }
 
-/// Whether a rare label is not of the kind of the common ones: a word among numbers or the reverse.
+/// Whether a rare label is not of the kind of the common ones: a word among numbers or the reverse,
+/// or a mere dash among words.
 /// Unless the user has named a class, so is a number that does not go on from the others, and a
 /// single row beside 0 and 1, or yes and no.
 fn is_out_of_place(label: &Label, labels: &[&Label], most: usize, is_named: bool) -> bool {
@@ -168,7 +191,12 @@ fn is_out_of_place(label: &Label, labels: &[&Label], most: usize, is_named: bool
     let Some(number) = label.value.as_number() else {
         let pair = Vec::from_iter(common.iter().filter_map(|other| other.value.as_word()));
         let are_answers = matches!(pair[..], ["no", "yes"] | ["false", "true"] | ["n", "y"]);
-        return numbers.len() == common.len() || (is_single_beside_two && are_answers);
+        let is_spelled = |word: &str| word.contains(char::is_alphanumeric);
+        let is_placeholder = !label.value.as_word().is_some_and(is_spelled)
+            && pair.iter().all(|word| is_spelled(word));
+        return is_placeholder
+            || numbers.len() == common.len()
+            || (is_single_beside_two && are_answers);
     };
     let (Some(least), Some(greatest)) = (numbers.first(), numbers.last()) else { return true };
     let others = labels.iter().filter_map(|other| other.value.as_number());

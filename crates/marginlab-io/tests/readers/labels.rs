@@ -80,6 +80,7 @@ fn a_typo_is_refused_with_its_line_unless_it_is_vouched_for() {
         ("benign", "malignant", "malinnent", 2),
         ("ham", "spam", "Kind", 2),
         ("ham", "spam", "Total", 1),
+        ("no", "yes", "-", 2),
         ("0", "1", "l", 2),
         ("0", "1", "2", 1),
         ("0", "1", "11", 2),
@@ -169,4 +170,34 @@ fn an_error_value_is_a_missing_label_and_na_may_be_a_class() {
         let training = remedied(table(others), "", &["\"NA\""], "--text kind");
         assert_eq!(test(&training.schema, "x,kind\n1,NA\n", "").unwrap().examples.classes, [1]);
     }
+}
+
+#[test]
+fn a_slip_beside_a_single_class_is_no_second_class() {
+    for stray in ["yse", "label"] {
+        remedied(table(&[("yes", 50), (stray, 1)]), "", &["line 52", stray], "--text kind");
+    }
+    for (common, rare) in [("yes", "no"), ("typical", "atypical"), ("0", "1")] {
+        assert_eq!(
+            train(table(&[(common, 50), (rare, 1)]), "").unwrap().schema.classes.names().len(),
+            2
+        );
+    }
+}
+
+#[test]
+fn a_dozen_repeated_prices_are_no_classes() {
+    let prices = Vec::from_iter((1..=12).map(|step| (100 * step).to_string()));
+    refusal(
+        train(table(&Vec::from_iter(prices.iter().map(|price| (&price[..], 5)))), ""),
+        &["measurement"],
+    );
+}
+
+#[test]
+fn a_first_row_that_alone_counts_from_zero_may_be_a_header() {
+    let rows =
+        String::from_iter((0..12).map(|row| format!("{},{},{}\n", row + 3, row + 4, row % 3)));
+    let training = remedied(format!("0,1,2\n{rows}"), "", &["line 1", "header"], "--header yes");
+    assert_eq!(training.examples.classes.len(), 12);
 }

@@ -3,7 +3,32 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use marginlab_io::output::Pending;
+use marginlab_io::output::{Pending, folder_of};
+
+use crate::sweep::is_signed_as;
+
+/// The name in the signature of a file that the user asked for. A report's own files are signed with
+/// their bare names, so no sweep or comparison ever replaces or removes this one.
+pub(super) fn requested_name(path: &Path) -> String {
+    format!("the requested {}", path.file_name().unwrap_or_default().to_string_lossy())
+}
+
+/// Whether marginlab wrote the file at a user's request.
+pub(super) fn was_requested(path: &Path) -> bool {
+    is_signed_as(path, &requested_name(path))
+}
+
+/// Refuses two flags that name one file, whether or not it exists yet.
+pub(super) fn check_apart(flags: &str, first: Option<&Path>, second: Option<&Path>) -> Result<()> {
+    let resolved = |path: &Path| {
+        path.canonicalize()
+            .ok()
+            .or_else(|| Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?)))
+    };
+    let first = first.and_then(resolved);
+    ensure!(first.is_none() || first != second.and_then(resolved), "{flags} name the same file");
+    Ok(())
+}
 
 /// A file to write, by the flag that names it.
 pub(super) struct Destination<'a> {

@@ -1,12 +1,11 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail};
 use marginlab_io::output::Pending;
 
 use super::Context;
-use super::destination::Destination;
+use super::destination::{Destination, check_apart, was_requested};
 use super::writers::Format;
-use crate::sweep::is_signed;
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Generate {
@@ -31,10 +30,7 @@ impl Generate {
     pub fn run(self, context: &Context) -> Result<()> {
         let format = Format::of(&self.out)?;
         let test_format = self.test_out.as_deref().map(Format::of).transpose()?;
-        ensure!(
-            self.test_out.as_ref() != Some(&self.out),
-            "--out and --test-out name the same file"
-        );
+        check_apart("--out and --test-out", Some(&self.out), self.test_out.as_deref())?;
         let distribution = context
             .registry
             .distribution(&self.generator, context.given.clone())
@@ -66,7 +62,7 @@ impl Generate {
             };
             let destination =
                 Destination { flag, path, kind: "data set that marginlab can tell that it wrote" };
-            destination.check(&[], self.force, |path| is_signed(path) || is_same(path))?;
+            destination.check(&[], self.force, |path| was_requested(path) || is_same(path))?;
         }
         files.into_iter().try_for_each(|(_, path, format, data)| {
             Pending::create(path)?.finish(|out| format.write(data, path, out))

@@ -45,7 +45,7 @@ pub(super) struct Inspect {
 impl Inspect {
     pub fn run(self, out: &mut dyn Write) -> Result<()> {
         self.plot.check(&[&self.file])?;
-        let training = self.reading.read(&self.file)?;
+        let training = without_weightless_rows(self.reading.read(&self.file)?);
         let classes =
             Vec::from_iter(training.schema.classes.names().into_iter().map(str::to_owned));
         let clock = self.limit.start();
@@ -175,6 +175,23 @@ impl Inspect {
             None => format!("Treat it as not separable: use {INSTEAD}"),
         }
     }
+}
+
+/// A margin heeds no weights, but a row of weight 0 is as good as left out.
+fn without_weightless_rows(mut training: Training) -> Training {
+    let weights = training.examples.weights.as_deref().unwrap_or_default();
+    let kept = Vec::from_iter((0..weights.len()).filter(|&row| weights[row] > 0.0));
+    if kept.len() < weights.len() {
+        super::note(format_args!(
+            "left out {} of weight 0",
+            count(weights.len() - kept.len(), "row")
+        ));
+        training.examples = training.examples.select(&kept);
+        for numbers in [&mut training.data_rows, &mut training.lines] {
+            *numbers = kept.iter().map(|&row| numbers[row]).collect();
+        }
+    }
+    training
 }
 
 fn passes(count: u64) -> String {

@@ -7,17 +7,16 @@ use marginlab_core::Hyperplane;
 use marginlab_io::input::{Training, display_name};
 use marginlab_io::output;
 
-use super::destination::Destination;
+use super::destination::{Destination, requested_name, was_requested};
 use super::wording::plain;
 use crate::figures::{Format, Plotted, RowsPlot};
 use crate::learn::Prepared;
-use crate::sweep::is_signed;
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Plot {
     /// Draw the rows and the plane; the extension picks the format: .png, .svg or .pdf
     #[arg(long, value_name = "FILE")]
-    plot: Option<PathBuf>,
+    pub plot: Option<PathBuf>,
     /// Replace a file that marginlab did not write
     #[arg(long)]
     pub force: bool,
@@ -38,14 +37,17 @@ impl Plot {
     pub fn check(&self, inputs: &[&Path]) -> Result<()> {
         let Some(path) = &self.plot else { return Ok(()) };
         Format::of_path(path)?;
-        Destination { flag: "--plot", path, kind: "picture of marginlab's" }
-            .check(inputs, self.force, is_signed)
+        Destination { flag: "--plot", path, kind: "picture of marginlab's" }.check(
+            inputs,
+            self.force,
+            was_requested,
+        )
     }
 
-    /// Writes what `render` makes of a format and a file's name, if a picture was asked for.
+    /// Writes what `render` makes of a format and the name to sign, if a picture was asked for.
     pub fn write(&self, render: impl FnOnce(Format, &str) -> Result<Plotted>) -> Result<()> {
         let Some(path) = &self.plot else { return Ok(()) };
-        let plotted = render(Format::of_path(path)?, &file_name(path))?;
+        let plotted = render(Format::of_path(path)?, &requested_name(path))?;
         output::write(path, &plotted.bytes)?;
         plotted
             .remarks

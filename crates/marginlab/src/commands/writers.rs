@@ -8,6 +8,8 @@ use marginlab_core::{Dataset, Label};
 use marginlab_io::output::signature;
 use marginlab_io::{Column, Numeric, parquet};
 
+use super::destination::requested_name;
+
 #[derive(Clone, Copy)]
 pub(super) enum Format {
     Csv,
@@ -35,9 +37,7 @@ impl Format {
         match self {
             Self::Csv => write_csv(data, out),
             Self::Libsvm => write_libsvm(data, out),
-            Self::Parquet => {
-                write_parquet(data, &path.file_name().unwrap_or_default().to_string_lossy(), out)
-            }
+            Self::Parquet => write_parquet(data, &requested_name(path), out),
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::learn::{Algorithm, ClassWeight, LearnerDeclaration};
 /// The keys of `[[algorithm]]` that no learner can have.
 pub const OWN_KEYS: [&str; 5] = ["kind", "name", "parts", "seed", "trace"];
 /// The lab's key too, unless a learner has one of this name.
-const CLASS_WEIGHT: &str = "class_weight";
+pub(super) const CLASS_WEIGHT: &str = "class_weight";
 
 /// Which updates go into the trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -75,17 +75,18 @@ impl Setting {
             .settings
             .entries()
             .map(|(key, value)| (key.name.as_str(), value.to_string()));
-        let class_weight =
-            self.class_weight.iter().flatten().map(|weight| (CLASS_WEIGHT, weight.to_string()));
+        let class_weight = self.own_class_weight().map(|weight| (CLASS_WEIGHT, weight));
         entries.chain(class_weight).chain([("seed", self.seed.to_string())]).collect()
+    }
+
+    pub(super) fn own_class_weight(&self) -> Option<String> {
+        Some(self.class_weight.as_ref()?.as_ref().map_or("none".to_owned(), ClassWeight::to_string))
     }
 
     /// The kind, followed by `key=value` for whatever is not a default.
     fn spelled(&self) -> String {
         let mut words = self.algorithm.name();
-        words.extend(
-            self.class_weight.iter().flatten().map(|weight| format!(" {CLASS_WEIGHT}={weight}")),
-        );
+        words.extend(self.own_class_weight().map(|weight| format!(" {CLASS_WEIGHT}={weight}")));
         if self.seed != 0 {
             words += &format!(" seed={}", self.seed);
         }

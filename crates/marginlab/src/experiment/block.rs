@@ -24,6 +24,20 @@ const TOP_KEYS: [&str; 9] = [
     "data_folder",
 ];
 
+/// What other tools call some of the keys.
+const SYNONYMS: [(&str, &str); 10] = [
+    ("test_size", "test_fraction"),
+    ("cv", "folds"),
+    ("n_samples", "rows"),
+    ("samples", "rows"),
+    ("n_features", "dimension"),
+    ("features", "dimension"),
+    ("epochs", "passes"),
+    ("max_iter", "max_updates"),
+    ("tol", "tolerance"),
+    ("random_state", "seed"),
+];
+
 pub(super) type Keys = IndexMap<Spanned<String>, List<toml::Value>>;
 
 /// A `[data]` or an `[[algorithm]]` block.
@@ -161,11 +175,16 @@ pub(super) fn word(value: &toml::Value) -> String {
 }
 
 /// What to do about an unknown key, if anything is likely.
-fn remedy<'a>(wrong: &str, known: impl Iterator<Item = &'a str>) -> String {
+fn remedy<'a>(wrong: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
+    let synonym = SYNONYMS
+        .iter()
+        .find(|(word, _)| *word == wrong)
+        .and_then(|(_, meant)| known.clone().find(|key| key == meant));
     if TOP_KEYS.contains(&wrong) {
         format!("\n  {wrong} belongs at the top of the file, above the first block.")
     } else {
-        text::nearest(wrong, known)
+        synonym
+            .or_else(|| text::nearest(wrong, known))
             .map(|name| format!("\n  Did you mean {name}?"))
             .unwrap_or_default()
     }

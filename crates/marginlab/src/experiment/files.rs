@@ -62,7 +62,7 @@ impl Files {
         }
         let files = Self {
             names: block.list("file")?,
-            test_names: block.list("test_file")?,
+            test_names: block.items("test_file").iter().map(|name| word(name.get_ref())).collect(),
             test_fraction: block.one("test_fraction")?,
             folds: block.one::<Count>("folds")?.map(|folds| folds.0),
             options: options(block)?,

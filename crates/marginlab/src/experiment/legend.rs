@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::Setting;
+use super::algorithm::CLASS_WEIGHT;
 use crate::tables::{Legend, Look};
 
 /// For learners that declare no colour: Tol's muted scheme, less what the built-in ones resemble.
@@ -29,6 +30,8 @@ pub(super) fn legend(settings: &[Setting]) -> Legend {
             *sharing.entry((kind, key, value)).or_default() += 1;
         }
     }
+    let weights_differ =
+        settings.windows(2).any(|pair| pair[0].own_class_weight() != pair[1].own_class_weight());
     for setting in settings {
         let learner = &setting.algorithm.declaration;
         legend.algorithms.entry(learner.name.clone()).or_insert_with(|| Look {
@@ -39,10 +42,13 @@ pub(super) fn legend(settings: &[Setting]) -> Legend {
             setting.name.clone()
         } else {
             let kind = learner.name.as_str();
-            let differing = setting
-                .entries()
-                .into_iter()
-                .filter(|(key, value)| sharing[&(kind, *key, value.clone())] < kin[kind]);
+            // Class weights set a learner apart from the other learners too.
+            let differing = setting.entries().into_iter().filter(|(key, value)| {
+                sharing[&(kind, *key, value.clone())] < kin[kind]
+                    || (*key == CLASS_WEIGHT
+                        && weights_differ
+                        && setting.own_class_weight().is_some())
+            });
             let differing = Vec::from_iter(differing.map(|(key, value)| format!("{key}={value}")));
             if differing.is_empty() {
                 learner.title.clone()

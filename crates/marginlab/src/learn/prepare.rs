@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, anyhow};
-use marginlab_core::{DatasetView, Label, Matrix, Monomials};
+use marginlab_core::{DatasetView, Error, LARGEST_VALUE, Label, Matrix, Monomials};
 use marginlab_io::input::Examples;
 
 use super::scales::{self, Scales};
@@ -29,7 +29,7 @@ impl Default for Preparation {
 
 impl Preparation {
     /// The monomials of so many features, unless they are the features themselves.
-    pub fn monomials(self, features: usize) -> Result<Option<Monomials>, marginlab_core::Error> {
+    pub fn monomials(self, features: usize) -> Result<Option<Monomials>, Error> {
         if self.degree == 1 {
             Ok(None)
         } else {
@@ -77,7 +77,7 @@ impl<'a> Prepared<'a> {
             })?;
         }
         let expand =
-            |monomials: Monomials| monomials.expand(&filled).map(|matrix| (monomials, matrix));
+            |monomials: Monomials| expanded(&monomials, &filled).map(|matrix| (monomials, matrix));
         let expanded = monomials.map(expand).transpose()?;
         let (centred, uncentred) = (OnceLock::new(), OnceLock::new());
         Ok(Self { source, class_count, preparation, filled, expanded, centred, uncentred })
@@ -106,6 +106,11 @@ impl<'a> Prepared<'a> {
     /// Each row's class.
     pub fn classes(&self) -> &[u32] {
         &self.source.classes
+    }
+
+    /// Whether a row has any weight.
+    pub(super) fn counts(&self, row: usize) -> bool {
+        self.source.weights.as_ref().is_none_or(|weights| weights[row] > 0.0)
     }
 
     /// The number of classes.
@@ -204,8 +209,18 @@ pub(super) fn encoded<'a>(
 ) -> Result<Matrix<'a>> {
     let filled = filled(rows, means)?;
     Ok(match monomials {
-        Some(monomials) => monomials.expand(&filled)?,
+        Some(monomials) => expanded(monomials, &filled)?,
         None => filled,
+    })
+}
+
+fn expanded(monomials: &Monomials, rows: &Matrix) -> Result<Matrix<'static>> {
+    monomials.expand(rows).map_err(|error| match error {
+        Error::Value { row, .. } => anyhow!(
+            "the monomials of data row {} pass the limit of {LARGEST_VALUE:e}\n  Lower the degree, or rescale the features.",
+            row + 1
+        ),
+        other => other.into(),
     })
 }
 

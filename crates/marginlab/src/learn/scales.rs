@@ -8,6 +8,10 @@ use marginlab_io::input::Examples;
 const LARGEST_CENTRED: usize = 1 << 24;
 /// Values this close, relative to their size, differ only by the rounding of a few operations.
 const ROUNDING: f64 = 16.0 * f64::EPSILON;
+/// The same for values that were computed as `f32`.
+const SINGLE_ROUNDING: f64 = 4.0 * f32::EPSILON as f64;
+/// An `f32` takes more characters than this as an `f64`, unless it is a short binary fraction.
+const WIDENED_LENGTH: usize = 16;
 /// Whole numbers up to this are exact, so they never differ by rounding.
 const LARGEST_EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 
@@ -63,7 +67,6 @@ pub(super) fn constants(
             candidates.push(Constant { feature, value: f64::NAN, exact: true })
         });
     }
-    let is_exact = |value: f64| value.fract() == 0.0 && value.abs() <= LARGEST_EXACT;
     for (index, row, _) in rows {
         candidates.retain_mut(|constant| {
             if gaps.binary_search(&(index, constant.feature)).is_ok() {
@@ -80,9 +83,7 @@ pub(super) fn constants(
             }
             let apart = (value - constant.value).abs();
             constant.exact &= apart == 0.0;
-            let by_rounding =
-                apart <= ROUNDING * value.abs() && !(is_exact(value) && is_exact(constant.value));
-            value != 0.0 && (apart == 0.0 || by_rounding)
+            value != 0.0 && (apart == 0.0 || differ_by_rounding(value, constant.value))
         });
         if candidates.is_empty() {
             break;
@@ -90,6 +91,18 @@ pub(super) fn constants(
     }
     candidates.retain(|constant| !constant.value.is_nan());
     candidates
+}
+
+/// Whether two values differ by no more than the rounding of the precision that they were computed in.
+fn differ_by_rounding(a: f64, b: f64) -> bool {
+    let is_exact = |value: f64| value.fract() == 0.0 && value.abs() <= LARGEST_EXACT;
+    let is_single = |value: f64| f64::from(value as f32) == value;
+    // Nobody writes 0.3 as 0.30000001192092896, unless it has been an f32.
+    let is_widened = |value: f64| format!("{:e}", value.abs()).len() > WIDENED_LENGTH;
+    let apart = (a - b).abs() / a.abs();
+    let were_singles = || is_single(a) && is_single(b) && (is_widened(a) || is_widened(b));
+    !(is_exact(a) && is_exact(b))
+        && (apart <= ROUNDING || (apart <= SINGLE_ROUNDING && were_singles()))
 }
 
 /// What standardising takes from each feature, and divides it by.

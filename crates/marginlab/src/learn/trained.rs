@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use marginlab_core::{Hyperplane, Matrix};
 
 use super::scales::Scales;
-use super::{Classifier, Fitted, Scores, Status, guarded};
+use super::{Classifier, Fitted, Prepared, Scores, Status, guarded};
 
 /// A plane that is farther from all rows than so many times their extent has a vanishing w.
 const FAR: f64 = 100.0;
@@ -108,13 +108,14 @@ impl Trained {
         Ok(Some(Scores(all)))
     }
 
-    /// The least y·score of each fit, from the training rows' scores and classes. None if a fit's w
+    /// The least y·score of each fit, from the scores of the training rows, less those of weight 0. None if a fit's w
     /// vanishes, since that gives no direction in which to measure a margin.
-    pub fn functional_margins(&self, scores: &Scores, classes: &[u32]) -> Option<Vec<f64>> {
+    pub fn functional_margins(&self, scores: &Scores, prepared: &Prepared) -> Option<Vec<f64>> {
         let first_positive = u32::from(self.fits.len() == 1);
         let margin = |(positive, (fit, scores)): (u32, (&Fitted, &Vec<f64>))| {
             let (mut least, mut low, mut high) = (f64::INFINITY, f64::INFINITY, f64::NEG_INFINITY);
-            for (&score, &class) in scores.iter().zip(classes) {
+            let rows = scores.iter().zip(prepared.classes()).enumerate();
+            for (_, (&score, &class)) in rows.filter(|&(row, _)| prepared.counts(row)) {
                 least = least.min(if class == positive { score } else { -score });
                 (low, high) = (low.min(score), high.max(score));
             }

@@ -27,9 +27,13 @@ fn ends(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// Whether the file says that marginlab wrote it under this name.
-pub(crate) fn is_signed(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    path.is_file() && ends(path).is_ok_and(|ends| holds_signature(&name, &ends))
+pub(super) fn is_signed(path: &Path) -> bool {
+    is_signed_as(path, &path.file_name().unwrap_or_default().to_string_lossy())
+}
+
+/// Whether the file holds the signature of `name`.
+pub(crate) fn is_signed_as(path: &Path, name: &str) -> bool {
+    path.is_file() && ends(path).is_ok_and(|ends| holds_signature(name, &ends))
 }
 
 pub(super) fn holds_signature(name: &str, bytes: &[u8]) -> bool {

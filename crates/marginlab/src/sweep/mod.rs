@@ -20,7 +20,7 @@ use std::str::FromStr;
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-pub(crate) use folder::is_signed;
+pub(crate) use folder::is_signed_as;
 use marginlab_io::text::{self, count, grouped};
 pub use plan::{Computed, Plan};
 pub use provenance::Host;
@@ -30,7 +30,7 @@ pub use store::load;
 
 use crate::experiment::{Experiment, Outline, Registry};
 use cache::Cache;
-use folder::Folder;
+use folder::{Folder, is_signed};
 use jobs::Jobs;
 use provenance::{Provenance, way};
 

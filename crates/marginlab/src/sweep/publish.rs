@@ -46,9 +46,8 @@ pub(super) fn check_folder(folder: &Folder, plan: &Plan) -> Result<()> {
         let way_to_source = way(&folder.0, source);
         ensure!(
             same_text || earlier.source == way_to_source || way_to_source == Path::new(EXPERIMENT),
-            "{path} holds the results of another file, {}\n  Rename {}, choose another --out, or delete that folder.",
-            way(Path::new("."), &folder.0.join(earlier.source)).display(),
-            source.display()
+            "{path} holds the results of another file, {}\n  Choose another --out, or delete that folder.",
+            way(Path::new("."), &folder.0.join(earlier.source)).display()
         );
     }
     Ok(())
@@ -99,10 +98,9 @@ fn keep_edits(
         { names }.find(|name| name.symlink_metadata().is_err()).context("there is no free name")?;
     output::write(&kept, &stored)?;
     watcher.notice(&format!(
-        "{} may have been edited, so it is kept as {}. To make an edit last, make it in {}.",
+        "{} may have been edited, so it is kept as {}, which can be swept",
         path.display(),
-        kept.display(),
-        way(Path::new("."), &folder.0.join(&provenance.source)).display()
+        kept.display()
     ));
     Ok(())
 }

@@ -186,7 +186,9 @@ impl Record {
             lifted_margin: 1.0,
             support_vectors: of_dual,
             gap: of_dual,
-            c_chosen: of_dual,
+            c_chosen: one_if(
+                setting.algorithm.settings.value("c").is_some_and(|c| c.number().is_none()),
+            ),
             predicts_one_class: Some(true),
             train_error: 1.0,
             test_error: of_test,

@@ -170,7 +170,9 @@ impl<'a> Trial<'a> {
         let confusion = scores.confusion(classes);
         record.train_error = confusion.error_rate();
         record.predicts_one_class = Some(confusion.only_prediction().is_some());
-        let Some(margins) = trained.functional_margins(&scores, classes) else { return Ok(()) };
+        let Some(margins) = trained.functional_margins(&scores, self.prepared) else {
+            return Ok(());
+        };
         let least_over = |norm: fn(&Hyperplane, f64) -> f64| {
             let each = trained.fits.iter().zip(&margins);
             or_nan(least(

@@ -174,6 +174,14 @@ fn class_weights_are_an_axis_of_an_algorithm() {
         numbers(&lab.runs("results/e"), "predicts_one_class"),
         [1.0, 0.0, 0.0, 1.0, 0.0, 0.0]
     );
+    assert_contains(&lab.text("results/e/README.md"), &["soft SVM (class\\_weight=none)"]);
     lab.write("e.toml", experiment.replace("soft-svm", "pla"));
     lab.refuses("sweep e.toml", &["line 4", "pla cannot use weights"]);
+}
+
+#[test]
+fn a_row_of_weight_zero_has_no_part_in_a_margin() {
+    let lab = Lab::with("rows.csv", "x,w,y\n9,0,0\n1,1,0\n3,2,1\n");
+    assert_close(&lab.json("inspect rows.csv --weight w")["svm_margin"], 1.0, 1e-12);
+    assert_close(&lab.json("fit rows.csv --weight w --c 100")["margin"], 1.0, 1e-6);
 }

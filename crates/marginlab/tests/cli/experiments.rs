@@ -36,6 +36,8 @@ fn a_bad_experiment_is_refused_before_any_work_with_its_line() {
         (SMALL.replace("\"pocket\"", "\"poket\""), &["line 11", "Did you mean pocket"]),
         (SMALL.replace("\"pocket\"", "\"perceptron\""), &["line 11", "Did you mean pla?"]),
         (SMALL.replace("noise =", "noise_rate ="), &["line 9", "Did you mean noise?"]),
+        (SMALL.replace("max_updates", "epochs"), &["line 12", "Did you mean passes?"]),
+        (figure("y = \"c_chosen\""), &["c_chosen"]),
         (format!("{SMALL}trials = 5"), &["line 16", "top of the file"]),
         (figure("y = \"updates\"\ntrials = 5"), &["line 19", "top of the file"]),
         (SMALL.replace("rows = 80", "rows = 80\ndegree = [2, 0]"), &["line 7", "degree"]),

@@ -140,6 +140,13 @@ fn a_column_that_is_constant_to_within_rounding_is_constant() {
     }
     assert_eq!(lab.json("fit near.csv --standardize --algorithm pocket")["weights"][1], 0.0);
 
+    // 0.3 and its neighbour as f32
+    lab.write(
+        "single.csv",
+        "x,c,y\n1,0.30000001192092896,0\n3,0.30000001192092896,0\n2,0.30000004172325134,1\n",
+    );
+    assert_eq!(lab.json("inspect single.csv --standardize")["separable"], false);
+
     // Whole numbers are exact, however large.
     lab.write("stamps.csv", "t,y\n1000000000000000,0\n1000000000000001,1\n");
     assert_eq!(lab.json("inspect stamps.csv --standardize")["separable"], true);

@@ -95,3 +95,16 @@ fn fresh_shards_leave_the_merge_no_old_timings() {
     lab.run("sweep e.toml --fresh --shard 0/2");
     assert_contains(&lab.run("sweep e.toml").out, &[" 0 cached"]);
 }
+
+#[test]
+fn a_report_leaves_alone_what_was_written_on_request() {
+    let lab = Lab::new();
+    lab.run("generate --rows 40 --out rows.parquet");
+    lab.run("fit rows.parquet --plot mine.png");
+    lab.run("compare rows.parquet --out . --max-updates 100");
+    lab.run("report .");
+    assert!(lab.path("rows.parquet").exists() && lab.path("mine.png").exists());
+    lab.refuses("fit rows.parquet --plot accuracy.png", &["--force"]);
+    lab.refuses("generate --out a.csv --test-out ./a.csv --test-rows 3", &["the same file"]);
+    lab.refuses("fit rows.parquet --model x.svg --plot x.svg", &["the same file"]);
+}

@@ -60,8 +60,7 @@ impl<'a> Answer<'a> {
             test.map(|test| trained.scores(&prepared.encode(test)?)).transpose()?.flatten();
         let tested = test_scores.zip(test.map(|test| &test.classes));
         let test_confusion = tested.as_ref().map(|(scores, classes)| scores.confusion(classes));
-        let functional =
-            scores.and_then(|scores| trained.functional_margins(&scores, prepared.classes()));
+        let functional = scores.and_then(|scores| trained.functional_margins(&scores, prepared));
         let margins = functional.zip(planes).map(|(margins, planes)| {
             margins.into_iter().zip(planes).map(|(margin, plane)| margin / plane.norm())
         });

@@ -11,7 +11,7 @@ use marginlab_io::input::{self, Training};
 use marginlab_io::output::Pending;
 use marginlab_io::text;
 
-use super::destination::Destination;
+use super::destination::{Destination, check_apart};
 use super::plot::{Overlay, Plot, file_name};
 use super::progress::Limit;
 use super::reading::Reading;
@@ -141,6 +141,7 @@ impl Fit {
                 is_a_model,
             )?;
         }
+        check_apart("--model and --plot", self.model.as_deref(), self.plot.plot.as_deref())?;
         self.plot.check(&inputs)
     }
 
