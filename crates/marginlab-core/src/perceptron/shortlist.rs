@@ -24,6 +24,8 @@ const SCORING: usize = 5;
 const PACKING: usize = 8;
 /// The work of checking the angle, for each search.
 const CHECKING: usize = 24;
+/// What each search before the first list is let off.
+const EARLY_DISCOUNT: usize = BLOCK / 2;
 /// The weights are noted whenever the updates have grown by one part in this many.
 const NOTE_EVERY: u64 = 10;
 /// φ is guessed from so many notes.
@@ -240,7 +242,11 @@ impl Planner {
             #[inline(always)]
             || self.propose(kernel, rows, plane, caution),
         );
-        if spent < self.work_on(rows, length) + SCORING * count + PACKING * length {
+        let is_same = cone.is_none() && list.as_ref().is_some_and(|list| list.near.is_none());
+        // Searches lengthen as a run goes on, so the ends of the early ones are no guide.
+        let discount = if list.is_none() { self.searches * EARLY_DISCOUNT } else { 0 };
+        let price = SCORING * count + PACKING * length;
+        if is_same || spent + discount < self.work_on(rows, length) + price {
             self.next_review = spent + (SCORING * count).max(spent / 4);
             return;
         }
