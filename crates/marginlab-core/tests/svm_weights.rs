@@ -105,6 +105,22 @@ fn a_class_of_no_weight_is_absent() {
 }
 
 #[test]
+fn a_tie_in_auc_goes_to_a_plane_that_predicts_both_classes() {
+    let row = |row: i32| {
+        (
+            [if row < 10 { 2.0 + 0.1 * f64::from(row) } else { -0.02 * f64::from(row) }],
+            Label::from(row < 10),
+        )
+    };
+    let data = Dataset::from_rows((0..50).map(row)).unwrap();
+    let tuning = CrossValidation::new(&data, Metric::Auc, 0).unwrap();
+    let curve =
+        tuning.curve((0..tuning.folds()).map(|fold| tuning.fold(fold, &Unwatched)).collect());
+    let errors = |c: f64| SoftSvm::new(c).unwrap().fit(&data).plane.errors(&data);
+    assert_eq!((curve.losses[0], errors(C_GRID[0]), errors(curve.best_c)), (0.0, 10, 0));
+}
+
+#[test]
 fn the_curve_is_that_of_cold_fits() {
     let data = weighted(&dataset(&gaussian(200, 4, 0.02, 0.1, 8)), [1.0, 3.0].into_iter().cycle());
     let tuning = CrossValidation::new(&data, Metric::Auc, 3).unwrap();

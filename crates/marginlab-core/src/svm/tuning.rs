@@ -41,9 +41,16 @@ pub struct CrossValidation<'a> {
 #[derive(Clone, Debug, PartialEq)]
 pub struct FoldResult {
     /// For each C of the grid, as far as it got.
-    losses: Vec<f64>,
+    losses: Vec<Losses>,
     /// The total weight of the held-out rows.
     weight: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Losses {
+    metric: f64,
+    /// What decides between equals in the metric.
+    tie_break: f64,
 }
 
 /// What cross-validation found.
@@ -52,7 +59,8 @@ pub struct Curve {
     /// The held-out loss of each C in [`C_GRID`]: the mean over the folds, each counting by the
     /// weight of its rows. After a stop, NaN for a C that some fold began but did not reach.
     pub losses: [f64; C_GRID.len()],
-    /// The C with the least loss, and the smallest among equals. It is 1 if there are no losses.
+    /// The C with the least loss, and the smallest among equals. AUC ignores the bias, so its ties
+    /// go first to the least balanced error. It is 1 if there are no losses.
     pub best_c: f64,
     /// Whether some fold was not finished.
     pub stopped: bool,
@@ -102,7 +110,12 @@ impl<'a> CrossValidation<'a> {
                 break;
             }
             let scores = found.plane.scores(&test);
-            losses.push(self.metric.loss(&scores, test.labels(), test.weights()));
+            let loss = |metric: Metric| metric.loss(&scores, test.labels(), test.weights());
+            let tie_break = match self.metric {
+                Metric::Auc => loss(Metric::BalancedError),
+                Metric::Error | Metric::BalancedError => 0.0,
+            };
+            losses.push(Losses { metric: loss(self.metric), tie_break });
             last = Some((c, found));
         }
         FoldResult { losses, weight: (0..test.rows()).map(|row| test.weight(row)).sum() }
@@ -113,15 +126,21 @@ impl<'a> CrossValidation<'a> {
         let finished = folds.iter().filter(|fold| fold.losses.len() == C_GRID.len()).count();
         folds.retain(|fold| !fold.losses.is_empty());
         let weight: f64 = folds.iter().map(|fold| fold.weight).sum();
-        let losses: [f64; C_GRID.len()] = std::array::from_fn(|place| {
-            let loss = |fold: &FoldResult| fold.losses.get(place).copied().unwrap_or(f64::NAN);
-            folds.iter().map(|fold| fold.weight * loss(fold)).sum::<f64>() / weight
-        });
-        let least = losses.into_iter().fold(f64::INFINITY, f64::min);
-        let best = losses.iter().position(|&loss| loss <= least * (1.0 + TIED_LOSS));
+        let mean = |part: fn(&Losses) -> f64| -> [f64; C_GRID.len()] {
+            std::array::from_fn(|place| {
+                let loss = |fold: &FoldResult| fold.losses.get(place).map_or(f64::NAN, part);
+                folds.iter().map(|fold| fold.weight * loss(fold)).sum::<f64>() / weight
+            })
+        };
+        let losses = mean(|losses| losses.metric);
+        let mut places = Vec::from_iter(0..C_GRID.len());
+        for values in [losses, mean(|losses| losses.tie_break)] {
+            let least = places.iter().map(|&place| values[place]).fold(f64::INFINITY, f64::min);
+            places.retain(|&place| values[place] <= least * (1.0 + TIED_LOSS));
+        }
         Curve {
             losses,
-            best_c: best.map_or(SoftSvm::default().c(), |place| C_GRID[place]),
+            best_c: places.first().map_or(SoftSvm::default().c(), |&place| C_GRID[place]),
             stopped: finished < self.folds(),
         }
     }

@@ -45,10 +45,13 @@ pub fn assert_optimal(data: &Dataset, c: f64) {
     assert!(fit.optimal && fit.gap <= 1e-6, "gap {} at C = {c}", fit.gap);
     let (primal, dual) = check::soft_margin(data, c, &fit.plane, &fit.dual);
     assert!(dual.is_finite(), "the weights are not feasible");
-    // The checker sums in another order, and C magnifies the difference.
+    // The checker sums in another order, and the price of a hinge magnifies the difference.
+    let price = c * (0..data.rows()).map(|row| data.weight(row)).fold(0.0, f64::max);
     let [size, mass] = [theory::radius(data), fit.dual.entries().iter().map(|entry| entry.1).sum()];
-    let scores =
-        1e-15 * (1.0 + fit.plane.bias.abs() + fit.plane.norm() * size) * c * data.features() as f64;
+    let scores = 1e-15
+        * (1.0 + fit.plane.bias.abs() + fit.plane.norm() * size)
+        * price
+        * data.features() as f64;
     assert!(
         (primal - fit.objective).abs() <= 1e-12 * primal + scores,
         "{primal} {}",
