@@ -32,7 +32,7 @@ impl Path<'_> {
         let mean = self.total() / rows as f64;
         for bound in &self.bounds {
             for (row, alpha) in alpha.iter_mut().enumerate() {
-                let (slack, typical) = (bound.slack[row], mean * self.shares[row]);
+                let (slack, typical) = (bound.slack[row], mean.min(problem.caps[row]));
                 // Near the margin, only if a step of coordinate descent would do the same.
                 let scale = if slack > OFF_MARGIN { typical } else { typical.min(1.0 / self.unit) };
                 if bound.distance[row] < slack * scale {

@@ -69,8 +69,6 @@ pub(super) struct Path<'a> {
     pub margins: Vec<f64>,
     /// The lower bound, and the upper one unless the margin is hard.
     pub bounds: Vec<Bound>,
-    /// Each row's share of μ, in proportion to its cap.
-    pub shares: Vec<f64>,
     /// ‖x‖² if every feature had the typical scale.
     pub unit: f64,
     /// The α that it started from, if a higher start is in reserve.
@@ -89,14 +87,12 @@ struct Step {
 impl<'a> Path<'a> {
     pub fn new(problem: &'a Problem<'a>, start: Option<Iterate>) -> Self {
         let (data, unit) = (problem.data, typical_squared_norm(problem.data));
-        let share = |cap: &f64| if problem.is_hard() { 1.0 } else { cap / problem.typical_cap };
         let mut path = Self {
             problem,
             system: System::new(problem),
             plane: Hyperplane::zero(0),
             margins: Vec::new(),
             bounds: Vec::new(),
-            shares: problem.caps.iter().map(share).collect(),
             unit,
             low_start: None,
         };
@@ -118,19 +114,19 @@ impl<'a> Path<'a> {
     /// at once. But high ones make conjugate gradients slow, so they are the second choice.
     pub fn restart_if_outgrown(&mut self) {
         let Some(low) = self.low_start else { return };
-        let rows = self.alpha().iter().zip(&self.shares);
-        if rows.filter(|&(alpha, share)| alpha / share > OUTGROWN * low).count() > OUTGROWN_ROWS {
+        if self.alpha().iter().filter(|&&alpha| alpha > OUTGROWN * low).count() > OUTGROWN_ROWS {
             self.low_start = None;
             self.start_at(HIGH_START / self.unit);
         }
     }
 
-    /// w = 0, and a typical α as given, or half-way to its cap if that is less.
+    /// w = 0, and each α as given, or half-way to its cap if that is less.
     fn start_at(&mut self, alpha: f64) {
-        let Problem { data, typical_cap, .. } = *self.problem;
+        let Problem { data, caps, .. } = *self.problem;
         (self.plane, self.margins) = (Hyperplane::zero(data.features()), vec![0.0; data.rows()]);
-        let alpha = alpha.min(0.5 * typical_cap);
-        self.centre(self.shares.iter().map(|share| share * alpha).collect(), FIRST_SLACK * alpha);
+        let alpha = Vec::from_iter(caps.iter().map(|cap| alpha.min(0.5 * cap)));
+        let mean = alpha.iter().sum::<f64>() / alpha.len() as f64;
+        self.centre(alpha, FIRST_SLACK * mean);
     }
 
     /// Moves a point inside the bounds, as far as its gap warrants. False if that is too large.
@@ -147,8 +143,7 @@ impl<'a> Path<'a> {
         let mu = gap.max(LEAST_WARM_GAP) * primal / alpha.len() as f64;
         for (row, alpha) in alpha.iter_mut().enumerate() {
             let (cap, surplus) = (problem.caps[row], self.margins[row] - 1.0);
-            let distance =
-                |slack: f64| (self.shares[row] * mu / slack.max((mu / mean).sqrt())).min(0.5 * cap);
+            let distance = |slack: f64| (mu / slack.max((mu / mean).sqrt())).min(0.5 * cap);
             *alpha = alpha.max(distance(surplus)).min(cap - distance(-surplus));
         }
         self.centre(alpha, mu);
@@ -158,8 +153,7 @@ impl<'a> Path<'a> {
     /// Takes these weights, with slacks that make each product μ.
     fn centre(&mut self, alpha: Vec<f64>, mu: f64) {
         let bound = |sign: f64, distance: Vec<f64>| {
-            let slack =
-                distance.iter().zip(&self.shares).map(|(distance, share)| mu * share / distance);
+            let slack = distance.iter().map(|distance| mu / distance);
             Bound { sign, slack: slack.collect(), distance }
         };
         let room =
@@ -227,8 +221,8 @@ impl<'a> Path<'a> {
         let centring = (predicted / complementarity).powi(3).min(1.0);
         let mu = centring * complementarity / (self.bounds.len() * theta.len()) as f64;
         for (targets, (bound, changes)) in targets.iter_mut().zip(sides()) {
-            let rows = self.shares.iter().zip(&predictor.direction.alpha).zip(changes);
-            *targets = rows.map(|((share, da), ds)| mu * share - bound.sign * da * ds).collect();
+            let rows = predictor.direction.alpha.iter().zip(changes);
+            *targets = rows.map(|(da, ds)| mu - bound.sign * da * ds).collect();
         }
         let step = self.newton_step(&targets, &q, &theta, Some(&predictor.direction), allowed);
         self.advance(&step)
@@ -279,8 +273,8 @@ impl<'a> Path<'a> {
     fn advance(&mut self, step: &Step) -> bool {
         let (problem, Step { direction, slack_changes, longest }) = (self.problem, step);
         let length = (TO_BOUNDARY * longest).min(1.0);
-        let is_finite =
-            direction.plane.is_finite() && dot(&direction.alpha, &self.shares).is_finite();
+        let is_finite = direction.plane.is_finite()
+            && sum_of([&direction.alpha], |[change]| change).is_finite();
         if !is_finite || length <= 0.0 || problem.watch.is_stopped() {
             return false;
         }
