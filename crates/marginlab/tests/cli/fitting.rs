@@ -208,7 +208,9 @@ fn a_time_limit_gives_the_best_so_far_and_says_so() {
     lab.run("generate --generator random-labels --rows 1500 --dimension 700 --out hard.parquet");
     let found = lab.json("inspect hard.parquet --time-limit 0");
     assert_eq!(json!([found["separable"], found["stopped"]]), json!([null, true]));
-    let fit = lab.json("fit hard.parquet --c cv --time-limit 0");
+    let tuned = lab.json("fit hard.parquet --c cv --time-limit 0");
+    assert_eq!(json!([tuned["status"], tuned["cv_curve"]["loss"][7]]), json!(["stopped", null]));
+    let fit = lab.json("fit hard.parquet --time-limit 0");
     assert!(
         fit["status"] == "stopped"
             && fit["gap"].as_f64().unwrap() > 1e-6
