@@ -26,6 +26,8 @@ pub(super) struct Series {
     /// Which of the measures its values are.
     pub measure: usize,
     pub in_panel: Vec<Group>,
+    /// In each panel, the values that no axis can show, which a fitted line must still allow for.
+    pub unplaced: Vec<Group>,
 }
 
 pub(super) struct Facets<'a> {
@@ -94,7 +96,8 @@ impl<'a> Facets<'a> {
         let (mut colours, mut unplaced) = (Vec::new(), 0);
         for mut candidate in candidates {
             let lost = candidate.group.0.extract_if(.., |&mut (row, value)| !has_place(row, value));
-            unplaced += lost.filter(|(_, value)| !value.is_nan()).count();
+            let lost = Group(lost.filter(|(_, value)| !value.is_nan()).collect());
+            unplaced += lost.0.len();
             if candidate.group.0.is_empty() {
                 continue;
             }
@@ -102,13 +105,22 @@ impl<'a> Facets<'a> {
             let variant = colours.iter().filter(|&&used| used == colour).count();
             let style = Style::new(colour, variant, colours.len());
             colours.push(colour);
-            let mut in_panel = vec![Group::default(); facets.titles.len()];
-            for part in candidate.group.split(facets.table, &panel_by) {
-                if let Some(&panel) = panel_of.get(&key(facets.table, &panel_by, part.row())) {
-                    in_panel[panel] = part;
+            let [in_panel, unplaced] = [&candidate.group, &lost].map(|group| {
+                let mut in_panel = vec![Group::default(); facets.titles.len()];
+                for part in group.split(facets.table, &panel_by) {
+                    if let Some(&panel) = panel_of.get(&key(facets.table, &panel_by, part.row())) {
+                        in_panel[panel] = part;
+                    }
                 }
-            }
-            facets.series.push(Series { label, style, measure: candidate.measure, in_panel });
+                in_panel
+            });
+            facets.series.push(Series {
+                label,
+                style,
+                measure: candidate.measure,
+                in_panel,
+                unplaced,
+            });
         }
         if unplaced > 0 {
             let why = if figure.log[..2].contains(&true) {

@@ -12,7 +12,7 @@ use super::guides::Guides;
 use super::legend::Key;
 use super::page::Page;
 use super::theme::{INK, Marker, Pen, Style, THICK, THIN, WHITE};
-use crate::tables::{Fit, Limit, Line, Query, Role, Tables};
+use crate::tables::{Fit, Group, Limit, Line, Query, Role, Tables};
 use marginlab_io::text::{count, grouped};
 
 pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
@@ -81,7 +81,8 @@ fn fit(figure: &Figure, facets: &Facets, page: &mut Page) -> Vec<(usize, Pen, [P
     let (mut lines, mut beside) = (Vec::new(), 0);
     for series in &facets.series {
         for (panel, group) in series.in_panel.iter().enumerate() {
-            let fit = facets.measures[series.measure].fit(group, &figure.x, log);
+            let group = Group([&group.0[..], &series.unplaced[panel].0].concat());
+            let fit = facets.measures[series.measure].fit(&group, &figure.x, log);
             let pen = series.style.pen;
             let remark = worded(&fit, log, group.values().count(), facets.noun);
             page.panels[panel].remarks.extend(remark.map(|remark| (remark, pen.colour)));
@@ -89,13 +90,13 @@ fn fit(figure: &Figure, facets: &Facets, page: &mut Page) -> Vec<(usize, Pen, [P
                 let height = |x: f64| through.1 + slope.value * (x - through.0);
                 let end = |x: f64| (unscaled(x, log[0]), unscaled(height(x), log[1]));
                 lines.push((panel, pen, [end(span.0), end(span.1)]));
-                beside += fit.beside_capped;
+                beside += fit.beside;
             }
         }
     }
     page.notes.extend((beside > 0).then(|| {
         format!(
-            "A line is fitted only where no run was capped, which also leaves out {} that ended.",
+            "A line is fitted only where no run was capped or at zero, which leaves out a further {}.",
             count(beside, facets.noun)
         )
     }));
@@ -106,8 +107,13 @@ fn fit(figure: &Figure, facets: &Facets, page: &mut Page) -> Vec<(usize, Pen, [P
 fn worded(fit: &Fit, log: [bool; 2], runs: usize, noun: &str) -> Option<String> {
     let (capped, runs) = (fit.tally.capped, count(runs, noun));
     let Some(Line { slope, .. }) = fit.line else {
-        return (capped > 0)
-            .then(|| format!("no slope: {} of {runs} hit the cap", grouped(capped)));
+        return match (capped, fit.zeros) {
+            (0, 0) => None,
+            (0, zeros) => {
+                Some(format!("no slope: {} of {runs} are not above zero", grouped(zeros)))
+            }
+            _ => Some(format!("no slope: {} of {runs} hit the cap", grouped(capped))),
+        };
     };
     let (before, estimate, after) = match log {
         [false, true] => ("factor", slope.map(f64::exp), " for each unit"),
@@ -116,7 +122,7 @@ fn worded(fit: &Fit, log: [bool; 2], runs: usize, noun: &str) -> Option<String> 
     };
     // An interval is not broken over two lines.
     let words = format!("{before} {}{after}", estimate.worded().replace(", ", ",\u{a0}"));
-    Some(match capped {
+    Some(match capped + fit.zeros {
         0 => words,
         _ => format!("{words}, from {} of {runs}", grouped(slope.count)),
     })

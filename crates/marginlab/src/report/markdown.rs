@@ -9,6 +9,8 @@ use marginlab_io::text::{self, count, grouped};
 
 /// So many findings make the answer at the top. The rest follow the figures.
 const HEADLINES: usize = 3;
+/// Of a difference between many pairs of settings, so many are at the top.
+const MAX_OPENING_PAIRS: usize = 5;
 const MAX_TABLE_ROWS: usize = 40;
 const MAX_STATEMENTS: usize = 100;
 /// A finding with more cases than this is better seen in a figure.
@@ -92,7 +94,8 @@ fn figure(number: usize, figure: &Rendered) -> Vec<String> {
 pub(super) struct Page<'a> {
     pub about: &'a About,
     pub tables: &'a Tables,
-    pub statements: &'a [Statement],
+    /// Those of each finding.
+    pub statements: &'a [Vec<Statement>],
     pub figures: &'a [Rendered],
     pub grid: &'a Grid<'a>,
 }
@@ -115,9 +118,20 @@ impl Page<'_> {
         blocks.join("\n\n").replace("\n\n\n", "\n\n") + "\n"
     }
 
+    /// Each statement, and whether it opens the report. A claim that is not confirmed always does.
+    fn placed(&self) -> impl Iterator<Item = (&Statement, bool)> {
+        self.statements.iter().enumerate().flat_map(|(finding, statements)| {
+            statements.iter().enumerate().map(move |(place, statement)| {
+                let has_failed =
+                    statement.check.as_ref().is_some_and(|check| check.objection.is_some());
+                (statement, has_failed || (finding < HEADLINES && place < MAX_OPENING_PAIRS))
+            })
+        })
+    }
+
     /// The first findings as one paragraph, and then the evidence for each claim among them.
     fn answer(&self) -> [String; 2] {
-        let first = || self.statements.iter().take(HEADLINES);
+        let first = || self.placed().filter(|placed| placed.1).map(|placed| placed.0);
         [Vec::from_iter(first().map(headline)), first().filter_map(evidence).collect()]
             .map(|lines| lines.join("\n"))
     }
@@ -125,19 +139,19 @@ impl Page<'_> {
     /// The findings that are not headlines, and the cases behind those that have several.
     fn details(&self) -> Vec<String> {
         let mut blocks = Vec::new();
-        for (place, statement) in self.statements.iter().enumerate() {
+        for (place, (statement, opens)) in self.placed().enumerate() {
             let has_table = (2..=MAX_CASES + 1).contains(&statement.table.len());
             let is_claim = statement.check.is_some();
-            if (place >= HEADLINES || has_table) && (place < MAX_STATEMENTS || is_claim) {
+            if (!opens || has_table) && (place < MAX_STATEMENTS || is_claim) {
                 blocks.push(headline(statement));
-                blocks.extend(if place < HEADLINES { None } else { evidence(statement) });
+                blocks.extend(if opens { None } else { evidence(statement) });
                 blocks.extend(has_table.then(|| table(&statement.table, FINDINGS_FILE)));
             }
         }
         if !blocks.is_empty() {
             blocks.insert(0, "## Findings in detail".to_owned());
         }
-        if self.statements.len() > MAX_STATEMENTS {
+        if self.placed().count() > MAX_STATEMENTS {
             blocks.push(format!("`{FINDINGS_FILE}` has the rest."));
         }
         blocks

@@ -91,7 +91,6 @@ pub fn report(about: &About, views: &Views, mut tables: Tables) -> Result<Report
         (CSV_FILE, export::csv(&grid)),
         (TEX_FILE, export::tex(&grid)),
     ];
-    let statements = Vec::from_iter(statements.into_iter().flatten());
     let page = markdown::Page {
         about,
         tables: &tables,
@@ -100,7 +99,7 @@ pub fn report(about: &About, views: &Views, mut tables: Tables) -> Result<Report
         grid: &grid,
     };
     let markdown = page.markdown();
-    let checks = statements.iter().filter_map(|statement| statement.check.as_ref());
+    let checks = statements.iter().flatten().filter_map(|statement| statement.check.as_ref());
     let of_figures = figures.iter().flat_map(|figure| figure.warnings.iter().cloned());
     let warnings = checks.filter_map(Check::warning).chain(of_figures).collect();
     let files = figures.into_iter().flat_map(|figure| figure.files);

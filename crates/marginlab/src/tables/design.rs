@@ -121,7 +121,7 @@ fn sources(table: &Table, family_of: &[u32]) -> Vec<Source> {
     families.into_iter().map(source).collect()
 }
 
-pub(super) fn agree(columns: &[&Column], a: usize, b: usize) -> bool {
+fn agree(columns: &[&Column], a: usize, b: usize) -> bool {
     columns.iter().all(|column| column.identity(a) == column.identity(b))
 }
 

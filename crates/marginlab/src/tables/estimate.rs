@@ -155,7 +155,11 @@ impl Estimate {
     pub fn worded(self) -> String {
         match (self.interval, self.place()) {
             (Some((low, high)), Some(place)) if self.limit == Limit::Measured => {
-                let [low, high] = [low, high].map(|end| to_place(end, place));
+                // An end that is far from the number needs only three digits of that distance.
+                let own = |end: f64| {
+                    ((end - self.value).abs().log10().floor() - 2.0).min(f64::from(f64::MAX_10_EXP))
+                };
+                let [low, high] = [low, high].map(|end| to_place(end, place.max(own(end) as i32)));
                 format!("{} [{low}, {high}]", self.brief())
             }
             _ => self.brief(),
@@ -257,7 +261,7 @@ mod tests {
         let cases = [
             (between(0.9512, 0.9281, 0.9743), "0.95 [0.93, 0.97]"),
             (between(-2.0831, -2.0972, -2.0690), "−2.083 [−2.097, −2.069]"),
-            (between(993.0, 212.0, 12_345.0), "990 [210, 12,350]"),
+            (between(993.0, 212.0, 12_345.0), "990 [210, 12,300]"),
             (between(22.0, 22.0, 26.0), "22 [22, 26]"),
             (between(0.0004, -0.031, 0.032), "0.00 [−0.03, 0.03]"),
             (between(0.31, 0.004, 0.62), "0.310 [0.004, 0.620]"),

@@ -6,7 +6,6 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::Table;
-use super::design::agree;
 
 /// Rows with their values. A value that is null is NaN.
 #[derive(Clone, Debug, Default)]
@@ -30,13 +29,20 @@ impl Group {
 
     /// One group for each combination of values in the columns `by`, in order. None is empty.
     pub fn split(&self, table: &Table, by: &[&str]) -> Vec<Self> {
+        // Folds differ by a row, which is no axis: a cell's first row gives the sizes of all.
+        let is_size = Vec::from_iter(by.iter().map(|name| ["rows", "test_rows"].contains(name)));
         let columns = Vec::from_iter(by.iter().map(|name| table.column(name)));
+        let key_of = |row: usize| {
+            columns.iter().zip(&is_size).map(move |(column, &is_size)| {
+                column.identity(if is_size { table.design().cell(row).row } else { row })
+            })
+        };
         let (mut groups, mut key) =
             (IndexMap::<Vec<u64>, Self, RandomState>::default(), Vec::new());
         // Tables come sorted by their grid, so runs of equal keys are long.
-        for run in self.0.chunk_by(|a, b| agree(&columns, a.0, b.0)) {
+        for run in self.0.chunk_by(|a, b| key_of(a.0).eq(key_of(b.0))) {
             key.clear();
-            key.extend(columns.iter().map(|column| column.identity(run[0].0)));
+            key.extend(key_of(run[0].0));
             match groups.get_mut(&key) {
                 Some(group) => group.0.extend_from_slice(run),
                 None => drop(groups.insert(key.clone(), Self(run.to_vec()))),

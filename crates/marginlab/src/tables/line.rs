@@ -22,10 +22,12 @@ pub struct Line {
 pub struct Fit {
     /// None unless the runs that remain differ in x.
     pub line: Option<Line>,
-    /// A run with no x, or that a log axis cannot show, counts as missing.
+    /// A run with no x counts as missing.
     pub tally: Tally,
-    /// The runs that were not capped, but lie where others were.
-    pub beside_capped: usize,
+    /// The runs at or below zero on a log axis.
+    pub zeros: usize,
+    /// The runs that are left out only for lying where others were capped, or had a y of zero.
+    pub beside: usize,
 }
 
 /// The count and the sums of x, y, x² and xy.
@@ -64,32 +66,37 @@ impl Measure<'_> {
     /// The line of a group's values against another column. `log` says which of x and y are taken
     /// as logarithms.
     ///
-    /// Dropping only the capped runs would keep the lucky ones beside them and flatten the line,
-    /// so it is fitted on the larger side of x that no capped run reaches.
+    /// Dropping only the capped runs, or those whose y has no logarithm, would keep a biased choice
+    /// of the runs beside them. So the line is fitted on the larger side of x that they do not reach.
     pub fn fit(&self, group: &Group, against: &str, log: [bool; 2]) -> Fit {
         let (column, quantity) = (self.table.column(against), self.table.quantity(against));
         let scaled = |value: f64, log: bool| if log { value.ln() } else { value };
-        let mut tally = self.tally(group);
-        let (mut points, mut capped) = (Vec::new(), (f64::INFINITY, f64::NEG_INFINITY));
+        let (mut tally, mut zeros) = (self.tally(group), 0);
+        let (mut points, mut hidden) = (Vec::new(), (f64::INFINITY, f64::NEG_INFINITY));
         for (row, value) in group.present() {
             let (x, y) = (scaled(column.number(row), log[0]), scaled(value, log[1]));
             let is_limit = self.limit(row) != Limit::Measured;
             if is_limit || self.is_cut(quantity, row) {
                 tally.capped += usize::from(!is_limit);
-                capped = (capped.0.min(x), capped.1.max(x));
+                hidden = (hidden.0.min(x), hidden.1.max(x));
             } else if x.is_finite() && y.is_finite() {
                 points.push(Point { row, x, y });
-            } else {
+            } else if column.number(row).is_nan() {
                 tally.missing += 1;
+            } else {
+                zeros += 1;
+                if x.is_finite() {
+                    hidden = (hidden.0.min(x), hidden.1.max(x));
+                }
             }
         }
         let [below, above] = [|x: f64, (low, _)| x < low, |x: f64, (_, high)| x > high].map(
             |side: fn(f64, (f64, f64)) -> bool| {
-                Vec::from_iter(points.iter().copied().filter(|point| side(point.x, capped)))
+                Vec::from_iter(points.iter().copied().filter(|point| side(point.x, hidden)))
             },
         );
         let kept = if below.len() >= above.len() { below } else { above };
-        Fit { line: self.line(&kept, log[1]), tally, beside_capped: points.len() - kept.len() }
+        Fit { line: self.line(&kept, log[1]), tally, zeros, beside: points.len() - kept.len() }
     }
 
     fn line(&self, points: &[Point], log_y: bool) -> Option<Line> {

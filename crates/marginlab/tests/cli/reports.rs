@@ -73,7 +73,7 @@ fn a_finding_prints_the_tables_own_number_and_keeps_settings_apart() {
     assert_contains(
         &report,
         &[
-            "from 10 to at least 20, with median at least 15",
+            "from at least 10 to at least 20, with median at least 15",
             "at least 10 for PLA (max\\_updates=10) and at least 20",
             "18 of 18 runs hit the cap",
         ],
@@ -256,7 +256,7 @@ fn capped_runs_confirm_no_upper_bound_and_give_no_slope() {
 fn a_finding_that_could_say_nothing_is_refused_before_the_work() {
     let estimate = "kind = 'estimate'\nof = 'updates'";
     let difference = "kind = 'paired-difference'\nof = 'updates'\nbetween";
-    let cases: [(String, &[&str]); 13] = [
+    let cases: [(String, &[&str]); 15] = [
         ("kind = 'estimate'\nof = 'test_accuracy'".into(), &["no test rows", "test_rows"]),
         (
             format!("{estimate}\nwhere = {{ margin = 0.2 }}"),
@@ -273,6 +273,11 @@ fn a_finding_that_could_say_nothing_is_refused_before_the_work() {
         (format!("{difference} = ['hard-svm', 'pla']"), &["does not apply to hard SVM"]),
         (format!("{difference} = ['PLA (order=cyclic)', 'PLA (order=cyclic)']"), &["with itself"]),
         ("kind = 'slope'\nof = 'updates'\nagainst = 'rows'".into(), &["rows has one value"]),
+        (format!("{estimate}\nwhere = {{ status = 'convergd' }}"), &["no status", "converged"]),
+        (
+            "kind = 'slope'\nof = 'updates'\nagainst = 'rho'\nstatistic = 'median'".into(),
+            &["not to medians"],
+        ),
         (format!("{estimate}\nclaim = 'Few.'"), &["needs an expect"]),
         (format!("{estimate}\nexpect = {{ at_most = 9 }}"), &["needs a claim"]),
         (format!("{estimate}\nclaim = 'Few.'\nexpect = {{}}"), &["expect needs"]),
@@ -317,4 +322,55 @@ fn the_summarys_files_keep_every_digit_and_users_text_as_text() {
             r"{[}5\%] \textbackslash{}input\{x\} a\_b \& -{}- &",
         ],
     );
+}
+
+#[test]
+fn zeros_bias_no_slope_in_a_finding_or_a_figure() {
+    let (lab, page) = report(
+        "trials = 30
+        data = { generator = 'square', rows = [30, 100, 300], test_rows = 20 }
+        algorithm = { kind = 'hard-svm' }
+        finding = { kind = 'slope', of = 'test_error', against = 'rows' }
+        figure = { kind = 'scatter', x = 'rows', y = 'test_error', fit = true, log_x = true, log_y = true, format = 'svg' }",
+    );
+    assert!(findings(&lab)[0]["estimate"].is_null());
+    assert_contains(&page, &["at or below zero"]);
+    assert_contains(&lab.text("results/e/figure-1.svg"), &["no slope"]);
+}
+
+#[test]
+fn the_opening_hides_no_case_and_no_claim_that_fails() {
+    let (_, page) = report(
+        "trials = 4
+        data = { generator = 'ball', rows = 60, margin = [0.2, 0.05], noise = [0, 0.3] }
+        algorithm = { kind = 'pla', max_updates = 5000 }
+        finding = [
+            { kind = 'slope', of = 'updates', against = 'margin', by = 'noise' },
+            { kind = 'range', of = 'rho' },
+            { kind = 'range', of = 'radius' },
+            { kind = 'agreement', of = 'updates', against = 'bound', where = { noise = 0, margin = 0.05 }, claim = 'Tight.', expect = { verdict = 'agrees' } },
+        ]",
+    );
+    assert_contains(
+        page.split_once("## Figures").unwrap().0,
+        &[
+            "Noise rate 0: the log–log slope",
+            "cannot be computed at noise rate 0.3",
+            "not confirmed:** “Tight.”",
+        ],
+    );
+}
+
+#[test]
+fn folds_of_unequal_size_are_one_case() {
+    let rows = (0..23).map(|row| format!("{},{}\n", row * 7 % 11, row % 2));
+    let lab = Lab::with("rows.csv", format!("x,y\n{}", String::from_iter(rows)));
+    lab.write(
+        "e.toml",
+        "data = { file = 'rows.csv', folds = 5 }
+        algorithm = { kind = 'soft-svm' }
+        finding = { kind = 'estimate', of = 'test_error', by = 'rows' }",
+    );
+    lab.run("sweep e.toml");
+    assert_eq!(findings(&lab)[0]["runs"], 5);
 }

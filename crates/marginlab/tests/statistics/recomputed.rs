@@ -152,7 +152,7 @@ fn a_slope_does_not_depend_on_the_cap() {
     for (cap, capped, beside) in [(1e9, 0, 0), (1000.0, 3, 2), (250.0, 8, 2)] {
         let found = fit(&runs(cap), "updates");
         assert!((found.line.unwrap().slope.value + 2.0).abs() < 1e-12);
-        assert_eq!((found.tally.capped, found.beside_capped), (capped, beside));
+        assert_eq!((found.tally.capped, found.beside), (capped, beside));
     }
     assert!(fit(&runs(60.0), "updates").line.is_none());
 }

@@ -76,6 +76,12 @@ impl FindingBlock {
         if let (Kind::Slope | Kind::Growth, Purpose::Plan, Some(against)) =
             (self.kind, scope.purpose, &self.against)
         {
+            if self.statistic == Statistic::Median {
+                return fault(
+                    against.span(),
+                    "a line is fitted to the runs themselves, not to medians\n  Remove statistic.",
+                );
+            }
             check_spread(&finding, &scope.tables[table], &rows, against.span())?;
         }
         finding.claim = self.claim(&finding, &rows, scope)?;

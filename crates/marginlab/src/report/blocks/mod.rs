@@ -15,8 +15,14 @@ pub(crate) use finding::FindingBlock;
 use super::{Summary, Views};
 use crate::figures::Figure;
 use crate::keys::{Checked, List, fault};
+use crate::learn::Status;
 use crate::tables::{self, Name, OTHERS, Query, Statistic, Tables, Value};
 use marginlab_io::text::{self, quoted};
+
+const STATUSES: [Status; 8] = {
+    use Status::*;
+    [Converged, Optimal, Completed, Capped, Inexact, NotSeparable, Stopped, Failed]
+};
 
 type Column = Spanned<String>;
 type Filter = IndexMap<Column, List<Value>>;
@@ -175,6 +181,16 @@ impl Scope<'_> {
                     }
                     Value::Text(text) if ["algorithm", "setting", "part"].contains(&&name[..]) => {
                         self.named(&[&name], text, value.span())?;
+                    }
+                    Value::Text(text) if name == "status" && self.purpose == Purpose::Plan => {
+                        let known = STATUSES.map(Status::name);
+                        if !known.contains(&text.as_str()) {
+                            let (text, known) = (quoted(text), text::list(known));
+                            return fault(
+                                value.span(),
+                                format!("there is no status {text}\n  They are {known}."),
+                            );
+                        }
                     }
                     Value::Number(_) | Value::Text(_) => {}
                 }

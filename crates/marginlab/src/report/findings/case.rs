@@ -15,6 +15,10 @@ pub(super) const ROUNDING: f64 = 1e-9;
 /// that is right should seldom be reported as wrong.
 const DISAGREEMENT_RATE: f64 = 0.01;
 
+/// The widest interval that can agree, as a share of the reference. Any two things agree within a
+/// wide enough one.
+const WIDEST_AGREEMENT: f64 = 0.5;
+
 /// What the cases of one measure have in common.
 #[derive(Debug)]
 pub(super) struct Context {
@@ -41,11 +45,15 @@ pub(super) struct Case {
     pub estimate: Option<Estimate>,
     pub verdict: Option<Verdict>,
     pub tally: Tally,
-    /// The runs that a line leaves out for lying where others were capped.
-    pub beside_capped: usize,
+    /// The runs that a line leaves out for having no logarithm.
+    pub zeros: usize,
+    /// Those that it leaves out for lying beside them, or beside capped runs.
+    pub beside: usize,
     pub extent: Option<Extent>,
     /// Whether the two things compared are the same in every run.
     pub is_equal: bool,
+    /// Whether an agreement's interval is narrow enough to have shown a large difference.
+    pub is_precise: bool,
 }
 
 /// How far the values of a range reach.
@@ -55,6 +63,8 @@ pub(super) struct Extent {
     pub seen: (f64, f64),
     /// The same, with a side left open if a cap hides it.
     pub possible: (f64, f64),
+    /// The least of the values' upper limits, and the greatest of their lower ones.
+    pub certain: (f64, f64),
     /// How many are below 1, and how many above.
     pub off_one: (usize, usize),
 }
@@ -137,9 +147,11 @@ impl Finding {
             estimate: None,
             verdict: None,
             tally: measure.tally(&group),
-            beside_capped: 0,
+            zeros: 0,
+            beside: 0,
             extent: None,
             is_equal: false,
+            is_precise: false,
         };
         match self.kind {
             Kind::Estimate => case.estimate = measure.estimate(&group, self.statistic),
@@ -150,7 +162,7 @@ impl Finding {
             Kind::Slope | Kind::Growth => {
                 let fit = measure.fit(&group, &self.against, [self.kind == Kind::Slope, true]);
                 case.estimate = fit.line.map(|line| line.slope);
-                (case.tally, case.beside_capped) = (fit.tally, fit.beside_capped);
+                (case.tally, case.zeros, case.beside) = (fit.tally, fit.zeros, fit.beside);
             }
             Kind::PairedDifference => {
                 case.estimate = measure.estimate(&group, self.statistic);
@@ -168,6 +180,11 @@ impl Finding {
                     (value - reference.number(row)).abs() <= ROUNDING * value.abs()
                 });
                 let excess = measure.excess(&group, &self.against, self.statistic);
+                let levels = group.present().map(|(row, _)| reference.number(row).abs());
+                let size = if measure.is_share() { Some(1.0) } else { Statistic::Mean.of(levels) };
+                let interval = excess.and_then(|excess| excess.interval).zip(size);
+                case.is_precise = interval
+                    .is_some_and(|((low, high), size)| high - low <= WIDEST_AGREEMENT * size);
                 let none = |excess: Estimate| Estimate { value: 0.0, p_value: 1.0, ..excess };
                 case.estimate = if case.is_equal { excess.map(none) } else { excess };
             }
@@ -182,6 +199,7 @@ fn extent(measure: &Measure, group: &Group) -> Option<Extent> {
     let possible = group.present().map(|(row, value)| measure.limit(row).open((value, value)));
     Some(Extent {
         seen: group.values().map(|value| (value, value)).reduce(hull)?,
+        certain: possible.clone().map(|(low, high)| (high, low)).reduce(hull)?,
         possible: possible.reduce(hull)?,
         off_one: (
             group.values().filter(|&ratio| ratio < 1.0 - ROUNDING).count(),

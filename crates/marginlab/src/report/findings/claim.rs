@@ -129,10 +129,7 @@ impl Expected {
             Self::Lower => case.verdict == Some(Verdict::Lower),
             Self::Equal => case.is_equal,
             Self::Agrees => {
-                let is_tested = case.estimate.is_some_and(|excess| {
-                    excess.limit == Limit::Measured && excess.interval.is_some()
-                });
-                case.is_equal || (is_tested && case.verdict == Some(Verdict::Undecided))
+                case.is_equal || (case.is_precise && case.verdict == Some(Verdict::Undecided))
             }
         }
     }

@@ -26,11 +26,19 @@ impl Writer<'_> {
             sides.push((sizes.len(), word, amount));
         }
         sides.sort_by_key(|side| std::cmp::Reverse(side.0));
+        let hidden = with(Verdict::Undecided)
+            .filter(|known| is_unmeasured(known.1) && !known.0.is_equal)
+            .count();
         let Some((most, word, amount)) = sides.first() else {
             let detail = match known {
                 [(case, estimate)] => {
                     format!(": the difference is {}", self.with_doubt(case, *estimate))
                 }
+                _ if (1..known.len()).contains(&hidden) => format!(
+                    " in {} of {}, and not measured well enough to tell in the rest",
+                    grouped(known.len() - hidden),
+                    count(known.len(), "case")
+                ),
                 _ => format!(" in any of {}", count(known.len(), "case")),
             };
             return if known.iter().all(|known| known.0.is_equal) {
@@ -54,9 +62,6 @@ impl Writer<'_> {
         if let Some((cases, word, amount)) = sides.get(1) {
             clause += &format!(", and a {word} one in {}, by {amount}", grouped(cases));
         }
-        let hidden = with(Verdict::Undecided)
-            .filter(|known| is_unmeasured(known.1) && !known.0.is_equal)
-            .count();
         for (cases, state) in [
             (with(Verdict::Undecided).count() - hidden, "too close to tell"),
             (hidden, "not measured well enough to tell"),
@@ -78,7 +83,7 @@ impl Writer<'_> {
         let doubt = match estimate.supported() {
             _ if estimate.limit == Limit::Unknown => String::new(),
             None if observations == 1 && runs > 1 => {
-                format!(", but those {} are one observation", count(runs, self.unit()))
+                format!(", from {} that are one observation", count(runs, self.unit()))
             }
             None if observations == 1 => ", in a single trial".to_owned(),
             None => format!(", and {} give no interval", count(observations, "observation")),

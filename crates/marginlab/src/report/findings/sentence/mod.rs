@@ -80,7 +80,15 @@ impl<'a> Writer<'a> {
         let found = match (case.estimate, case.extent) {
             (None, _) => "there is no value".to_owned(),
             (Some(median), Some(extent)) => format!("the values run {}", span(median, extent)),
-            (Some(estimate), None) => format!("the runs give {}", self.with_doubt(case, estimate)),
+            (Some(estimate), None) => {
+                let needs_range = self.finding.kind == Kind::Estimate && estimate.observations == 1;
+                let remedy = if needs_range {
+                    ". To check the runs themselves, use kind = \"range\""
+                } else {
+                    ""
+                };
+                format!("the runs give {}{remedy}", self.with_doubt(case, estimate))
+            }
         };
         let others = match others {
             0 => String::new(),
@@ -108,10 +116,15 @@ impl<'a> Writer<'a> {
     /// The clause as a sentence: what it is about, what is pooled, and what is left out.
     fn framed(self, clause: &str, cases: &[&Case]) -> String {
         let mut sentence = clause.to_owned();
-        if let Some(first) = cases.first() {
+        let (mut stated, mut unknown): (Vec<&Case>, Vec<&Case>) =
+            cases.iter().partition(|case| case.estimate.is_some());
+        if stated.is_empty() {
+            stated = std::mem::take(&mut unknown);
+        }
+        if let Some(first) = stated.first() {
             let fixed = first.context.fixed.iter().map(String::as_str);
             let scope =
-                self.table.describe(&Vec::from_iter(fixed.chain(self.common(cases))), first.row);
+                self.table.describe(&Vec::from_iter(fixed.chain(self.common(&stated))), first.row);
             if !scope.is_empty() {
                 sentence = format!("{scope}: {sentence}");
             }
@@ -122,14 +135,30 @@ impl<'a> Writer<'a> {
         }
         let tally: Tally = cases.iter().map(|case| case.tally).sum();
         let mut remarks = tally.remarks(self.unit());
-        if let (1.., Kind::Slope | Kind::Growth) = (tally.capped, self.finding.kind) {
-            remarks[0] += &match cases.iter().map(|case| case.beside_capped).sum() {
-                0usize => " and are left out".to_owned(),
-                beside => format!(" and are left out, with the {} beside them", grouped(beside)),
-            };
+        let [zeros, beside] = [|case: &Case| case.zeros, |case: &Case| case.beside]
+            .map(|of: fn(&Case) -> usize| cases.iter().map(|case| of(case)).sum::<usize>());
+        if zeros > 0 {
+            remarks.push(format!(
+                "a log axis cannot hold the {} at or below zero",
+                count(zeros, self.unit())
+            ));
         }
-        let remarks =
-            if remarks.is_empty() { String::new() } else { format!(" {}.", remarks.join("; ")) };
+        if beside > 0 {
+            remarks.push(format!("the line also leaves out the {} beside them", grouped(beside)));
+        }
+        sentence += &match unknown[..] {
+            [] => String::new(),
+            [only] => format!(
+                ". It cannot be computed{}",
+                self.place(&[only], &self.common(cases), self.has_one_pair)
+            ),
+            _ => format!(". It cannot be computed in {}", count(unknown.len(), "other case")),
+        };
+        let remarks = if remarks.is_empty() {
+            String::new()
+        } else {
+            format!(" {}.", text::capitalised(&remarks.join("; ")))
+        };
         text::capitalised(&format!("{sentence}.{remarks}"))
     }
 

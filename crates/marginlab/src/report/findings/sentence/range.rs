@@ -20,7 +20,8 @@ impl Writer<'_> {
             [low, high] if low == high => format!("median {low}"),
             [low, high] => format!("medians from {low} to {high}"),
         };
-        let ends = ends(seen, possible);
+        let certain = extents().map(|extent| extent.certain).reduce(hull).unwrap_or_default();
+        let ends = ends(Extent { seen, possible, certain, off_one: (below, above) });
         let Some(over) = &self.finding.query.over else {
             return format!(
                 "in {runs}, {} runs {ends}, with {medians}",
@@ -53,21 +54,24 @@ fn descriptive(value: f64, limit: Limit) -> String {
     Estimate { limit, ..Estimate::bare(value, 1) }.brief()
 }
 
-fn ends(seen: (f64, f64), possible: (f64, f64)) -> String {
-    let end = |seen: f64, possible: f64, limit| {
-        descriptive(seen, if possible.is_finite() { Limit::Measured } else { limit })
+fn ends(Extent { seen, possible, certain, .. }: Extent) -> String {
+    let end = |seen: f64, possible: f64, certain: f64, [outwards, inwards]: [Limit; 2]| {
+        let limit = if possible.is_infinite() {
+            outwards
+        } else if certain != seen {
+            inwards
+        } else {
+            Limit::Measured
+        };
+        descriptive(seen, limit)
     };
     format!(
         "from {} to {}",
-        end(seen.0, possible.0, Limit::AtMost),
-        end(seen.1, possible.1, Limit::AtLeast)
+        end(seen.0, possible.0, certain.0, [Limit::AtMost, Limit::AtLeast]),
+        end(seen.1, possible.1, certain.1, [Limit::AtLeast, Limit::AtMost])
     )
 }
 
 pub(super) fn span(median: Estimate, extent: Extent) -> String {
-    format!(
-        "{}, with median {}",
-        ends(extent.seen, extent.possible),
-        descriptive(median.value, median.limit)
-    )
+    format!("{}, with median {}", ends(extent), descriptive(median.value, median.limit))
 }
