@@ -120,6 +120,7 @@ fn worded(fit: &Fit, log: [bool; 2], runs: usize, noun: &str) -> Option<String> 
         [true, false] => ("change", slope.map(|slope| slope * LN_10), " for each factor of 10"),
         [false, false] | [true, true] => ("slope", slope, ""),
     };
+    let before = if fit.is_of_means { format!("means' {before}") } else { before.to_owned() };
     // An interval is not broken over two lines.
     let words = format!("{before} {}{after}", estimate.worded().replace(", ", ",\u{a0}"));
     Some(match capped + fit.zeros {

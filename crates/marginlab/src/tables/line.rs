@@ -1,5 +1,7 @@
 //! Least-squares lines, which never pass through a capped count.
 
+use foldhash::HashMap;
+
 use super::intervals::{ROUNDING, Sampling};
 use super::{Estimate, Group, Limit, Measure, Tally};
 
@@ -24,7 +26,9 @@ pub struct Fit {
     pub line: Option<Line>,
     /// A run with no x counts as missing.
     pub tally: Tally,
-    /// The runs at or below zero on a log axis.
+    /// Whether it runs through the mean at each x, because some runs have a y with no logarithm.
+    pub is_of_means: bool,
+    /// The runs left out for an x, or a mean y, at or below zero on a log axis.
     pub zeros: usize,
     /// The runs that are left out only for lying where others were capped, or had a y of zero.
     pub beside: usize,
@@ -60,6 +64,8 @@ struct Point {
     row: usize,
     x: f64,
     y: f64,
+    /// How much y changes with the value.
+    scale: f64,
 }
 
 impl Measure<'_> {
@@ -68,19 +74,39 @@ impl Measure<'_> {
     ///
     /// Dropping only the capped runs, or those whose y has no logarithm, would keep a biased choice
     /// of the runs beside them. So the line is fitted on the larger side of x that they do not reach.
+    /// A y of zero is no obstacle where the mean at its x is above zero: the line then fits the means.
     pub fn fit(&self, group: &Group, against: &str, log: [bool; 2]) -> Fit {
         let (column, quantity) = (self.table.column(against), self.table.quantity(against));
         let scaled = |value: f64, log: bool| if log { value.ln() } else { value };
         let (mut tally, mut zeros) = (self.tally(group), 0);
         let (mut points, mut hidden) = (Vec::new(), (f64::INFINITY, f64::NEG_INFINITY));
+        let mut totals = HashMap::<u64, (f64, f64)>::default();
+        if log[1]
+            && group
+                .present()
+                .any(|(row, y)| y <= 0.0 && scaled(column.number(row), log[0]).is_finite())
+        {
+            for (row, value) in group.present() {
+                let (sum, count) = totals.entry(column.identity(row)).or_default();
+                (*sum, *count) = (*sum + value, *count + 1.0);
+            }
+        }
+        let is_of_means = totals.values().any(|&(_, count)| count > 1.0);
         for (row, value) in group.present() {
-            let (x, y) = (scaled(column.number(row), log[0]), scaled(value, log[1]));
+            // On the tangent of the logarithm at their mean, the runs of one x average to its logarithm.
+            let centre =
+                totals.get(&column.identity(row)).map_or(value, |(sum, count)| sum / count);
+            let scale = if log[1] { 1.0 / centre } else { 1.0 };
+            let (x, y) = (
+                scaled(column.number(row), log[0]),
+                scaled(centre, log[1]) + scale * (value - centre),
+            );
             let is_limit = self.limit(row) != Limit::Measured;
             if is_limit || self.is_cut(quantity, row) {
                 tally.capped += usize::from(!is_limit);
                 hidden = (hidden.0.min(x), hidden.1.max(x));
             } else if x.is_finite() && y.is_finite() {
-                points.push(Point { row, x, y });
+                points.push(Point { row, x, y, scale });
             } else if column.number(row).is_nan() {
                 tally.missing += 1;
             } else {
@@ -96,7 +122,13 @@ impl Measure<'_> {
             },
         );
         let kept = if below.len() >= above.len() { below } else { above };
-        Fit { line: self.line(&kept, log[1]), tally, zeros, beside: points.len() - kept.len() }
+        Fit {
+            line: self.line(&kept, log[1]),
+            tally,
+            is_of_means,
+            zeros,
+            beside: points.len() - kept.len(),
+        }
     }
 
     fn line(&self, points: &[Point], log_y: bool) -> Option<Line> {
@@ -126,7 +158,7 @@ impl Measure<'_> {
         // Where one end of a line scatters most, that end alone decides the variance.
         between.freedom = f64::midpoint(between.freedom, 1.0);
         let file_noise = points.iter().map(|point| {
-            let noise = self.file_noise(point.row) / if log_y { point.y.exp() } else { 1.0 };
+            let noise = self.file_noise(point.row) * point.scale;
             noise * (point.x - x0).abs() / all.spread()
         });
         let span = points.iter().fold((x0, x0), |(low, high), at| (low.min(at.x), high.max(at.x)));

@@ -2,7 +2,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::common::{Lab, assert_contains, numbers, repository};
+use crate::common::{Lab, assert_close, assert_contains, numbers, repository};
 use crate::experiments::SMALL;
 
 /// Sweeps the experiment, and returns its report.
@@ -327,15 +327,19 @@ fn the_summarys_files_keep_every_digit_and_users_text_as_text() {
 #[test]
 fn zeros_bias_no_slope_in_a_finding_or_a_figure() {
     let (lab, page) = report(
-        "trials = 30
-        data = { generator = 'square', rows = [30, 100, 300], test_rows = 20 }
+        "trials = 60
+        data = { generator = 'square', rows = [10, 100], test_rows = 50 }
         algorithm = { kind = 'hard-svm' }
         finding = { kind = 'slope', of = 'test_error', against = 'rows' }
         figure = { kind = 'scatter', x = 'rows', y = 'test_error', fit = true, log_x = true, log_y = true, format = 'svg' }",
     );
-    assert!(findings(&lab)[0]["estimate"].is_null());
-    assert_contains(&page, &["at or below zero"]);
-    assert_contains(&lab.text("results/e/figure-1.svg"), &["no slope"]);
+    // Between two values of x, the line passes through both means.
+    let errors = numbers(&lab.runs("results/e"), "test_error");
+    let [few, many] = [&errors[..60], &errors[60..]].map(|cell| cell.iter().sum::<f64>());
+    assert!(errors.contains(&0.0));
+    assert_close(&findings(&lab)[0]["estimate"], (many / few).log10(), 1e-9);
+    assert_contains(&page, &["fitted to the means"]);
+    assert_contains(&lab.text("results/e/figure-1.svg"), &["means"]);
 }
 
 #[test]

@@ -115,6 +115,20 @@ fn slopes_with_unequal_scatter_and_a_cap() {
     assert_found(|rng| slope(rng, 0.25, 1e9));
 }
 
+/// Errors on 100 test rows, which are often zero at the far end.
+#[test]
+fn slopes_through_zeros() {
+    assert_covers(-1.0, |rng| {
+        let run = |sample: usize| {
+            let x = 3f64.powi((sample % 4) as i32);
+            let chance = rng.random_range(0.0..0.4) / x;
+            Run::generated(sample, (0..100).filter(|_| rng.random_bool(chance)).count() as f64)
+                .at(x)
+        };
+        fit(&Vec::from_iter((0..120).map(run)), "value").line.unwrap().slope
+    });
+}
+
 /// A file of 120 rows, each of which is an error or not. A split measures their share. This is the
 /// hardest case: all the luck is the file's, and none the learner's.
 struct File(Vec<f64>);

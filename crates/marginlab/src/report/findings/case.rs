@@ -45,6 +45,8 @@ pub(super) struct Case {
     pub estimate: Option<Estimate>,
     pub verdict: Option<Verdict>,
     pub tally: Tally,
+    /// Whether a line runs through the means, because some runs are zero.
+    pub is_of_means: bool,
     /// The runs that a line leaves out for having no logarithm.
     pub zeros: usize,
     /// Those that it leaves out for lying beside them, or beside capped runs.
@@ -147,6 +149,7 @@ impl Finding {
             estimate: None,
             verdict: None,
             tally: measure.tally(&group),
+            is_of_means: false,
             zeros: 0,
             beside: 0,
             extent: None,
@@ -162,6 +165,7 @@ impl Finding {
             Kind::Slope | Kind::Growth => {
                 let fit = measure.fit(&group, &self.against, [self.kind == Kind::Slope, true]);
                 case.estimate = fit.line.map(|line| line.slope);
+                case.is_of_means = fit.is_of_means && fit.line.is_some();
                 (case.tally, case.zeros, case.beside) = (fit.tally, fit.zeros, fit.beside);
             }
             Kind::PairedDifference => {

@@ -137,6 +137,9 @@ impl<'a> Writer<'a> {
         let mut remarks = tally.remarks(self.unit());
         let [zeros, beside] = [|case: &Case| case.zeros, |case: &Case| case.beside]
             .map(|of: fn(&Case) -> usize| cases.iter().map(|case| of(case)).sum::<usize>());
+        if cases.iter().any(|case| case.is_of_means) {
+            remarks.push("where some runs are zero, the line is fitted to the means".to_owned());
+        }
         if zeros > 0 {
             remarks.push(format!(
                 "a log axis cannot hold the {} at or below zero",
