@@ -21,6 +21,9 @@ pub(super) use problem::{Iterate, Outcome, Problem, relative_gap};
 
 /// Speed only. Newton's method may take so many times the interior-point method's expected work.
 const NEWTON_PATIENCE: f64 = 3.0;
+/// Speed only. The same from [`MANY_FEATURES`], where that work is easier to foresee.
+const LARGE_NEWTON_PATIENCE: f64 = 1.3;
+const MANY_FEATURES: usize = 500;
 /// Speed only. Beyond this gap, tall data gets a better start from a subsample.
 const NO_START: f64 = 0.1;
 /// Speed only. The width of a band is estimated from about so many of the margins in it.
@@ -61,7 +64,9 @@ fn second_order(problem: &Problem, start: Option<Iterate>, tolerance: f64) -> It
     {
         return interior::solve(problem, start, tolerance);
     }
-    let allowed = (NEWTON_PATIENCE * interior::expected_work(problem.data)) as usize;
+    let is_large = problem.data.features() >= MANY_FEATURES;
+    let patience = if is_large { LARGE_NEWTON_PATIENCE } else { NEWTON_PATIENCE };
+    let allowed = (patience * interior::expected_work(problem.data)) as usize;
     let limited = Problem { deadline: problem.watch.work().saturating_add(allowed), ..*problem };
     let found = if working_set::pays(problem.data) {
         working_set::solve(&limited, start, tolerance)
