@@ -25,6 +25,18 @@ pub enum Status {
 }
 
 impl Status {
+    /// All of them.
+    pub const ALL: [Self; 8] = [
+        Self::Converged,
+        Self::Optimal,
+        Self::Completed,
+        Self::Capped,
+        Self::Inexact,
+        Self::NotSeparable,
+        Self::Stopped,
+        Self::Failed,
+    ];
+
     /// Its name in tables.
     pub fn name(self) -> &'static str {
         match self {

@@ -19,11 +19,6 @@ use crate::learn::Status;
 use crate::tables::{self, Name, OTHERS, Query, Statistic, Tables, Value};
 use marginlab_io::text::{self, quoted};
 
-const STATUSES: [Status; 8] = {
-    use Status::*;
-    [Converged, Optimal, Completed, Capped, Inexact, NotSeparable, Stopped, Failed]
-};
-
 type Column = Spanned<String>;
 type Filter = IndexMap<Column, List<Value>>;
 
@@ -183,7 +178,7 @@ impl Scope<'_> {
                         self.named(&[&name], text, value.span())?;
                     }
                     Value::Text(text) if name == "status" && self.purpose == Purpose::Plan => {
-                        let known = STATUSES.map(Status::name);
+                        let known = Status::ALL.map(Status::name);
                         if !known.contains(&text.as_str()) {
                             let (text, known) = (quoted(text), text::list(known));
                             return fault(
