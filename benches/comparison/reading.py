@@ -55,8 +55,14 @@ def _read(file: Path, readers: Readers, cores: int, limit: float) -> Result:
     seconds, found = ours(read, cores)
 
     def agrees(table: Any) -> bool:  # noqa: ANN401
-        x = table if sparse.issparse(table) else table.to_numpy()[:, :-1]
-        same = x.shape[0] == found["rows"] and np.isclose(abs(x).sum(), found["sum"], rtol=1e-9)
+        x, categories = table, 0
+        if not sparse.issparse(table):
+            cells = table.to_numpy()[:, :-1]
+            is_text = np.array([isinstance(cell, str) for cell in cells[0]])
+            x, categories = cells[:, ~is_text], is_text.sum()
+        # marginlab makes a 1 of each category.
+        total = abs(x).sum() + categories * x.shape[0]
+        same = x.shape[0] == found["rows"] and np.isclose(total, found["sum"], rtol=1e-9)
         assert same, "the values differ"
         return True
 
@@ -64,11 +70,13 @@ def _read(file: Path, readers: Readers, cores: int, limit: float) -> Result:
     return Result(seconds, race(peers, limit, cores))
 
 
-def _write_csv(file: Path, x: NDArray[Any], decimals: int | None) -> None:
+def _write_csv(file: Path, x: NDArray[Any], decimals: int | None, categories: int) -> None:
     import polars
 
-    frame = polars.DataFrame(x).with_columns(label=np.arange(len(x)) % 2)
-    frame.write_csv(file, float_precision=decimals)
+    rng, towns = np.random.default_rng(0), ["Aberdeen", "Bath", "Cork", "Newark, NJ", "Ulm", "Zaragoza"]
+    texts = {f"town {place}": rng.choice(towns, len(x)) for place in range(categories)}
+    frame = polars.DataFrame(x).hstack(polars.DataFrame(texts | {"label": np.arange(len(x)) % 2}))
+    frame.write_csv(file, float_precision=decimals, quote_style="non_numeric")
 
 
 def reading(setup: Setup) -> Iterator[Contest]:
@@ -76,13 +84,14 @@ def reading(setup: Setup) -> Iterator[Contest]:
     rng, limit = setup.rng("reading"), 3 * setup.limit
     pixels = np.tile((255 * cases.mnist(setup)[0]).round().astype(np.uint8), (4, 1))
     file = setup.scratch / "rows.csv"
-    tables: list[tuple[str, NDArray[Any], int | None]] = [
-        ("17 digits", rng.normal(size=(setup.size(250_000), 20)), None),
-        ("6 digits", rng.normal(size=(setup.size(500_000), 20)), 5),
-        ("MNIST's pixels", pixels, None),
+    tables: list[tuple[str, NDArray[Any], int | None, int]] = [
+        ("17 digits", rng.normal(size=(setup.size(250_000), 20)), None, 0),
+        ("6 digits", rng.normal(size=(setup.size(500_000), 20)), 5, 0),
+        ("MNIST's pixels", pixels, None, 0),
+        ("numbers and quoted text", rng.normal(size=(setup.size(400_000), 6)), 3, 3),
     ]
-    for kind, x, decimals in tables:
-        apart(partial(_write_csv, file, x, decimals))
+    for kind, x, decimals, categories in tables:
+        apart(partial(_write_csv, file, x, decimals, categories))
         name = f"{kind}, {file.stat().st_size / 1e6:.0f} MB"
         yield "csv", name, partial(_read, file, CSV, 1, limit)
         yield "csv-all-cores", name, partial(_read, file, CSV, CORES, limit)
