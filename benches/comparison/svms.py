@@ -19,8 +19,9 @@ PEERS_GAP = 1e-4
 PRICES = (0.01, 1.0, 100.0)
 # Snap ML's tolerance is on the change in the weights, so its settings are counts of passes.
 SNAP_PASSES = (2, 3, 4, 6, 8, 11, 16, 23, 32, 45, *(2**power for power in range(6, 24)))
-# Clarabel needs several times the limit for more stored values than this.
-CLARABEL_VALUES = 2_000_000
+# With more stored values than this, Clarabel needs several times the limit. So does LIBSVM for a
+# soft margin, which has many support vectors.
+MANY_VALUES = 2_000_000
 
 
 def ladder(solve: Callable[[float], Any], loosest: float = 1.0) -> list[Attempt]:
@@ -69,10 +70,13 @@ def descents(case: Case, c: float) -> dict[str, list[Attempt]]:
     return peers
 
 
+def _is_large(case: Case) -> bool:
+    return bool((case.x.nnz if sparse.issparse(case.x) else np.count_nonzero(case.x)) > MANY_VALUES)
+
+
 def _clarabel(case: Case, c: float | None, agrees: Callable[[Any], bool]) -> dict[str, Peer]:
     attempts: list[Attempt] = [partial(rivals.conic, case, c, 10.0**-power) for power in (3, 4, 5, 6, 8, 10)]
-    stored = case.x.nnz if sparse.issparse(case.x) else np.count_nonzero(case.x)
-    return {"Clarabel": (attempts, agrees)} if stored <= CLARABEL_VALUES else {}
+    return {} if _is_large(case) else {"Clarabel": (attempts, agrees)}
 
 
 def _soft(case: Case, c: float, limit: float, clarabel_first: bool) -> Result:
@@ -86,7 +90,8 @@ def _soft(case: Case, c: float, limit: float, clarabel_first: bool) -> Result:
     peers: dict[str, Peer] = {name: (attempts, penalised) for name, attempts in descents(case, c).items()}
     # The likely winner goes first, which shortens the wait for the others.
     peers = clarabel | peers if clarabel_first else peers | clarabel
-    peers["LIBSVM"] = (ladder(partial(rivals.libsvm, case, c)), free)
+    if not _is_large(case):
+        peers["LIBSVM"] = (ladder(partial(rivals.libsvm, case, c)), free)
     return Result(seconds, race(peers, patience(seconds, limit)), loose)
 
 
