@@ -5,32 +5,84 @@ use std::io;
 use anyhow::{Result, ensure};
 use marginlab_core::{Label, Matrix};
 use numpy::prelude::*;
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArray};
 use pyo3::prelude::*;
 
-/// The package's `Rows`: all values in one array, with a pattern if they are sparse.
+/// The package's `Rows`.
+pub enum Rows<'py> {
+    Dense(PyReadonlyArray2<'py, f64>),
+    Sparse(SparseRows<'py>),
+}
+
 #[derive(FromPyObject)]
-pub struct Rows<'py> {
+pub struct SparseRows<'py> {
     shape: (usize, usize),
     values: PyReadonlyArray1<'py, f64>,
-    pattern: Option<(PyReadonlyArray1<'py, usize>, PyReadonlyArray1<'py, u32>)>,
+    starts: PyReadonlyArray1<'py, usize>,
+    indices: PyReadonlyArray1<'py, u32>,
+}
+
+impl<'py> FromPyObject<'_, 'py> for Rows<'py> {
+    type Error = PyErr;
+
+    fn extract(rows: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        Ok(match rows.is_instance_of::<PyUntypedArray>() {
+            true => Self::Dense(rows.extract()?),
+            false => Self::Sparse(rows.extract()?),
+        })
+    }
 }
 
 impl Rows<'_> {
-    /// What checks the rows and borrows them as a matrix. That reads every value, so it is left to
-    /// be called once the GIL is released.
-    pub fn borrow<'a>(&'a self) -> PyResult<impl FnOnce() -> Result<Matrix<'a>> + Send + use<'a>> {
-        let ((rows, features), values) = (self.shape, self.values.as_slice()?);
-        let pattern = match &self.pattern {
-            Some((starts, indices)) => Some((starts.as_slice()?, indices.as_slice()?)),
-            None => None,
-        };
-        Ok(move || {
-            Ok(match pattern {
-                Some((starts, indices)) => Matrix::sparse(features, starts, indices, values)?,
-                None => Matrix::dense(rows, features, values)?,
-            })
+    /// The rows, for use once the GIL is released.
+    pub fn unchecked(&self) -> PyResult<Unchecked<'_>> {
+        Ok(match self {
+            Self::Dense(values) => {
+                let (rows, features) = (values.shape()[0], values.shape()[1]);
+                Unchecked { rows, features, values: values.as_slice()?, pattern: None }
+            }
+            &Self::Sparse(SparseRows {
+                shape: (rows, features),
+                ref values,
+                ref starts,
+                ref indices,
+            }) => {
+                let pattern = Some((starts.as_slice()?, indices.as_slice()?));
+                Unchecked { rows, features, values: values.as_slice()?, pattern }
+            }
         })
+    }
+}
+
+/// Borrowed rows, none of whose values has been read.
+#[derive(Clone, Copy)]
+pub struct Unchecked<'a> {
+    pub rows: usize,
+    features: usize,
+    values: &'a [f64],
+    pattern: Option<(&'a [usize], &'a [u32])>,
+}
+
+impl<'a> Unchecked<'a> {
+    /// Speed only. So many values stay in the cache between their check and their use.
+    const VALUES_IN_PIECE: usize = 1 << 14;
+
+    /// Reads every value.
+    pub fn check(self) -> Result<Matrix<'a>> {
+        Ok(match self.pattern {
+            Some((starts, indices)) => Matrix::sparse(self.features, starts, indices, self.values)?,
+            None => Matrix::dense(self.rows, self.features, self.values)?,
+        })
+    }
+
+    /// The rows, a few at a time if they are dense.
+    pub fn pieces(self) -> Vec<Self> {
+        if self.pattern.is_some() || self.values.is_empty() {
+            return vec![self];
+        }
+        let length = Self::VALUES_IN_PIECE.next_multiple_of(self.features);
+        let piece = |values: &'a [f64]| Self { rows: values.len() / self.features, values, ..self };
+        self.values.chunks(length).map(piece).collect()
     }
 }
 

@@ -3,9 +3,12 @@
 
 mod arrays;
 mod caller;
+mod fitted;
 mod lab;
+mod labels;
 mod learn;
 mod own;
+mod scores;
 mod values;
 
 use pyo3::prelude::*;
@@ -15,7 +18,11 @@ mod _marginlab {
     #[pymodule_export]
     use crate::lab::{generate, reserved_keys, run, sweep};
     #[pymodule_export]
-    use crate::learn::{inspect, predict, scores, train};
+    use crate::labels::two_classes;
+    #[pymodule_export]
+    use crate::learn::{inspect, train};
+    #[pymodule_export]
+    use crate::scores::{predict, scores};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -163,7 +163,7 @@ impl Generator for Own {
             let (matrix, positives) = self.caller.ask(move |py| {
                 let drawn = draw.bind(py).call1((keys, seed, count))?;
                 let (rows, positives): (Rows, PyReadonlyArray1<bool>) = drawn.extract()?;
-                let matrix = rows.borrow()?().map_err(exception)?.into_owned();
+                let matrix = rows.unchecked()?.check().map_err(exception)?.into_owned();
                 Ok((matrix, positives.to_vec()?))
             })?;
             let (rows, labels) = (matrix.rows(), positives.len());

@@ -6,14 +6,35 @@ use std::io;
 use marginlab::keys::Value;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyFloat, PyInt, PyString};
 
-/// A [`Value`] as Python has it. A `bool` is an `int` too, so it comes first.
-#[derive(Clone, FromPyObject, IntoPyObject)]
+/// A [`Value`] as Python has it.
+#[derive(Clone, IntoPyObject)]
 pub enum Plain {
     Flag(bool),
     Whole(i64),
     Number(f64),
     Word(String),
+}
+
+/// Not derived, since each variant that a derived one tries in vain costs a microsecond.
+impl FromPyObject<'_, '_> for Plain {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<PyAny>) -> PyResult<Self> {
+        let number = |_| value.extract().map(Self::Number);
+        let whole = || value.extract().map(Self::Whole).or_else(number);
+        if value.is_instance_of::<PyString>() {
+            value.extract().map(Self::Word)
+        } else if value.is_instance_of::<PyFloat>() {
+            value.extract().map(Self::Number)
+        } else if value.is_instance_of::<PyInt>() && !value.is_instance_of::<PyBool>() {
+            whole()
+        } else {
+            // Python's flags, or any of NumPy's scalars.
+            value.extract().map(Self::Flag).or_else(|_| whole())
+        }
+    }
 }
 
 /// Keys with their values.

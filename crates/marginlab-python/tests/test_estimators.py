@@ -219,3 +219,34 @@ def test_the_error_of_a_hard_margin_proves_the_overlap(classes, blobs):
 def test_bad_input_is_a_value_error(estimator, changes, message):
     with pytest.raises(ValueError, match=message):
         clone(estimator).fit(**{"X": [[0], [1], [2]], "y": [0, 1, 1]} | changes)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_many_rows_are_scored_and_checked_as_one_table(classes, blobs):
+    X, y = blobs(classes, rows=30_000)
+    model = AveragedPerceptron().fit(X, y)
+    X[:20_000] *= 1e-200
+    expected = (X @ model.coef_.T + model.intercept_).squeeze()
+    for rows in (slice(None), slice(20_000, None)):
+        assert_allclose(model.decision_function(X[rows]), expected[rows], atol=1e-9)
+    X[29_000, 1] = np.inf
+    with pytest.raises(ValueError, match="row 29,?000, feature 1"):
+        model.predict(X)
+
+
+@pytest.mark.parametrize("dtype", ["f8", ">f8", "f4", "i8", "i4", "i2", "i1", "u1", "?"])
+@pytest.mark.parametrize("labels", [[1, 0, 0, 1], [0, 1, 1, 2]])
+def test_numbers_of_any_type_are_labels(dtype, labels):
+    y = np.array(labels, dtype)
+    for given in (y, np.repeat(y, 2)[::2]):
+        model = Perceptron().fit(np.eye(4), given)
+        assert_array_equal(model.classes_, np.unique(y))
+        assert_array_equal(model.predict(np.eye(4)), y)
+
+
+def test_numpy_scalars_are_parameters(blobs):
+    X, y = blobs()
+    plain = {"order": "shuffled", "max_updates": 7, "lift": 0.5, "textbook": True}
+    scalars = {"order": np.str_("shuffled"), "max_updates": np.int8(7), "lift": np.float32(0.5)}
+    found = Pocket(**scalars, textbook=np.True_).fit(X, y)
+    assert_array_equal(found.coef_, Pocket(**plain).fit(X, y).coef_)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import warnings
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
@@ -16,27 +15,20 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _marginlab
 from ._input import LARGEST_SEED, Floats, Rows, Table, labelled, plain, rows_of, threads, whole
+from ._inspect import NotSeparableError, Witness
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-    from ._marginlab import Trained
-
 ClassWeight: TypeAlias = Literal["balanced"] | Mapping[Any, float] | None
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
-
-#: The keys that scikit-learn has its own names for.
-PARAMETER_OF_KEY = {"c": "C", "tolerance": "tol"}
-#: The one setting that may be left unset.
-UNLIMITED = ("passes", None)
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
     """A built-in learner as a scikit-learn estimator."""
 
-    #: The learner's name and keys in experiment files.
+    #: The learner's name in experiment files. Its keys are read from the parameters.
     _kind: ClassVar[str]
-    _keys: ClassVar[tuple[str, ...]]
 
     n_jobs: int | None
     classes_: NDArray[Any]
@@ -51,8 +43,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: Table) -> Floats:
         """Each row's score w·x + b, which is above 0 for `classes_[1]`; or a column for each class."""
-        scores = _marginlab.scores(self._new_rows(X), self._planes())
-        return scores[0] if len(scores) == 1 else scores.T
+        rows = self._new_rows(X)
+        scores = _marginlab.scores(rows, self._planes())
+        return scores if len(scores) == rows.shape[0] else scores.reshape(rows.shape[0], -1)
 
     def predict(self, X: Table) -> NDArray[Any]:
         """Each row's label. Of several classes the highest score wins, and the first among equals."""
@@ -60,38 +53,31 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return self.classes_[numbers]
 
     def _fit(self, X: Table, y: ArrayLike, weights: ArrayLike | None, class_weight: ClassWeight) -> Self:
-        # A fit that fails must not leave an earlier one's results.
-        for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
-            delattr(self, name)
-        data, classes = labelled(rows_of(X), y, weights)
-        self.n_features_in_ = data.rows.shape[1]
-        if not _is_bare(X):
-            validate_data(self, X, skip_check_array=True)
-        values = {key: getattr(self, PARAMETER_OF_KEY.get(key, key)) for key in self._keys}
         try:
-            trained = _marginlab.train(
+            data, classes = labelled(rows_of(X), y, weights)
+            if _is_bare(X):
+                vars(self).pop("feature_names_in_", None)
+            else:
+                validate_data(self, X, skip_check_array=True)
+            attributes, fell_short, unparted = _marginlab.train(
                 self._kind,
-                {key: plain(key, value) for key, value in values.items() if (key, value) != UNLIMITED},
+                self,
                 data,
-                _factors(class_weight, classes),
+                None if class_weight is None else _factors(class_weight, classes),
                 _seed(getattr(self, "random_state", None)),
                 threads(self.n_jobs),
             )
-        except ValueError as error:
-            message = re.sub(r"^\w+", lambda key: PARAMETER_OF_KEY.get(key[0], key[0]), str(error))
-            raise ValueError(message) from None
-        self.status_ = trained["status"]
-        self._keep(trained, classes)
-        planes = [fit["plane"] for fit in trained["fits"] if fit["plane"]]
-        self.classes_ = classes
-        self.coef_ = np.array([weights for weights, _ in planes])
-        self.intercept_ = np.array([bias for _, bias in planes])
-        if trained["fell_short"]:
+            if unparted:
+                raise _no_plane(classes, *unparted)
+        except BaseException:
+            # A fit that fails must not leave an earlier one's results.
+            for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
+                delattr(self, name)
+            raise
+        vars(self).update(attributes, classes_=classes)
+        if fell_short:
             warnings.warn(f"{type(self).__name__} {self._shortfall()}", ConvergenceWarning, stacklevel=3)
         return self
-
-    def _keep(self, trained: Trained, classes: NDArray[Any]) -> None:
-        """Sets the attributes of this kind of learner."""
 
     def _shortfall(self) -> str:
         """What a warning says of a fit that did not reach its goal."""
@@ -106,7 +92,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return rows
 
     def _planes(self) -> tuple[Floats, list[float]]:
-        return np.array(self.coef_, np.float64, ndmin=2), np.ravel(self.intercept_).tolist()
+        return np.array(self.coef_, np.float64, ndmin=2), np.asarray(self.intercept_).ravel().tolist()
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")
@@ -135,9 +121,32 @@ def _is_bare(X: Table) -> bool:
     return type(X) is np.ndarray or sparse.issparse(X)
 
 
-def _factors(class_weight: object, classes: NDArray[Any]) -> list[float] | str | None:
+def _no_plane(
+    classes: NDArray[Any],
+    positive: int,
+    margin_at_most: float | None,
+    witness: tuple[list[int], list[float]] | None,
+) -> ValueError:
+    """Why a hard margin has found none for the class numbered `positive`."""
+    label = classes.tolist()[positive]
+    what = "the two classes" if len(classes) == 2 else f"the class {label!r} from the rest"
+    if not witness:
+        return ValueError(
+            f"float64 cannot tell whether a plane separates {what}: any margin is at most "
+            f"{margin_at_most}. Scale the features, or take SoftSVM."
+        )
+    rows, weights = witness
+    return NotSeparableError(
+        f"not separable: no plane parts {what}, as the {len(rows)} rows in this error's witness "
+        "prove. Take SoftSVM or Pocket.",
+        Witness(rows=rows, weights=weights),
+        label,
+    )
+
+
+def _factors(class_weight: object, classes: NDArray[Any]) -> list[float] | str:
     if not isinstance(class_weight, Mapping):
-        return None if class_weight is None else str(class_weight)
+        return str(class_weight)
     labels = classes.tolist()
     unknown = [label for label in class_weight if label not in labels]
     # A fold may lack a class. That is told from a slip only where every class has its weight.

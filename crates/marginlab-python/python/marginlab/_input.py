@@ -1,6 +1,5 @@
 """What users pass, in the forms that the extension takes. The values themselves are checked there."""
 
-import math
 from numbers import Integral
 from typing import Any, NamedTuple, TypeAlias
 
@@ -11,6 +10,8 @@ from scipy import sparse
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
+from ._marginlab import two_classes
+
 Plain: TypeAlias = bool | int | float | str
 Floats: TypeAlias = NDArray[np.float64]
 #: An array, a data frame or a sparse matrix, with a row for each example.
@@ -19,45 +20,46 @@ Table: TypeAlias = Any
 LARGEST_SEED = 2**64 - 1
 
 
-class Rows(NamedTuple):
-    """All values in one array; if they are sparse, with where each row starts and each value's feature."""
+class SparseRows(NamedTuple):
+    """The stored values, where each row starts among them, and each one's feature."""
 
     shape: tuple[int, int]
     values: Floats
-    pattern: tuple[NDArray[np.uintp], NDArray[np.uint32]] | None
+    starts: NDArray[np.uintp]
+    indices: NDArray[np.uint32]
 
 
-class Labelled(NamedTuple):
-    """Rows, with the number of each one's class."""
+#: Dense rows are one aligned, C-ordered array.
+Rows: TypeAlias = Floats | SparseRows
+#: Rows, the number of each one's class, the count of classes, and perhaps a weight for each row.
+Labelled: TypeAlias = tuple[Rows, NDArray[np.uint32], int, Floats | None]
 
-    rows: Rows
-    numbers: NDArray[np.uint32]
-    class_count: int
-    weights: Floats | None
+_FLOAT = np.dtype(np.float64)
 
 
 def rows_of(X: Table) -> Rows:
     """Borrows C-ordered float64 values, dense or CSR, and converts any others."""
-    if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
-        raise ValueError("X has masked values; fill them in, or leave their rows out")
     is_borrowable = type(X) is np.ndarray or (sparse.issparse(X) and X.format == "csr")
-    if not (is_borrowable and X.dtype == np.float64 and X.ndim == 2 and 0 not in X.shape):
+    if not (is_borrowable and X.dtype == _FLOAT and X.ndim == 2 and 0 not in X.shape):
+        if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
+            raise ValueError("X has masked values; fill them in, or leave their rows out")
         X = check_array(
-            X, accept_sparse="csr", dtype=np.float64, order="C", ensure_all_finite=False, input_name="X"
+            X, accept_sparse="csr", dtype=_FLOAT, order="C", ensure_all_finite=False, input_name="X"
         )
     if isinstance(X, np.ndarray):
-        return Rows(X.shape, _flat(X), None)
+        return _contiguous(X)
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()
-    indices = np.require(X.indices[: X.nnz], requirements=["C", "A"])
+    stored = X.nnz
+    indices = _contiguous(X.indices[:stored])
     indices = indices.view(np.uint32) if indices.dtype == np.int32 else indices.astype(np.uint32)
-    return Rows(X.shape, _flat(X.data[: X.nnz]), (X.indptr.astype(np.uintp), indices))
+    return SparseRows(X.shape, _contiguous(X.data[:stored]), X.indptr.astype(np.uintp), indices)
 
 
-def _flat(values: Floats) -> Floats:
+def _contiguous(values: NDArray[Any]) -> NDArray[Any]:
     flags = values.flags
-    return (values if flags.c_contiguous and flags.aligned else values.copy()).reshape(-1)
+    return values if flags.c_contiguous and flags.aligned else values.copy()
 
 
 def labelled(rows: Rows, y: ArrayLike, weights: ArrayLike | None = None) -> tuple[Labelled, NDArray[Any]]:
@@ -71,22 +73,19 @@ def labelled(rows: Rows, y: ArrayLike, weights: ArrayLike | None = None) -> tupl
             raise ValueError(f"sample_weight must have one dimension, not the shape {weights.shape}")
         if weights.ndim == 0:
             weights = np.full(len(numbers), weights)
-    return Labelled(rows, numbers, len(classes), weights), classes
+    return (rows, numbers, len(classes), weights), classes
 
 
 def classes_of(y: ArrayLike) -> tuple[NDArray[Any], NDArray[np.uint32]]:
     """The distinct labels in sorted order, and each row's place among them."""
+    if found := two_classes(y):
+        return found
     if y is None:
         raise ValueError("this requires y to be passed, but the target y is None")
     is_flat = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"
     labels: NDArray[Any] = np.asarray(y) if is_flat else column_or_1d(y, warn=True)
-    if labels.dtype.kind in "biuf" and labels.size:
-        # Two numbers need no sorting.
-        low, high = labels[labels.argmin()], labels[labels.argmax()]
-        is_high = labels == high
-        count = np.count_nonzero(is_high) + np.count_nonzero(labels == low)
-        if count == len(labels) and -math.inf < low < high < math.inf:
-            return np.array([low, high]), is_high.astype(np.uint32)
+    if labels is not y and (found := two_classes(labels)):
+        return found
     if isinstance(y, list | tuple) and labels.dtype.kind == "U":
         # Among words, NumPy makes a word of NaN too.
         labels = np.array(y, dtype=object).ravel()

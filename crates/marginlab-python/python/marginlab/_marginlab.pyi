@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Any, Final, TypeAlias, TypedDict, type_check_only
+from typing import Any, Final, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,42 +9,36 @@ from ._input import Labelled, Plain, Rows
 from ._own import Declared
 from ._sweep import Display, Order
 
-__all__ = ["VERSION", "generate", "inspect", "predict", "reserved_keys", "run", "scores", "sweep", "train"]
+__all__ = [
+    "VERSION",
+    "generate",
+    "inspect",
+    "predict",
+    "reserved_keys",
+    "run",
+    "scores",
+    "sweep",
+    "train",
+    "two_classes",
+]
 
 _Floats: TypeAlias = NDArray[np.float64]
 _Additions: TypeAlias = tuple[list[Declared], list[Declared]]
+_Unparted: TypeAlias = tuple[int, float | None, tuple[list[int], list[float]] | None]
 
 VERSION: Final[str]
 
-@type_check_only
-class Fitted(TypedDict):
-    positive: int
-    plane: tuple[_Floats, float] | None
-    dual: tuple[NDArray[np.intp], _Floats] | None
-    witness: tuple[list[int], list[float]] | None
-    margin_at_most: float | None
-    objective: float | None
-    c: float | None
-
-@type_check_only
-class Trained(TypedDict):
-    status: str
-    fell_short: bool
-    updates: int | None
-    rows_scored: int | None
-    gap: float | None
-    fits: list[Fitted]
-
+def two_classes(labels: object) -> tuple[NDArray[Any], NDArray[np.uint32]] | None: ...
 def train(
     kind: str,
-    keys: dict[str, Plain],
+    estimator: object,
     data: Labelled,
     class_weight: list[float] | str | None,
     seed: int,
     threads: int | None,
-) -> Trained: ...
+) -> tuple[dict[str, Any], bool, _Unparted | None]: ...
 def scores(rows: Rows, planes: tuple[_Floats, list[float]]) -> _Floats: ...
-def predict(rows: Rows, planes: tuple[_Floats, list[float]]) -> NDArray[np.uintp]: ...
+def predict(rows: Rows, planes: tuple[_Floats, list[float]]) -> NDArray[np.intp]: ...
 def inspect(
     data: Labelled,
     plane: tuple[list[float], float] | None,

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
-
-from numpy.typing import NDArray
+from typing import Literal, TypeAlias
 
 from ._classifier import Classifier, ClassWeight, RandomState, WeightedClassifier
-
-if TYPE_CHECKING:
-    from ._marginlab import Trained
 
 Order: TypeAlias = Literal["cyclic", "shuffled", "random", "worst"]
 
@@ -17,10 +12,6 @@ Order: TypeAlias = Literal["cyclic", "shuffled", "random", "worst"]
 class _Updating(Classifier):
     n_updates_: int
     n_rows_scored_: int
-
-    def _keep(self, trained: Trained, classes: NDArray[Any]) -> None:
-        self.n_updates_ = trained["updates"] or 0
-        self.n_rows_scored_ = trained["rows_scored"] or 0
 
     def _shortfall(self) -> str:
         return (
@@ -47,7 +38,7 @@ class Perceptron(_Updating):
     lift : float
         Rows are lifted to (lift, x). With 0 the plane goes through the origin.
     textbook : bool
-        Run the plain loop, to time it. It gives the same result, and Ctrl-C does not stop it.
+        Run the plain loop, to time it. It gives the same result.
     random_state : int, RandomState or Generator, optional
         The seed of the shuffled and random orders. By default 0, as in the command.
     n_jobs : int, optional
@@ -72,7 +63,6 @@ class Perceptron(_Updating):
     """
 
     _kind = "pla"
-    _keys = ("order", "max_updates", "passes", "threshold", "lift", "textbook")
 
     def __init__(
         self,
@@ -115,7 +105,6 @@ class Pocket(_Updating, WeightedClassifier):
     """
 
     _kind = "pocket"
-    _keys = Perceptron._keys
 
     def __init__(
         self,
@@ -153,7 +142,6 @@ class AveragedPerceptron(_Updating):
     """
 
     _kind = "averaged"
-    _keys = ("order", "passes", "threshold", "lift", "textbook")
 
     def __init__(
         self,
@@ -187,7 +175,6 @@ class SmoothPerceptron(_Updating):
     """
 
     _kind = "smooth"
-    _keys = ("max_updates", "lift", "textbook")
 
     def __init__(
         self,
@@ -216,7 +203,6 @@ class FewestErrors(WeightedClassifier):
     """
 
     _kind = "fewest-errors"
-    _keys = ()
 
     def __init__(self, *, class_weight: ClassWeight = None, n_jobs: int | None = None) -> None:
         self.class_weight = class_weight

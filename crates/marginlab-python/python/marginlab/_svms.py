@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._classifier import Classifier, ClassWeight, RandomState, WeightedClassifier
 from ._input import Floats
-from ._inspect import NotSeparableError, Witness
-
-if TYPE_CHECKING:
-    from ._marginlab import Trained
 
 
 class _Certified(Classifier):
@@ -21,18 +17,6 @@ class _Certified(Classifier):
     objective_: float
     support_: NDArray[np.intp]
     dual_coef_: Floats
-
-    def _keep(self, trained: Trained, classes: NDArray[Any]) -> None:
-        self.gap_ = trained["gap"] or 0.0
-        self.objective_ = sum(fit["objective"] or 0.0 for fit in trained["fits"])
-        duals = [fit["dual"] for fit in trained["fits"] if fit["dual"]]
-        if len(duals) == 1:
-            self.support_, self.dual_coef_ = duals[0][0], duals[0][1][None]
-            return
-        self.support_ = np.unique(np.concatenate([rows for rows, _ in duals]))
-        self.dual_coef_ = np.zeros((len(duals), len(self.support_)))
-        for signed, (rows, values) in zip(self.dual_coef_, duals, strict=True):
-            signed[self.support_.searchsorted(rows)] = values
 
     def _shortfall(self) -> str:
         return (
@@ -85,7 +69,6 @@ class SoftSVM(_Certified, WeightedClassifier):
     """
 
     _kind = "soft-svm"
-    _keys = ("c", "tolerance", "metric")
 
     C_: float | Floats
 
@@ -106,11 +89,6 @@ class SoftSVM(_Certified, WeightedClassifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _keep(self, trained: Trained, classes: NDArray[Any]) -> None:
-        super()._keep(trained, classes)
-        used = np.array([fit["c"] for fit in trained["fits"]])
-        self.C_ = used.item() if len(used) == 1 else used
-
 
 class HardSVM(_Certified):
     """The plane with the widest margin, which is 1/‖w‖.
@@ -126,28 +104,7 @@ class HardSVM(_Certified):
     """
 
     _kind = "hard-svm"
-    _keys = ("tolerance",)
 
     def __init__(self, *, tol: float = 1e-6, n_jobs: int | None = None) -> None:
         self.tol = tol
         self.n_jobs = n_jobs
-
-    def _keep(self, trained: Trained, classes: NDArray[Any]) -> None:
-        for fit in sorted(trained["fits"], key=lambda fit: fit["witness"] is None):
-            if fit["plane"]:
-                continue
-            label = classes.tolist()[fit["positive"]]
-            what = "the two classes" if len(classes) == 2 else f"the class {label!r} from the rest"
-            if not fit["witness"]:
-                raise ValueError(
-                    f"float64 cannot tell whether a plane separates {what}: any margin is at most "
-                    f"{fit['margin_at_most']}. Scale the features, or take SoftSVM."
-                )
-            rows, weights = fit["witness"]
-            raise NotSeparableError(
-                f"not separable: no plane parts {what}, as the {len(rows)} rows in this error's witness "
-                "prove. Take SoftSVM or Pocket.",
-                Witness(rows=rows, weights=weights),
-                label,
-            )
-        super()._keep(trained, classes)
