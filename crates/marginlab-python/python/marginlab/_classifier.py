@@ -56,7 +56,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         try:
             data, classes = labelled(rows_of(X), y, weights)
             if _is_bare(X):
-                vars(self).pop("feature_names_in_", None)
+                self.__dict__.pop("feature_names_in_", None)
             else:
                 validate_data(self, X, skip_check_array=True)
             attributes, fell_short, unparted = _marginlab.train(
@@ -74,7 +74,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
                 delattr(self, name)
             raise
-        vars(self).update(attributes, classes_=classes)
+        self.__dict__.update(attributes, classes_=classes)
         if fell_short:
             warnings.warn(f"{type(self).__name__} {self._shortfall()}", ConvergenceWarning, stacklevel=3)
         return self
