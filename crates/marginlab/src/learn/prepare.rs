@@ -70,6 +70,11 @@ impl<'a> Prepared<'a> {
         let mut filled = filled(source, || scales::means(source))?;
         let mut constants = scales::constants(&filled, source.weights.as_deref(), &[]);
         constants.retain(|constant| !constant.exact);
+        if preparation.standardize {
+            // Only standardising would make much of it.
+            constants.extend(scales::dust(&source.matrix, source.weights.as_deref()));
+            constants.sort_by_key(|constant| constant.feature);
+        }
         if !constants.is_empty() {
             filled = filled.map_values(|_, feature, x| {
                 let place = constants.binary_search_by_key(&feature, |constant| constant.feature);

@@ -14,6 +14,12 @@ const SINGLE_ROUNDING: f64 = 4.0 * f32::EPSILON as f64;
 const WIDENED_LENGTH: usize = 16;
 /// Whole numbers up to this are exact, so they never differ by rounding.
 const LARGEST_EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+/// The largest remainder that counts as dust, both outright and beside the table's largest value.
+const LARGEST_DUST: f64 = 1.0 / (1u64 << 40) as f64;
+/// A remainder is some units in the last place of what cancelled, so it has few binary digits.
+const DUST_DIGITS: u32 = 12;
+/// A spreadsheet keeps 15 decimal digits, which moves a value by less than this share.
+const SPREADSHEET_ROUNDING: f64 = 1e-14;
 
 /// The rows that have any weight, with their numbers and weights.
 fn weighted<'a>(
@@ -46,7 +52,7 @@ pub(super) fn means(examples: &Examples) -> Vec<f64> {
     means
 }
 
-/// A feature that is not zero, and is the same in every row to within rounding.
+/// A feature that is the same in every row to within rounding.
 pub(super) struct Constant {
     pub feature: usize,
     pub value: f64,
@@ -54,7 +60,7 @@ pub(super) struct Constant {
     pub exact: bool,
 }
 
-/// The constant features, rising. The `gaps` are passed over.
+/// The constant features that are not zero, rising. The `gaps` are passed over.
 pub(super) fn constants(
     matrix: &Matrix,
     weights: Option<&[f64]>,
@@ -91,6 +97,30 @@ pub(super) fn constants(
     }
     candidates.retain(|constant| !constant.value.is_nan());
     candidates
+}
+
+/// The features that are zero but for what subtractions have left, as 0.1 + 0.2 − 0.3 leaves 2⁻⁵⁴.
+/// Size alone cannot tell those from a feature in tiny units, but no measured value, and no decimal
+/// that small, has so few binary digits.
+pub(super) fn dust(matrix: &Matrix, weights: Option<&[f64]>) -> Vec<Constant> {
+    let is_short = |size: f64| {
+        let dropped = f64::MANTISSA_DIGITS - DUST_DIGITS;
+        let nearest = f64::from_bits((size.to_bits() + (1 << (dropped - 1))) >> dropped << dropped);
+        (size - nearest).abs() <= SPREADSHEET_ROUNDING * size
+    };
+    // Each feature's largest size, or infinity once it has a value that is no dust.
+    let (mut sizes, mut largest) = (vec![0.0f64; matrix.features()], 0.0f64);
+    for (_, row, _) in weighted(matrix, weights) {
+        row.for_each(|feature, value| {
+            let size = value.abs();
+            let is_dust = size <= LARGEST_DUST && is_short(size);
+            sizes[feature] = if is_dust { sizes[feature].max(size) } else { f64::INFINITY };
+            largest = largest.max(size);
+        });
+    }
+    let features = sizes.into_iter().enumerate();
+    let dusty = features.filter(|&(_, size)| 0.0 < size && size <= LARGEST_DUST * largest);
+    dusty.map(|(feature, _)| Constant { feature, value: 0.0, exact: false }).collect()
 }
 
 /// Whether two values differ by no more than the rounding of the precision that they were computed in.

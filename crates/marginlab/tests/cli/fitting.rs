@@ -153,6 +153,30 @@ fn a_column_that_is_constant_to_within_rounding_is_constant() {
 }
 
 #[test]
+fn what_a_subtraction_leaves_is_no_feature_but_tiny_units_are() {
+    let lab = Lab::with("unused.csv", "");
+    let separable = |other: &str, [x, y, z]: [&str; 3]| {
+        lab.write("rows.csv", &format!("x,c,y\n{x},0,0\n{z},0,0\n{y},{other},1\n{x},,0\n"));
+        lab.json("inspect rows.csv --standardize --missing mean")["separable"] == true
+    };
+    let ordinary = ["1", "2", "3"];
+    // 0.1 + 0.2 − 0.3, in full and as a spreadsheet saves it, and a longer sum's remainder
+    for dust in ["5.551115123125783e-17", "5.55111512312578E-17", "-1.4432899320127035e-15"] {
+        assert!(!separable(dust, ordinary), "{dust}");
+    }
+    for measured in ["5e-17", "1.602176634e-19", "0.0009765625"] {
+        assert!(separable(measured, ordinary), "{measured}");
+    }
+    assert!(separable("5.551115123125783e-17", ["1e-16", "2e-16", "3e-16"]));
+    assert!(separable("1", ["1e18", "2e18", "3e18"]));
+
+    lab.write("rows.csv", "x,c,y\n1,0,0\n3,0,0\n2.1,5.551115123125783e-17,1\n");
+    let weights =
+        &lab.json("fit rows.csv --standardize --degree 2 --algorithm soft-svm")["weights"];
+    assert_eq!([1, 3, 4].map(|place| weights[place].as_f64()), [Some(0.0); 3]);
+}
+
+#[test]
 fn the_proof_names_rows_as_the_file_counts_them() {
     // The "b" at 1.5 is a quarter of the way from the "a" at 1 to the one at 3.
     let lab = Lab::with("rows.csv", "x,y\n?,b\n1,a\n\n1.5,b\n3,a\n");
