@@ -25,7 +25,10 @@ RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | Non
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
-    """A built-in learner as a scikit-learn estimator."""
+    """A built-in learner as a scikit-learn estimator.
+
+    Each is a dataclass of its parameters, which leaves comparing and printing to scikit-learn.
+    """
 
     #: The learner's name in experiment files. Its keys are read from the parameters.
     _kind: ClassVar[str]

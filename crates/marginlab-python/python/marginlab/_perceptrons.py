@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from ._classifier import Classifier, ClassWeight, RandomState, WeightedClassifier
@@ -9,7 +10,7 @@ from ._classifier import Classifier, ClassWeight, RandomState, WeightedClassifie
 Order: TypeAlias = Literal["cyclic", "shuffled", "random", "worst"]
 
 
-class _Updating(Classifier):
+class _Counting(Classifier):
     n_updates_: int
     n_rows_scored_: int
 
@@ -19,6 +20,22 @@ class _Updating(Classifier):
             "finds the classes separable, raise max_updates or scale the features; if not, take Pocket or "
             "SoftSVM."
         )
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class _Lifted(_Counting):
+    lift: float = 1.0
+    textbook: bool = False
+    n_jobs: int | None = None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class _Updating(_Lifted):
+    order: Order = "cyclic"
+    max_updates: int = 10_000_000
+    passes: int | None = None
+    threshold: float = 0.0
+    random_state: RandomState = None
 
 
 class Perceptron(_Updating):
@@ -64,28 +81,8 @@ class Perceptron(_Updating):
 
     _kind = "pla"
 
-    def __init__(
-        self,
-        *,
-        order: Order = "cyclic",
-        max_updates: int = 10_000_000,
-        passes: int | None = None,
-        threshold: float = 0.0,
-        lift: float = 1.0,
-        textbook: bool = False,
-        random_state: RandomState = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.order = order
-        self.max_updates = max_updates
-        self.passes = passes
-        self.threshold = threshold
-        self.lift = lift
-        self.textbook = textbook
-        self.random_state = random_state
-        self.n_jobs = n_jobs
 
-
+@dataclass(kw_only=True, eq=False, repr=False)
 class Pocket(_Updating, WeightedClassifier):
     """PLA, keeping the weights that made the fewest training errors.
 
@@ -106,31 +103,13 @@ class Pocket(_Updating, WeightedClassifier):
 
     _kind = "pocket"
 
-    def __init__(
-        self,
-        *,
-        order: Order = "random",
-        max_updates: int = 10_000,
-        passes: int | None = None,
-        threshold: float = 0.0,
-        lift: float = 1.0,
-        textbook: bool = False,
-        class_weight: ClassWeight = None,
-        random_state: RandomState = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.order = order
-        self.max_updates = max_updates
-        self.passes = passes
-        self.threshold = threshold
-        self.lift = lift
-        self.textbook = textbook
-        self.class_weight = class_weight
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    order: Order = "random"
+    max_updates: int = 10_000
+    class_weight: ClassWeight = None
 
 
-class AveragedPerceptron(_Updating):
+@dataclass(kw_only=True, eq=False, repr=False)
+class AveragedPerceptron(_Lifted):
     """PLA for some whole passes, returning the mean of its weights after each visit to a row.
 
     Its parameters and attributes mean what they do in `Perceptron`.
@@ -143,27 +122,14 @@ class AveragedPerceptron(_Updating):
 
     _kind = "averaged"
 
-    def __init__(
-        self,
-        *,
-        order: Literal["cyclic", "shuffled"] = "shuffled",
-        passes: int = 10,
-        threshold: float = 0.0,
-        lift: float = 1.0,
-        textbook: bool = False,
-        random_state: RandomState = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.order = order
-        self.passes = passes
-        self.threshold = threshold
-        self.lift = lift
-        self.textbook = textbook
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    order: Literal["cyclic", "shuffled"] = "shuffled"
+    passes: int = 10
+    threshold: float = 0.0
+    random_state: RandomState = None
 
 
-class SmoothPerceptron(_Updating):
+@dataclass(kw_only=True, eq=False, repr=False)
+class SmoothPerceptron(_Lifted):
     """Soheili and Peña's smooth perceptron, which needs at most 2·√(2·ln rows)·R/ρ steps.
 
     Its parameters and attributes mean what they do in `Perceptron`, with steps for updates.
@@ -176,20 +142,10 @@ class SmoothPerceptron(_Updating):
 
     _kind = "smooth"
 
-    def __init__(
-        self,
-        *,
-        max_updates: int = 50_000,
-        lift: float = 1.0,
-        textbook: bool = False,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.max_updates = max_updates
-        self.lift = lift
-        self.textbook = textbook
-        self.n_jobs = n_jobs
+    max_updates: int = 50_000
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class FewestErrors(WeightedClassifier):
     """A plane with the least possible number of training errors, exactly, on one or two features.
 
@@ -204,6 +160,5 @@ class FewestErrors(WeightedClassifier):
 
     _kind = "fewest-errors"
 
-    def __init__(self, *, class_weight: ClassWeight = None, n_jobs: int | None = None) -> None:
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
+    class_weight: ClassWeight = None
+    n_jobs: int | None = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 import numpy as np
@@ -17,6 +18,8 @@ class _Certified(Classifier):
     objective_: float
     support_: NDArray[np.intp]
     dual_coef_: Floats
+    #: Of the soft margin alone.
+    C_: float | Floats
 
     def _shortfall(self) -> str:
         return (
@@ -25,6 +28,7 @@ class _Certified(Classifier):
         )
 
 
+@dataclass(eq=False, repr=False)
 class SoftSVM(_Certified, WeightedClassifier):
     """The SVM that minimises ½‖w‖² + C·Σ weightᵢ·max(0, 1 − yᵢ(w·xᵢ + b)), with a proof of how closely.
 
@@ -70,26 +74,16 @@ class SoftSVM(_Certified, WeightedClassifier):
 
     _kind = "soft-svm"
 
-    C_: float | Floats
-
-    def __init__(
-        self,
-        C: float | Literal["cv"] = 1.0,
-        *,
-        tol: float = 1e-6,
-        metric: Literal["error", "balanced-error", "auc"] = "error",
-        class_weight: ClassWeight = None,
-        random_state: RandomState = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.C = C
-        self.tol = tol
-        self.metric = metric
-        self.class_weight = class_weight
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    C: float | Literal["cv"] = 1.0
+    _: KW_ONLY
+    tol: float = 1e-6
+    metric: Literal["error", "balanced-error", "auc"] = "error"
+    class_weight: ClassWeight = None
+    random_state: RandomState = None
+    n_jobs: int | None = None
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class HardSVM(_Certified):
     """The plane with the widest margin, which is 1/‖w‖.
 
@@ -105,6 +99,5 @@ class HardSVM(_Certified):
 
     _kind = "hard-svm"
 
-    def __init__(self, *, tol: float = 1e-6, n_jobs: int | None = None) -> None:
-        self.tol = tol
-        self.n_jobs = n_jobs
+    tol: float = 1e-6
+    n_jobs: int | None = None
