@@ -6,6 +6,8 @@
 use pulp::{Arch, Simd, WithSimd};
 
 pub(crate) const LANES: usize = 8;
+/// Speed only. So many values stay in the cache from one pass to the next.
+pub(crate) const CACHED_VALUES: usize = 1 << 20;
 /// Slices up to this length are faster without vector instructions.
 const SHORT: usize = 4;
 /// Within this range, no square that matters to a sum of squares has overflowed or underflowed.
@@ -155,11 +157,31 @@ pub(crate) fn scale(values: &mut [f64], factor: f64) {
     values.iter_mut().for_each(|value| *value *= factor);
 }
 
+/// NaN if any value is.
 #[inline(always)]
 pub(crate) fn largest_magnitude(values: &[f64]) -> f64 {
     // Magnitudes order as their bits do, and integers vectorise where a float maximum does not.
-    // NaN comes out on top.
-    f64::from_bits(values.iter().fold(0, |most, x| most.max(x.abs().to_bits())))
+    let largest = |values: &[f64]| values.iter().fold(0, |most, x| most.max(x.abs().to_bits()));
+    if values.len() <= CACHED_VALUES {
+        return f64::from_bits(largest(values));
+    }
+    // Memory delivers four streams half as fast again as one.
+    let quarter = values.len() / (4 * LANES) * LANES;
+    let streams = [0, 1, 2, 3].map(|stream| &values[stream * quarter..][..quarter]);
+    // A maximum that is one instruction may lose a NaN, but a sum keeps it.
+    let (mut most, mut sums) = ([0.0; LANES], [0.0; LANES]);
+    let greater = |a: f64, b: f64| if a > b { a } else { b };
+    let [a, b, c, d] = streams.map(|stream| stream.as_chunks::<LANES>().0);
+    for (((a, b), c), d) in a.iter().zip(b).zip(c).zip(d) {
+        for lane in 0..LANES {
+            let (a, b, c, d) = (a[lane].abs(), b[lane].abs(), c[lane].abs(), d[lane].abs());
+            most[lane] = greater(most[lane], greater(greater(a, b), greater(c, d)));
+            sums[lane] += (a + b) + (c + d);
+        }
+    }
+    let (most, sums) = std::hint::black_box((most, sums));
+    let rest = largest(&most).max(largest(&values[4 * quarter..]));
+    if sums.iter().any(|sum| sum.is_nan()) { f64::NAN } else { f64::from_bits(rest) }
 }
 
 /// The Euclidean norm, right even where the squares leave the range of `f64`.

@@ -40,6 +40,7 @@ def experiment(**algorithm):
     [
         "Perceptron(max_updates=10**15).fit(X, y % 2)",
         "Perceptron(max_updates=10**15).fit(X, y % 3)",
+        "Perceptron(max_updates=10**15, textbook=True).fit(X, y % 2)",
         "sweep(experiment(kind='pla', max_updates=10**15))",
         "sweep(experiment(kind='mine'), learners={'mine': Endless})",
         "sweep(experiment(kind='mine'), learners={'mine': Deaf})",

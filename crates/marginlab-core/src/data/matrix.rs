@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 
 use super::{LARGEST_VALUE, MAX_FEATURES, MAX_VALUES, Row, SMALLEST_SCALE, expect_length};
-use crate::simd::vectorized;
+use crate::simd::{self, vectorized};
 use crate::{Error, vector};
 
 /// At least one row of finite features, dense or sparse, borrowed or owned.
@@ -190,6 +190,9 @@ impl<'a> Matrix<'a> {
 
     /// Each row's dot product with `weights`.
     pub(crate) fn products(&self, weights: &[f64]) -> Vec<f64> {
+        if !self.is_sparse() {
+            return simd::products(self.rows, &self.values, weights);
+        }
         self.each_row(
             #[inline(always)]
             |index| self.row(index).dot(weights),
@@ -206,6 +209,9 @@ impl<'a> Matrix<'a> {
 
     /// Each row's squared norm.
     pub(crate) fn squared_norms(&self) -> Vec<f64> {
+        if !self.is_sparse() {
+            return simd::squared_norms(self.rows, &self.values);
+        }
         self.each_row(
             #[inline(always)]
             |index| self.row(index).squared_norm(),

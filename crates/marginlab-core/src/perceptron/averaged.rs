@@ -1,9 +1,8 @@
 //! The perceptron that keeps the mean of its weights.
 
-use super::run::{Keep, Observer, Run};
-use super::{Fit, Order, Pla, Update};
-use crate::simd::{WithKernel, with_best_kernel};
-use crate::{DatasetView, Error, Monitor, Solver, Unwatched};
+use super::run::entry_points;
+use super::{Order, Pla};
+use crate::Error;
 
 /// Freund and Schapire's averaged perceptron: PLA's updates for whole passes, returning the mean
 /// of the weights after each visit to a row.
@@ -56,41 +55,6 @@ impl Averaged {
     pub fn check(&self) -> Result<(), Error> {
         if self.order.has_passes() { self.pla().check() } else { Err(Error::OrderWithoutPasses) }
     }
-
-    /// Makes all its passes.
-    pub fn fit(self, data: &DatasetView) -> Fit {
-        self.solve(data, &Unwatched)
-    }
-
-    /// As [`Self::fit`], calling `observer` after each update.
-    pub fn fit_observed(self, data: &DatasetView, mut observer: impl FnMut(Update)) -> Fit {
-        self.solve_observed(data, &Unwatched, &mut observer)
-    }
-
-    /// As [`Solver::solve`], calling `observer` after each update.
-    pub fn solve_observed(
-        &self,
-        data: &DatasetView,
-        monitor: &dyn Monitor,
-        observer: &mut dyn FnMut(Update),
-    ) -> Fit {
-        with_best_kernel(self.job(data, monitor, Some(observer)))
-    }
-
-    pub(super) fn job<'a>(
-        self,
-        data: &'a DatasetView<'a>,
-        monitor: &'a dyn Monitor,
-        observer: Observer,
-    ) -> impl WithKernel<Output = Fit> {
-        Run { pla: self.pla(), keep: Keep::Mean, data, monitor, observer }
-    }
 }
 
-impl Solver for Averaged {
-    type Solution = Fit;
-
-    fn solve(&self, data: &DatasetView, monitor: &dyn Monitor) -> Fit {
-        with_best_kernel(self.job(data, monitor, None))
-    }
-}
+entry_points!(Averaged, Averaged::pla, Mean);

@@ -154,12 +154,16 @@ impl Pocketed {
             floors[grade] = sample[grade * sample.len() / GRADES];
         }
         let (mut grades, mut starts) = (vec![0u8; rows.len()], [0; GRADES + 1]);
-        for (row, grade) in grades.iter_mut().enumerate() {
-            let margin = rows.margin(kernel, mean, row);
-            for &floors in floors.as_chunks().0 {
-                *grade += kernel.up_to(floors, margin).count_ones() as u8;
+        let mut margins = vec![0.0; rows.stretch()];
+        let stretch = margins.len();
+        for (first, grades) in (0..).step_by(stretch).zip(grades.chunks_mut(stretch)) {
+            rows.fill_margins(kernel, mean, first, &mut margins[..grades.len()]);
+            for (grade, &margin) in grades.iter_mut().zip(&margins) {
+                for &floors in floors.as_chunks().0 {
+                    *grade += kernel.up_to(floors, margin).count_ones() as u8;
+                }
+                starts[usize::from(*grade) + 1] += 1;
             }
-            starts[usize::from(*grade) + 1] += 1;
         }
         for grade in 1..GRADES {
             starts[grade] += starts[grade - 1];

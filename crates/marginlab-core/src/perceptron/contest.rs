@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::best::Pocketed;
 use super::rows::{Rows, copy};
-use super::screen::{Packer, Scale, Screen, bits};
+use super::screen::{Scale, Screen, bits};
 use crate::Hyperplane;
 use crate::costs::Cost;
 use crate::simd::{BLOCK, Kernel};
@@ -128,8 +128,7 @@ impl Contest {
             });
             self.rough_costs = blocks.collect();
         }
-        let packer = Packer::new(rows, Scale::Errors, rows.len());
-        packer.pack(kernel, pocket.ranking.iter().copied()).with_slots(self.batch)
+        Screen::of_all(kernel, rows, Scale::Errors, Some(&pocket.ranking)).with_slots(self.batch)
     }
 
     /// The sum of the entrants: as good as their mean.

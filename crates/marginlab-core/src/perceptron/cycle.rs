@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use super::rows::Rows;
+use super::ledger::Ledger;
+use super::rows::{Rows, row_at};
 use super::run::Search;
 use super::screen::{Gap, Scale, bits};
 use super::shortlist::{Planner, Shortlist};
 use crate::Hyperplane;
-use crate::simd::{BLOCK, Kernel, QUAD};
+use crate::simd::{BLOCK, Kernel, QUAD, Quad};
+use crate::vector::least_of;
 
 /// Speed only. While mistakes come thick, so many rows are scored before the screen is asked.
 const PATIENCE: usize = 16;
@@ -15,6 +17,8 @@ const PATIENCE: usize = 16;
 const SHORT_ROW: usize = 40;
 /// Speed only. Rows are fetched so many values before they are scored.
 const LOOK_AHEAD: usize = 1024;
+/// Speed only. The most rows that are scored at once.
+const LONGEST_LEAP: usize = 1 << 14;
 
 pub(super) struct Cycle<'a> {
     rows: &'a Rows<'a>,
@@ -23,16 +27,39 @@ pub(super) struct Cycle<'a> {
     /// The place at which the search goes on.
     cursor: usize,
     gap: Gap,
+    /// After so many rows without a mistake, scoring many at once wastes little.
+    near: usize,
     shortlist: Option<Shortlist>,
     /// The first entry of the shortlist from the cursor on, if that is known.
     entry: Option<usize>,
     planner: Planner,
+    ledger: Option<Ledger>,
+    /// The updates at which a ledger is next considered.
+    next_offer: u64,
 }
 
 impl<'a> Cycle<'a> {
-    pub fn new(rows: &'a Rows<'a>, permutation: Option<Vec<usize>>) -> Self {
-        let (gap, planner) = (Gap::default(), Planner::new(rows, Scale::Mistakes));
-        Self { rows, permutation, cursor: 0, gap, shortlist: None, entry: None, planner }
+    /// The run will end by its `last_visit` to a row.
+    pub fn new(rows: &'a Rows<'a>, permutation: Option<Vec<usize>>, last_visit: u64) -> Self {
+        let (gap, planner) = (Gap::default(), Planner::new(rows, Scale::Mistakes, last_visit));
+        let near = if rows.is_large() { rows.stretch() } else { usize::MAX };
+        Self {
+            rows,
+            permutation,
+            cursor: 0,
+            gap,
+            near,
+            shortlist: None,
+            entry: None,
+            planner,
+            ledger: None,
+            next_offer: Ledger::FIRST_OFFER,
+        }
+    }
+
+    #[inline(always)]
+    fn first_mistake(&self, kernel: impl Kernel, margins: Quad) -> Option<usize> {
+        bits(kernel.up_to(margins, self.rows.required)).next()
     }
 
     /// The first mistake at these places, by their scores.
@@ -47,29 +74,64 @@ impl<'a> Cycle<'a> {
         let in_fours = !rows.is_sparse && (rows.features <= SHORT_ROW || !self.gap.is_short());
         if let (true, Some(order)) = (in_fours, order) {
             for &four in order[places.clone()].as_chunks().0 {
-                if let Some(lane) = rows.gather(four).first_mistake(kernel, plane, rows.required) {
+                if let Some(lane) = self.first_mistake(kernel, rows.margins(kernel, plane, four)) {
                     return Some(places.start + lane);
                 }
                 places.start += QUAD;
             }
         } else if in_fours {
-            while places.start + QUAD <= places.end
+            let near_end = places.end.min(places.start.saturating_add(self.near));
+            while places.start + QUAD <= near_end
                 && let Some(four) = rows.four(places.start)
             {
-                rows.look_ahead(places.start, LOOK_AHEAD);
-                if let Some(lane) = four.first_mistake(kernel, plane, rows.required) {
+                rows.look_ahead(places.start, QUAD, LOOK_AHEAD);
+                if let Some(lane) = self.first_mistake(kernel, four.margins(kernel, plane)) {
                     return Some(places.start + lane);
                 }
                 places.start += QUAD;
             }
+            if near_end < places.end {
+                return self.score_far(kernel, plane, places);
+            }
         }
-        #[allow(clippy::manual_find, reason = "a closure would lose the kernel's instructions")]
         for place in places {
+            if order.is_none() {
+                rows.look_ahead(place, 1, LOOK_AHEAD);
+            }
             if rows.is_mistake(kernel, plane, row_at(order, place)) {
                 return Some(place);
             }
         }
         None
+    }
+
+    /// The same, in leaps that grow, for rows in stored order.
+    fn score_far(
+        &self,
+        kernel: impl Kernel,
+        plane: &Hyperplane,
+        mut places: Range<usize>,
+    ) -> Option<usize> {
+        let (rows, mut margins) = (self.rows, Vec::new());
+        kernel.apart(
+            #[inline(always)]
+            || {
+                while !places.is_empty() {
+                    let length =
+                        (margins.len() + self.near / 2).min(LONGEST_LEAP).min(places.len());
+                    margins.resize(length, 0.0);
+                    rows.fill_margins(kernel, plane, places.start, &mut margins);
+                    if least_of([&margins], |[margin]| margin) <= rows.required {
+                        return places
+                            .zip(&margins)
+                            .find(|&(_, &margin)| margin <= rows.required)
+                            .map(|(place, _)| place);
+                    }
+                    places.start += length;
+                }
+                None
+            },
+        )
     }
 
     /// The first mistake from the cursor on, by the shortlist if that can tell, or else by scores.
@@ -150,20 +212,26 @@ impl Search for Cycle<'_> {
     #[inline(always)]
     fn next(&mut self, kernel: impl Kernel, plane: &Hyperplane) -> (Option<usize>, usize) {
         let (rows, order) = (self.rows, self.permutation.as_deref());
-        if !self.gap.is_short() && self.planner.is_due() {
-            self.planner.review(kernel, rows, order, plane, &mut self.shortlist);
-            self.entry = None;
+        if self.planner.updates() == self.next_offer && self.ledger.is_none() {
+            if Ledger::pays(rows, self.next_offer, self.gap.mean()) {
+                self.ledger = Ledger::new(kernel, rows, order);
+            }
+            self.next_offer += self.next_offer / 2;
         }
-        let Some(place) = self.find(kernel, plane) else { return (None, rows.len()) };
+        let found = if let Some(ledger) = &mut self.ledger {
+            ledger.find(kernel, rows, order, plane, self.cursor)
+        } else {
+            if !self.gap.is_short() && self.planner.is_due() {
+                self.planner.review(kernel, rows, order, plane, &mut self.shortlist);
+                self.entry = None;
+            }
+            self.find(kernel, plane)
+        };
+        let Some(place) = found else { return (None, rows.len()) };
         let visited = self.visits_to(place);
         self.cursor = if place + 1 == rows.len() { 0 } else { place + 1 };
         self.gap.record(visited);
         self.planner.updated(plane, visited);
         (Some(row_at(self.permutation.as_deref(), place)), visited)
     }
-}
-
-#[inline(always)]
-pub(super) fn row_at(order: Option<&[usize]>, place: usize) -> usize {
-    order.map_or(place, |rows| rows[place])
 }

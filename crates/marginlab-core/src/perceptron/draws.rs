@@ -4,7 +4,7 @@ use rand::RngExt;
 
 use super::rows::Rows;
 use super::run::Search;
-use super::screen::{Gap, Packer, Scale, Screen};
+use super::screen::{Gap, Scale, Screen};
 use crate::Hyperplane;
 use crate::random::Rng;
 use crate::simd::{BLOCK, Kernel};
@@ -80,8 +80,7 @@ impl Search for Draws<'_> {
     #[inline(always)]
     fn next(&mut self, kernel: impl Kernel, plane: &Hyperplane) -> (Option<usize>, usize) {
         if self.rows_before_packing == 0 && self.screen.is_none() && !self.gap.is_short() {
-            let packer = Packer::new(self.rows, Scale::Mistakes, self.rows.len());
-            self.screen = Some(packer.pack(kernel, 0..self.rows.len()));
+            self.screen = Some(Screen::of_all(kernel, self.rows, Scale::Mistakes, None));
         }
         let (row, visited) = self.draw(kernel, plane);
         self.rows_before_packing = self.rows_before_packing.saturating_sub(visited);

@@ -10,6 +10,7 @@ mod best;
 mod contest;
 mod cycle;
 mod draws;
+mod ledger;
 mod mean;
 mod pla;
 mod pocket;

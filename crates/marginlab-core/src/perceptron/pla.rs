@@ -2,11 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use super::run::{Keep, Observer, Run};
-use super::{Fit, Order, Update};
+use super::Order;
+use super::run::entry_points;
+use crate::Error;
 use crate::error::require;
-use crate::simd::{WithKernel, with_best_kernel};
-use crate::{DatasetView, Error, Monitor, Solver, Unwatched};
 
 /// These keep lift² and θ·R², and any sum of them, well within `f64`.
 const LIFTS: RangeInclusive<f64> = 1e-60..=1e60;
@@ -70,35 +69,6 @@ impl Pla {
         Ok(())
     }
 
-    /// Runs until no row is a mistake, or to the end of its updates or passes.
-    pub fn fit(self, data: &DatasetView) -> Fit {
-        self.solve(data, &Unwatched)
-    }
-
-    /// As [`Self::fit`], calling `observer` after each update.
-    pub fn fit_observed(self, data: &DatasetView, mut observer: impl FnMut(Update)) -> Fit {
-        self.solve_observed(data, &Unwatched, &mut observer)
-    }
-
-    /// As [`Solver::solve`], calling `observer` after each update.
-    pub fn solve_observed(
-        &self,
-        data: &DatasetView,
-        monitor: &dyn Monitor,
-        observer: &mut dyn FnMut(Update),
-    ) -> Fit {
-        with_best_kernel(self.job(data, monitor, Some(observer)))
-    }
-
-    pub(super) fn job<'a>(
-        self,
-        data: &'a DatasetView<'a>,
-        monitor: &'a dyn Monitor,
-        observer: Observer,
-    ) -> impl WithKernel<Output = Fit> {
-        Run { pla: self, keep: Keep::Last, data, monitor, observer }
-    }
-
     /// How many visits to rows its passes allow.
     pub(super) fn last_visit(self, rows: usize) -> u64 {
         match self.passes {
@@ -108,10 +78,4 @@ impl Pla {
     }
 }
 
-impl Solver for Pla {
-    type Solution = Fit;
-
-    fn solve(&self, data: &DatasetView, monitor: &dyn Monitor) -> Fit {
-        with_best_kernel(self.job(data, monitor, None))
-    }
-}
+entry_points!(Pla, std::convert::identity, Last);

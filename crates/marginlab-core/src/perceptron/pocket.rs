@@ -1,9 +1,8 @@
 //! The perceptron that keeps its best weights.
 
-use super::run::{Keep, Observer, Run};
-use super::{Fit, Order, Pla, Update};
-use crate::simd::{WithKernel, with_best_kernel};
-use crate::{DatasetView, Error, Monitor, Solver, Unwatched, costs};
+use super::run::entry_points;
+use super::{Order, Pla};
+use crate::Error;
 
 /// Gallant's Pocket: PLA's updates, keeping the weights that had the fewest training errors after
 /// an update: the earliest among equals, or the last weights if PLA converges.
@@ -57,49 +56,6 @@ impl Pocket {
     pub fn check(&self) -> Result<(), Error> {
         self.pla().check()
     }
-
-    /// Runs until no row is a mistake, or to the end of its updates or passes.
-    pub fn fit(self, data: &DatasetView) -> Fit {
-        self.solve(data, &Unwatched)
-    }
-
-    /// As [`Self::fit`], calling `observer` after each update.
-    pub fn fit_observed(self, data: &DatasetView, mut observer: impl FnMut(Update)) -> Fit {
-        self.solve_observed(data, &Unwatched, &mut observer)
-    }
-
-    /// As [`Solver::solve`], calling `observer` after each update.
-    pub fn solve_observed(
-        &self,
-        data: &DatasetView,
-        monitor: &dyn Monitor,
-        observer: &mut dyn FnMut(Update),
-    ) -> Fit {
-        match costs::rows_that_count(data) {
-            None => with_best_kernel(self.job(data, monitor, Some(observer))),
-            Some(rows) => self.solve_observed(&data.select(&rows), monitor, &mut |update| {
-                observer(Update { row: rows[update.row], ..update });
-            }),
-        }
-    }
-
-    pub(super) fn job<'a>(
-        self,
-        data: &'a DatasetView<'a>,
-        monitor: &'a dyn Monitor,
-        observer: Observer,
-    ) -> impl WithKernel<Output = Fit> {
-        Run { pla: self.pla(), keep: Keep::Best, data, monitor, observer }
-    }
 }
 
-impl Solver for Pocket {
-    type Solution = Fit;
-
-    fn solve(&self, data: &DatasetView, monitor: &dyn Monitor) -> Fit {
-        match costs::rows_that_count(data) {
-            None => with_best_kernel(self.job(data, monitor, None)),
-            Some(rows) => self.solve(&data.select(&rows), monitor),
-        }
-    }
-}
+entry_points!(Pocket, Pocket::pla, Best);

@@ -1,14 +1,15 @@
 //! The rows as a perceptron sees them: their y·score, whether that is a mistake, and the update.
-//!
-//! Weights are padded with zeros to whole [`Quad`]s, and a dense row is read on into the next one
-//! to match. So no loop has a ragged end, and the bits are still those of [`crate::Row::dot`].
 
-use crate::simd::{self, Kernel, QUAD, Quad};
+use crate::simd::{self, Kernel, Padded, QUAD, Quad, in_streams};
+use crate::vector::CACHED_VALUES;
 use crate::{DatasetView, Hyperplane, Label, theory};
 
-/// Speed only. So many values stay in the cache from one pass to the next.
-const CACHED_VALUES: usize = 1 << 20;
 const VALUES_IN_LINE: usize = 8;
+/// Speed only. Rows that are out of order are fetched so many places before they are read.
+const PLACES_AHEAD: usize = 4;
+/// Speed only. A stretch of rows is long enough to be read [`in_streams`], and stays in the cache.
+const STRETCH_VALUES: usize = 1 << 15;
+const LONGEST_STRETCH: usize = 2048;
 
 pub(super) struct Rows<'a> {
     pub data: &'a DatasetView<'a>,
@@ -22,23 +23,12 @@ pub(super) struct Rows<'a> {
     labels: &'a [Label],
     squared_lift: f64,
     inverse_lift: f64,
-    /// The length of padded weights.
-    padded: usize,
-    /// The values of dense rows, and a copy of the last few that can be read past its end.
-    values: &'a [f64],
-    last_values: Vec<f64>,
-    /// 1 for each lane of the last quad that belongs to the row, otherwise 0.
-    own_lanes: Quad,
+    /// It has no values if the rows are sparse.
+    pub dense: Padded<'a>,
 }
 
 impl<'a> Rows<'a> {
     pub fn new(data: &'a DatasetView<'a>, lift: f64, threshold: f64) -> Self {
-        let padded = data.features().max(1).next_multiple_of(QUAD);
-        let values = data.dense_values().unwrap_or_default();
-        let last_values = match data.is_sparse() {
-            true => Vec::new(),
-            false => [&values[values.len().saturating_sub(padded)..], &[0.0; QUAD]].concat(),
-        };
         Self {
             data,
             lift,
@@ -48,18 +38,25 @@ impl<'a> Rows<'a> {
             labels: data.labels(),
             squared_lift: lift * lift,
             inverse_lift: if lift > 0.0 { 1.0 / lift } else { 0.0 },
-            padded,
-            values,
-            last_values,
-            own_lanes: std::array::from_fn(|lane| {
-                f64::from(padded - QUAD + lane < data.features())
-            }),
+            dense: Padded::new(data.dense_values().unwrap_or_default(), data.features()),
         }
     }
 
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.labels.len()
+    }
+
+    /// Whether a pass over dense rows must wait for memory.
+    #[inline(always)]
+    pub fn is_large(&self) -> bool {
+        self.dense.values.len() > CACHED_VALUES
+    }
+
+    /// How many rows to take at a time, for work that reads them twice or may end early.
+    pub fn stretch(&self) -> usize {
+        let rows = STRETCH_VALUES * self.len() / self.data.stored_values().max(1);
+        rows.clamp(1, LONGEST_STRETCH).min(self.len()).next_multiple_of(2 * QUAD)
     }
 
     /// y
@@ -70,7 +67,7 @@ impl<'a> Rows<'a> {
 
     /// Padded weights of zero. All planes that these methods take are padded.
     pub fn zero(&self) -> Hyperplane {
-        Hyperplane::zero(self.padded)
+        Hyperplane::zero(self.dense.length)
     }
 
     /// The plane without its padding.
@@ -79,63 +76,67 @@ impl<'a> Rows<'a> {
         plane
     }
 
-    /// A dense row, and then other finite numbers.
     #[inline(always)]
-    pub fn quads(&self, row: usize) -> &[Quad] {
-        let start = row * self.features;
-        let values = match self.values.get(start..start + self.padded) {
-            Some(values) => values,
-            None => {
-                let copied_from = self.values.len().saturating_sub(self.padded);
-                &self.last_values[start - copied_from..][..self.padded]
-            }
-        };
-        values.as_chunks().0
-    }
-
-    #[inline(always)]
-    fn score(&self, kernel: impl Kernel, plane: &Hyperplane, row: usize) -> f64 {
-        let product = match self.is_sparse {
+    fn dot(&self, kernel: impl Kernel, plane: &Hyperplane, row: usize) -> f64 {
+        match self.is_sparse {
             true => self.data.row(row).dot(&plane.weights),
-            false => kernel.dot(self.quads(row), plane.weights.as_chunks().0),
-        };
-        product + plane.bias
+            false => kernel.dot(self.dense.quads(row), plane.weights.as_chunks().0),
+        }
     }
 
     /// y·score
     #[inline(always)]
     pub fn margin(&self, kernel: impl Kernel, plane: &Hyperplane, row: usize) -> f64 {
-        self.sign(row) * self.score(kernel, plane, row)
+        self.sign(row) * (self.dot(kernel, plane, row) + plane.bias)
     }
 
-    /// Four dense rows from anywhere.
+    /// The rows at four places of an order. Large rows that come soon after are fetched meanwhile.
     #[inline(always)]
-    pub fn gather(&self, [a, b, c, d]: [usize; QUAD]) -> Four<'_> {
-        Four {
-            quads: [self.quads(a), self.quads(b), self.quads(c), self.quads(d)],
-            labels: [self.labels[a], self.labels[b], self.labels[c], self.labels[d]],
+    pub fn at(&self, order: Option<&[usize]>, mut places: [usize; QUAD]) -> [usize; QUAD] {
+        let Some(order) = order else { return places };
+        for place in &mut places {
+            if self.is_large()
+                && let Some(&soon) = order.get(*place + PLACES_AHEAD)
+            {
+                simd::prefetch(self.dense.quads(soon));
+            }
+            *place = order[*place];
         }
+        places
+    }
+
+    /// w·x of four rows from anywhere.
+    #[inline(always)]
+    fn dots(&self, kernel: impl Kernel, plane: &Hyperplane, four: [usize; QUAD]) -> Quad {
+        if self.is_sparse {
+            return four.map(|row| self.dot(kernel, plane, row));
+        }
+        let quads = self.dense.gather(four);
+        kernel.dots(quads, &plane.weights.as_chunks().0[..quads[0].len()])
+    }
+
+    /// y·score of four rows from anywhere.
+    #[inline(always)]
+    pub fn margins(&self, kernel: impl Kernel, plane: &Hyperplane, four: [usize; QUAD]) -> Quad {
+        let ([a, b, c, d], labels) = (four, self.labels);
+        let labels = [labels[a], labels[b], labels[c], labels[d]];
+        kernel.margins(self.dots(kernel, plane, four), plane.bias, labels)
     }
 
     /// The four rows from `first` on, if they are dense and can be read past.
     #[inline(always)]
     pub fn four(&self, first: usize) -> Option<Four<'_>> {
-        let (features, padded) = (self.features, self.padded / QUAD * QUAD);
-        let values = self.values.get(first * features..)?.get(..3 * features + padded)?;
-        let quads = |lane: usize| values[lane * features..][..padded].as_chunks().0;
-        Some(Four {
-            quads: [quads(0), quads(1), quads(2), quads(3)],
-            labels: *self.labels.get(first..)?.first_chunk()?,
-        })
+        let quads = self.dense.four(first)?;
+        Some(Four { quads, labels: *self.labels.get(first..)?.first_chunk()? })
     }
 
-    /// Starts to fetch four dense rows, `distance` values on from `first`, unless all rows fit in the cache.
+    /// Starts to fetch so many dense `rows`, `distance` values on from `first`, if they are large.
     #[inline(always)]
-    pub fn look_ahead(&self, first: usize, distance: usize) {
-        if self.values.len() > CACHED_VALUES
-            && let Some(ahead) = self.values.get(first * self.features + distance..)
+    pub fn look_ahead(&self, first: usize, rows: usize, distance: usize) {
+        if self.is_large()
+            && let Some(ahead) = self.dense.values.get(first * self.features + distance..)
         {
-            for value in ahead.iter().take(QUAD * self.features).step_by(VALUES_IN_LINE) {
+            for value in ahead.iter().take(rows * self.features).step_by(VALUES_IN_LINE) {
                 simd::prefetch(std::slice::from_ref(value));
             }
         }
@@ -150,40 +151,50 @@ impl<'a> Rows<'a> {
         first: usize,
         margins: &mut [f64],
     ) {
-        let mut done = 0;
-        for margins in margins.as_chunks_mut().0 {
-            let Some(four) = self.four(first + done) else { break };
-            *margins = four.margins(kernel, plane);
-            done += QUAD;
-        }
-        for (row, margin) in (first + done..).zip(&mut margins[done..]) {
-            *margin = self.margin(kernel, plane, row);
+        in_streams(
+            first,
+            margins,
+            #[inline(always)]
+            |four| self.dots(kernel, plane, four),
+        );
+        for (margin, label) in margins.iter_mut().zip(&self.labels[first..]) {
+            *margin = label.sign() * (*margin + plane.bias);
         }
     }
 
-    /// Adds the rows from `first` on, each so many `times`, none negative.
+    /// y·score of the four rows from `first` on, and infinity for those that there are not.
     #[inline(always)]
-    pub fn add_all(
-        &self,
-        kernel: impl Kernel,
-        plane: &mut Hyperplane,
-        first: usize,
-        times: &[f64],
-    ) {
-        let (mut done, all) = (0, times.len());
-        for &(mut times) in times.as_chunks::<QUAD>().0 {
-            let Some(four) = self.four(first + done) else { break };
-            self.look_ahead(first + done, all * self.features);
-            if kernel.up_to(times, 0.0) != 0b1111 {
-                for (times, label) in times.iter_mut().zip(four.labels) {
-                    *times *= label.sign();
-                    plane.bias += *times * self.squared_lift;
-                }
-                kernel.add(plane.weights.as_chunks_mut().0, four.quads, times, self.own_lanes);
-            }
-            done += QUAD;
+    pub fn next_margins(&self, kernel: impl Kernel, plane: &Hyperplane, first: usize) -> Quad {
+        if let Some(four) = self.four(first) {
+            return four.margins(kernel, plane);
         }
-        for (row, &times) in (first + done..).zip(&times[done..]) {
+        let mut margins = [f64::INFINITY; QUAD];
+        for (row, margin) in (first..self.len()).zip(&mut margins) {
+            *margin = self.margin(kernel, plane, row);
+        }
+        margins
+    }
+
+    /// Adds the four rows from `first` on, each so many `times`, none negative. Those that there
+    /// are not must have 0.
+    #[inline(always)]
+    pub fn add_next(&self, kernel: impl Kernel, plane: &mut Hyperplane, first: usize, times: Quad) {
+        if kernel.up_to(times, 0.0) == 0b1111 {
+            return;
+        }
+        if let Some(Four { quads, labels }) = self.four(first) {
+            let signed = kernel.margins(times, 0.0, labels);
+            for times in signed {
+                plane.bias += times * self.squared_lift;
+            }
+            return kernel.add(
+                plane.weights.as_chunks_mut().0,
+                quads,
+                signed,
+                self.dense.own_lanes,
+            );
+        }
+        for (row, times) in (first..).zip(times) {
             if times > 0.0 {
                 self.add(kernel, plane, row, times);
             }
@@ -198,7 +209,7 @@ impl<'a> Rows<'a> {
     /// Not the same as a mistake: a negative row with a score of zero is predicted correctly.
     #[inline(always)]
     pub fn is_error(&self, kernel: impl Kernel, plane: &Hyperplane, row: usize) -> bool {
-        Label::of(self.score(kernel, plane, row)) != self.labels[row]
+        Label::of(self.dot(kernel, plane, row) + plane.bias) != self.labels[row]
     }
 
     /// Adds so many `times` y·(lift, x) to the lifted weights (b/lift, w).
@@ -210,21 +221,24 @@ impl<'a> Rows<'a> {
             true => self.data.row(row).add_to(&mut plane.weights, times),
             false => kernel.add(
                 plane.weights.as_chunks_mut().0,
-                [self.quads(row)],
+                [self.dense.quads(row)],
                 [times],
-                self.own_lanes,
+                self.dense.own_lanes,
             ),
         }
     }
 
-    /// ‖(lift, x)‖², in any order of summation.
+    /// ‖(lift, x)‖² of four rows, in any order of summation.
     #[inline(always)]
-    pub fn squared_norm(&self, kernel: impl Kernel, row: usize) -> f64 {
-        let squares = match self.is_sparse {
-            true => self.data.row(row).values().iter().map(|x| x * x).sum(),
-            false => kernel.squares(self.quads(row), self.own_lanes),
+    pub fn squared_norms(&self, kernel: impl Kernel, four: [usize; QUAD]) -> Quad {
+        let mut squares = match self.is_sparse {
+            true => four.map(|row| self.data.row(row).squared_norm()),
+            false => kernel.squares(self.dense.gather(four), self.dense.own_lanes),
         };
-        squares + self.squared_lift
+        for square in &mut squares {
+            *square += self.squared_lift;
+        }
+        squares
     }
 
     /// The lifted weight b/lift.
@@ -248,23 +262,18 @@ pub(super) struct Four<'a> {
 }
 
 impl Four<'_> {
-    #[inline(always)]
-    pub fn first_mistake(
-        &self,
-        kernel: impl Kernel,
-        plane: &Hyperplane,
-        required: f64,
-    ) -> Option<usize> {
-        let mistakes = kernel.up_to(self.margins(kernel, plane), required);
-        (mistakes != 0).then_some(mistakes.trailing_zeros() as usize)
-    }
-
     /// y·score
     #[inline(always)]
     pub fn margins(&self, kernel: impl Kernel, plane: &Hyperplane) -> Quad {
         let weights = &plane.weights.as_chunks().0[..self.quads[0].len()];
-        kernel.margins(self.quads, weights, plane.bias, self.labels)
+        kernel.margins(kernel.dots(self.quads, weights), plane.bias, self.labels)
     }
+}
+
+/// The row at a place of an order, or of the stored one.
+#[inline(always)]
+pub(super) fn row_at(order: Option<&[usize]>, place: usize) -> usize {
+    order.map_or(place, |rows| rows[place])
 }
 
 /// Copies padded weights without allocating.

@@ -8,9 +8,9 @@ use super::rows::Rows;
 use super::worst::Worst;
 use super::{Fit, Order, Pla, Update};
 use crate::random::Stream;
-use crate::simd::{Kernel, WithKernel};
+use crate::simd::{Kernel, WithKernel, with_best_kernel};
 use crate::solver::Pacer;
-use crate::{DatasetView, Hyperplane, Monitor, Status};
+use crate::{DatasetView, Hyperplane, Monitor, Status, costs};
 
 pub(super) type Observer<'a> = Option<&'a mut dyn FnMut(Update)>;
 
@@ -42,6 +42,61 @@ pub(super) struct Run<'a, 'o> {
     pub observer: Observer<'o>,
 }
 
+/// Gives a perceptron its public methods, from the PLA that makes its updates and what it keeps.
+macro_rules! entry_points {
+    ($perceptron:ty, $pla:expr, $keep:ident) => {
+        const _: () = {
+            use $crate::perceptron::run::{Keep, Observer, Run};
+            use $crate::perceptron::{Fit, Update};
+            use $crate::{DatasetView, Monitor, Solver, Unwatched};
+
+            impl $perceptron {
+                /// Runs until no row is a mistake, or to the end of its updates or passes.
+                pub fn fit(self, data: &DatasetView) -> Fit {
+                    self.solve(data, &Unwatched)
+                }
+
+                /// As [`Self::fit`], calling `observer` after each update.
+                pub fn fit_observed(
+                    self,
+                    data: &DatasetView,
+                    mut observer: impl FnMut(Update),
+                ) -> Fit {
+                    self.solve_observed(data, &Unwatched, &mut observer)
+                }
+
+                /// As [`Solver::solve`](crate::Solver::solve), calling `observer` after each update.
+                pub fn solve_observed(
+                    &self,
+                    data: &DatasetView,
+                    monitor: &dyn Monitor,
+                    observer: &mut dyn FnMut(Update),
+                ) -> Fit {
+                    self.job(data, monitor, Some(observer)).solve()
+                }
+
+                pub(super) fn job<'a, 'o>(
+                    self,
+                    data: &'a DatasetView<'a>,
+                    monitor: &'a dyn Monitor,
+                    observer: Observer<'o>,
+                ) -> Run<'a, 'o> {
+                    Run { pla: $pla(self), keep: Keep::$keep, data, monitor, observer }
+                }
+            }
+
+            impl Solver for $perceptron {
+                type Solution = Fit;
+
+                fn solve(&self, data: &DatasetView, monitor: &dyn Monitor) -> Fit {
+                    self.job(data, monitor, None).solve()
+                }
+            }
+        };
+    };
+}
+pub(super) use entry_points;
+
 impl WithKernel for Run<'_, '_> {
     type Output = Fit;
 
@@ -51,7 +106,8 @@ impl WithKernel for Run<'_, '_> {
         match self.pla.order {
             order @ (Order::Cyclic | Order::Shuffled) => {
                 let permutation = order.permutation(rows.len(), &mut rng);
-                self.with(kernel, rows, Cycle::new(rows, permutation))
+                let cycle = Cycle::new(rows, permutation, self.pla.last_visit(rows.len()));
+                self.with(kernel, rows, cycle)
             }
             Order::Random => self.with(kernel, rows, Draws::new(rows, rng)),
             Order::Worst => self.with(kernel, rows, Worst::new(rows)),
@@ -60,6 +116,21 @@ impl WithKernel for Run<'_, '_> {
 }
 
 impl Run<'_, '_> {
+    /// Runs on the best kernel. Pocket, the one that heeds weights, leaves out the rows that have none.
+    pub fn solve(self) -> Fit {
+        let counting = match self.keep {
+            Keep::Best => costs::rows_that_count(self.data),
+            Keep::Last | Keep::Mean => None,
+        };
+        let Some(rows) = &counting else { return with_best_kernel(self) };
+        let Self { pla, keep, data, monitor, observer } = self;
+        let mut renumbered = observer.map(|observer| {
+            move |update: Update| observer(Update { row: rows[update.row], ..update })
+        });
+        let observer = renumbered.as_mut().map(|observer| observer as &mut dyn FnMut(Update));
+        Run { pla, keep, data: &data.select(rows), monitor, observer }.solve()
+    }
+
     fn with(self, kernel: impl Kernel, rows: &Rows, search: impl Search) -> Fit {
         kernel.apart(
             #[inline(always)]

@@ -4,9 +4,9 @@
 //! product is further from zero than rounding can explain, the sign of y·score is certain. Only
 //! the other rows are scored in `f64`, so the screen never changes an answer.
 
-use super::rows::Rows;
+use super::rows::{Rows, row_at};
 use crate::Hyperplane;
-use crate::simd::{BLOCK, Kernel, Pairs, QUAD, Quad, round};
+use crate::simd::{BLOCK, Kernel, Pairs, QUAD, Quad, in_streams, round};
 
 /// Leaves room below `i16::MAX`, and keeps every partial sum within an `i32`.
 const SCALE: f64 = 32_000.0;
@@ -37,6 +37,7 @@ pub(super) struct Screen {
     pairs: Vec<Pairs>,
     width: usize,
     rows: usize,
+    scale: Scale,
     /// The most by which rounding moves a sum.
     slack: i32,
     /// The threshold's coordinate.
@@ -60,6 +61,138 @@ impl Screen {
     pub fn suits(rows: &Rows) -> bool {
         let data = rows.data;
         data.rows() >= BLOCK / 2 && data.rows() * data.features() <= SPARSEST * data.stored_values()
+    }
+
+    /// An empty screen, with room for about `expected` rows.
+    pub fn new(rows: &Rows, scale: Scale, expected: usize) -> Self {
+        let offset = match scale {
+            Scale::Mistakes => rows.required.sqrt(),
+            Scale::Errors | Scale::Order { .. } => 0.0,
+        };
+        let lifted = rows.features + 1 + usize::from(offset > 0.0);
+        let (width, stride) = (lifted.div_ceil(2), lifted.next_multiple_of(QUAD));
+        // Rounding moves each coordinate by at most 1/2, so a vector by at most √d/2. By
+        // Cauchy–Schwarz the integer dot product is then off by at most SCALE·√d + d/4. The
+        // rest of the slack covers the rounding of the f64 score.
+        let slack = SCALE * (lifted as f64).sqrt() + lifted as f64;
+        Self {
+            pairs: Vec::with_capacity(rows.len().min(2 * expected).div_ceil(BLOCK) * width + 1),
+            width,
+            rows: 0,
+            scale,
+            slack: slack.ceil() as i32,
+            offset,
+            weights: vec![0; stride],
+            stride,
+            factor: 0.0,
+        }
+    }
+
+    /// The screen of all rows, in this order or as they are stored.
+    pub fn of_all(kernel: impl Kernel, rows: &Rows, scale: Scale, order: Option<&[usize]>) -> Self {
+        let mut screen = Self::new(rows, scale, rows.len());
+        screen.pack(
+            kernel,
+            rows,
+            order,
+            #[inline(always)]
+            |_, squared_norms| squared_norms,
+            |_| (),
+        );
+        screen
+    }
+
+    /// Fills an empty screen with some of the rows, and tells `packed` their places in the `order`.
+    /// `choose` is given four rows and their squared norms, and makes negative those to leave out.
+    pub fn pack(
+        &mut self,
+        kernel: impl Kernel,
+        rows: &Rows,
+        order: Option<&[usize]>,
+        choose: impl Fn([usize; QUAD], Quad) -> Quad,
+        mut packed: impl FnMut(usize),
+    ) {
+        let stretch = rows.stretch();
+        let mut squared_norms = vec![0.0; stretch];
+        let (mut waiting, mut count) = (vec![(0, 0.0); stretch + BLOCK], 0);
+        kernel.apart(
+            #[inline(always)]
+            || {
+                for first in (0..rows.len()).step_by(stretch) {
+                    let squared_norms = &mut squared_norms[..stretch.min(rows.len() - first)];
+                    in_streams(
+                        first,
+                        squared_norms,
+                        #[inline(always)]
+                        |places| {
+                            let four = rows.at(order, places);
+                            choose(four, rows.squared_norms(kernel, four))
+                        },
+                    );
+                    for (place, &squared_norm) in (first..).zip(&*squared_norms) {
+                        waiting[count] = (place, squared_norm);
+                        count += usize::from(squared_norm >= 0.0);
+                    }
+                    let is_last = first + stretch >= rows.len();
+                    let ready = if is_last { count } else { count - count % BLOCK };
+                    for block in waiting[..ready].chunks(BLOCK) {
+                        block.iter().for_each(|&(place, _)| packed(place));
+                        self.push(kernel, rows, order, block);
+                    }
+                    waiting.copy_within(ready..count, 0);
+                    count -= ready;
+                }
+            },
+        );
+    }
+
+    /// Adds a block, from its rows' places and squared norms.
+    #[inline(always)]
+    fn push(
+        &mut self,
+        kernel: impl Kernel,
+        rows: &Rows,
+        order: Option<&[usize]>,
+        entries: &[(usize, f64)],
+    ) {
+        // Rows that are lacking have a factor of zero.
+        let (mut members, mut signs, mut sizes) = ([0; BLOCK], [0.0; BLOCK], [0.0; BLOCK]);
+        for (bit, &(place, squared_norm)) in entries.iter().enumerate().take(BLOCK) {
+            members[bit] = row_at(order, place);
+            signs[bit] = rows.sign(members[bit]);
+            sizes[bit] = match self.scale {
+                Scale::Errors | Scale::Mistakes => squared_norm + self.offset * self.offset,
+                Scale::Order { squared_radius } => squared_radius,
+            };
+        }
+        let mut factors = signs;
+        for (size, factor) in sizes.iter_mut().zip(&mut factors) {
+            *size = factor_for(*size);
+            *factor *= *size;
+        }
+        // A dense row's last quad may reach one pair further than the block.
+        let start = self.pairs.len();
+        self.pairs.resize(start + self.width + 1, Pairs::default());
+        let block = &mut self.pairs[start..];
+        if rows.is_sparse {
+            for (bit, &row) in members[..entries.len()].iter().enumerate() {
+                rows.data.row(row).for_each(|feature, x| {
+                    block[feature / 2].0[bit][feature % 2] = round(x * factors[bit]);
+                });
+            }
+        } else {
+            for group in 0..BLOCK / QUAD {
+                let four = rows.dense.gather(members.as_chunks().0[group]);
+                kernel.pack(four, factors.as_chunks().0[group], block, group);
+            }
+        }
+        // Whatever was read past a row's end and is not overwritten meets weights of zero.
+        set_coordinate(block, rows.features, &factors, rows.lift);
+        if self.offset > 0.0 {
+            set_coordinate(block, rows.features + 1, &sizes, -self.offset);
+        }
+        self.pairs.pop();
+        self.rows += entries.len();
     }
 
     /// Makes room for the weights of so many planes, in place of one.
@@ -195,112 +328,6 @@ impl Screen {
     }
 }
 
-/// A screen in the making.
-pub(super) struct Packer<'a> {
-    rows: &'a Rows<'a>,
-    scale: Scale,
-    screen: Screen,
-    /// The rows of the next block, and room to round them.
-    waiting: Vec<usize>,
-    rounded: Vec<i16>,
-}
-
-impl<'a> Packer<'a> {
-    /// For about `expected` rows.
-    pub fn new(rows: &'a Rows<'a>, scale: Scale, expected: usize) -> Self {
-        let offset = match scale {
-            Scale::Mistakes => rows.required.sqrt(),
-            Scale::Errors | Scale::Order { .. } => 0.0,
-        };
-        let lifted = rows.data.features() + 1 + usize::from(offset > 0.0);
-        let (width, stride) = (lifted.div_ceil(2), lifted.next_multiple_of(4 * QUAD));
-        // Rounding moves each coordinate by at most 1/2, so a vector by at most √d/2. By
-        // Cauchy–Schwarz the integer dot product is then off by at most SCALE·√d + d/4. The
-        // rest of the slack covers the rounding of the f64 score.
-        let slack = SCALE * (lifted as f64).sqrt() + lifted as f64;
-        let screen = Screen {
-            pairs: Vec::with_capacity(rows.len().min(2 * expected).div_ceil(BLOCK) * width),
-            width,
-            rows: 0,
-            slack: slack.ceil() as i32,
-            offset,
-            weights: vec![0; stride],
-            stride,
-            factor: 0.0,
-        };
-        Self {
-            rows,
-            scale,
-            screen,
-            waiting: Vec::with_capacity(BLOCK),
-            rounded: vec![0; BLOCK * stride],
-        }
-    }
-
-    #[inline(always)]
-    pub fn push(&mut self, kernel: impl Kernel, row: usize) {
-        self.waiting.push(row);
-        if self.waiting.len() == BLOCK {
-            self.flush(kernel);
-        }
-    }
-
-    /// The screen of the rows so far, and then these.
-    pub fn pack(mut self, kernel: impl Kernel, rows: impl Iterator<Item = usize>) -> Screen {
-        for row in rows {
-            self.rows.data.row(row).prefetch();
-            self.push(kernel, row);
-        }
-        if !self.waiting.is_empty() {
-            self.rounded.fill(0);
-            self.flush(kernel);
-        }
-        self.screen
-    }
-
-    fn flush(&mut self, kernel: impl Kernel) {
-        kernel.apart(
-            #[inline(always)]
-            || self.pack_block(kernel),
-        );
-    }
-
-    #[inline(always)]
-    fn pack_block(&mut self, kernel: impl Kernel) {
-        let (rows, screen) = (self.rows, &mut self.screen);
-        let mut sizes = [0.0; BLOCK];
-        for (size, &row) in sizes.iter_mut().zip(&self.waiting) {
-            *size = match self.scale {
-                Scale::Errors | Scale::Mistakes => {
-                    rows.squared_norm(kernel, row) + screen.offset * screen.offset
-                }
-                Scale::Order { squared_radius } => squared_radius,
-            };
-        }
-        for size in &mut sizes {
-            *size = factor_for(*size);
-        }
-        let targets = self.rounded.chunks_exact_mut(screen.stride);
-        for ((target, size), &row) in targets.zip(sizes).zip(&self.waiting) {
-            let (factor, features) = (size * rows.sign(row), rows.features);
-            if rows.is_sparse {
-                target.fill(0);
-                rows.data.row(row).for_each(|feature, x| target[feature] = round(x * factor));
-            } else {
-                round_all(kernel, target, rows.quads(row), factor);
-            }
-            // Whatever was read past the row's end and is not overwritten meets weights of zero.
-            target[features] = round(factor * rows.lift);
-            if screen.offset > 0.0 {
-                target[features + 1] = round(-size * screen.offset);
-            }
-        }
-        kernel.transpose(self.rounded.as_chunks().0, screen.width, &mut screen.pairs);
-        screen.rows += self.waiting.len();
-        self.waiting.clear();
-    }
-}
-
 /// A running mean of the visits that it takes to find a mistake, times [`Self::MEMORY`]. All of it
 /// is for speed only.
 #[derive(Clone, Copy, Default)]
@@ -318,6 +345,10 @@ impl Gap {
         self.0 = self.0 - self.0 / Self::MEMORY + visits.min(Self::LONGEST);
     }
 
+    pub fn mean(self) -> usize {
+        self.0 / Self::MEMORY
+    }
+
     #[inline(always)]
     pub fn is_short(self) -> bool {
         !self.exceeds(Self::SHORT)
@@ -333,6 +364,14 @@ impl Gap {
 #[inline(always)]
 fn factor_for(squared_norm: f64) -> f64 {
     if squared_norm > SMALLEST_SQUARE { SCALE / squared_norm.sqrt() } else { 0.0 }
+}
+
+/// Gives each row of a block the coordinate `value`, times its factor.
+#[inline(always)]
+fn set_coordinate(block: &mut [Pairs], coordinate: usize, factors: &[f64; BLOCK], value: f64) {
+    for (pair, factor) in block[coordinate / 2].0.iter_mut().zip(factors) {
+        pair[coordinate % 2] = round(factor * value);
+    }
 }
 
 /// The positions of the bits that are set, rising.

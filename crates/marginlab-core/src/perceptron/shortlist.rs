@@ -6,11 +6,10 @@
 
 use std::collections::VecDeque;
 
-use super::cycle::row_at;
 use super::rows::{Rows, copy};
-use super::screen::{Packer, SMALLEST_SQUARE, Scale, Screen};
+use super::screen::{SMALLEST_SQUARE, Scale, Screen};
 use crate::Hyperplane;
-use crate::simd::{BLOCK, Kernel, QUAD};
+use crate::simd::{BLOCK, Kernel, QUAD, Quad};
 
 /// The least sin φ, and the factor by which a row must clear it. Together they exceed anything that
 /// rounding can do to the two angles.
@@ -21,11 +20,22 @@ const CLEARANCE: f64 = 1.01;
 /// The work of scoring a row in `f64`.
 const SCORING: usize = 5;
 /// The further work of packing it.
-const PACKING: usize = 8;
+const PACKING: usize = 4;
+/// A screen with more values than this lands on fresh pages, which makes packing so many times dearer.
+const LARGE_SCREEN: usize = 1 << 23;
+const FRESH_PAGES: usize = 5;
 /// The work of checking the angle, for each search.
 const CHECKING: usize = 24;
 /// What each search before the first list is let off.
 const EARLY_DISCOUNT: usize = BLOCK / 2;
+/// A run that has made so many updates while its visits doubled has several passes to go.
+const BRISK: usize = 16;
+/// While mistakes are fewer visits apart than this, a screen would seldom be asked.
+const THICK: usize = 6;
+/// The first such doubling ends after one part in this many of a pass.
+const FIRST_LOOK: usize = 4;
+/// A screen saves nothing in fewer passes than this.
+const FEWEST_PASSES: u64 = 2;
 /// The weights are noted whenever the updates have grown by one part in this many.
 const NOTE_EVERY: u64 = 10;
 /// φ is guessed from so many notes.
@@ -57,25 +67,20 @@ impl Shortlist {
         cone: Option<Cone>,
         length: usize,
     ) -> Self {
-        let mut packer = Packer::new(rows, scale, length);
         let Some(cone) = cone else {
-            let all = (0..rows.len()).map(|place| row_at(order, place));
-            return Self { screen: packer.pack(kernel, all), near: None };
+            return Self { screen: Screen::of_all(kernel, rows, scale, order), near: None };
         };
-        let mut places = Vec::with_capacity(length);
-        kernel.apart(
+        let (mut screen, mut places) =
+            (Screen::new(rows, scale, length), Vec::with_capacity(length));
+        screen.pack(
+            kernel,
+            rows,
+            order,
             #[inline(always)]
-            || {
-                for place in 0..rows.len() {
-                    let row = row_at(order, place);
-                    if cone.may_err_on(kernel, rows, row) {
-                        places.push(place);
-                        packer.push(kernel, row);
-                    }
-                }
-            },
+            |four, squared_norms| cone.sift(kernel, rows, four, squared_norms),
+            |place| places.push(place),
         );
-        Self { screen: packer.pack(kernel, 0..0), near: Some((cone, places)) }
+        Self { screen, near: Some((cone, places)) }
     }
 
     /// Takes `plane` onto the screen, if all its mistakes are on the list, and says whether.
@@ -149,12 +154,22 @@ impl Cone {
             && self.squared_height(kernel, rows, plane) >= (1.0 - self.squared_sine) * squared
     }
 
+    /// The squared norms of four rows, with −1 for those on which no weights in the cone can err.
     #[inline(always)]
-    fn may_err_on(&self, kernel: impl Kernel, rows: &Rows, row: usize) -> bool {
-        let height = rows.margin(kernel, &self.axis, row) - self.required;
-        let squared = rows.squared_norm(kernel, row) + rows.required;
-        let is_far = height * height.abs() > CLEARANCE.powi(2) * self.squared_sine * squared;
-        !(is_far & (squared > SMALLEST_SQUARE))
+    fn sift(
+        &self,
+        kernel: impl Kernel,
+        rows: &Rows,
+        four: [usize; QUAD],
+        mut squared_norms: Quad,
+    ) -> Quad {
+        let margins = rows.margins(kernel, &self.axis, four);
+        for (squared_norm, margin) in squared_norms.iter_mut().zip(margins) {
+            let (height, squared) = (margin - self.required, *squared_norm + rows.required);
+            let is_far = height * height.abs() > CLEARANCE.powi(2) * self.squared_sine * squared;
+            *squared_norm = if is_far & (squared > SMALLEST_SQUARE) { -1.0 } else { *squared_norm };
+        }
+        squared_norms
     }
 }
 
@@ -163,6 +178,8 @@ impl Cone {
 pub(super) struct Planner {
     scale: Scale,
     updates: u64,
+    /// The visits that the run has left at most.
+    visits_left: u64,
     next_note: u64,
     notes: VecDeque<Hyperplane>,
     caution: f64,
@@ -172,14 +189,18 @@ pub(super) struct Planner {
     screened: usize,
     scored: usize,
     next_review: usize,
+    /// The searches and the visits at the last review, before the first list.
+    reviewed: Option<(usize, usize)>,
 }
 
 impl Planner {
-    pub fn new(rows: &Rows, scale: Scale) -> Self {
+    pub fn new(rows: &Rows, scale: Scale, last_visit: u64) -> Self {
         let suits = Screen::suits(rows);
         Self {
             scale,
             updates: 0,
+            visits_left: last_visit,
+            reviewed: None,
             next_note: if suits && rows.len() >= FEWEST_ROWS { 1 } else { u64::MAX },
             notes: VecDeque::new(),
             caution: FIRST_CAUTION,
@@ -187,8 +208,13 @@ impl Planner {
             visits: 0,
             screened: 0,
             scored: 0,
-            next_review: if suits { SCORING * rows.len() } else { usize::MAX },
+            next_review: if suits { SCORING * rows.len() / (2 * FIRST_LOOK) } else { usize::MAX },
         }
+    }
+
+    #[inline(always)]
+    pub fn updates(&self) -> u64 {
+        self.updates
     }
 
     #[inline(always)]
@@ -236,8 +262,25 @@ impl Planner {
         list: &mut Option<Shortlist>,
     ) {
         let (count, spent) = (rows.len(), self.screened + self.scored);
+        if self.visits_left.saturating_sub(self.visits as u64) < FEWEST_PASSES * count as u64 {
+            self.next_review = usize::MAX;
+            return;
+        }
         let has_failed = list.is_some() && self.scored > self.screened / 2;
         let caution = self.caution * if has_failed { MORE_CAUTION } else { 1.0 };
+        self.next_review = spent + spent.min(SCORING * count).max(spent / 2);
+        let mut recent = 0;
+        if list.is_none() {
+            let Some((searches, visits)) = self.reviewed.replace((self.searches, self.visits))
+            else {
+                return;
+            };
+            recent = self.searches - searches;
+            let is_thick = self.visits - visits < THICK * recent;
+            if is_thick || (recent < BRISK && spent < SCORING * count) {
+                return;
+            }
+        }
         let (cone, length) = kernel.apart(
             #[inline(always)]
             || self.propose(kernel, rows, plane, caution),
@@ -245,11 +288,15 @@ impl Planner {
         let is_same = cone.is_none() && list.as_ref().is_some_and(|list| list.near.is_none());
         // Searches lengthen as a run goes on, so the ends of the early ones are no guide.
         let discount = if list.is_none() { self.searches * EARLY_DISCOUNT } else { 0 };
-        let price = SCORING * count + PACKING * length;
-        if is_same || spent + discount < self.work_on(rows, length) + price {
-            self.next_review = spent + (SCORING * count).max(spent / 4);
+        let dearness = if length * rows.features > LARGE_SCREEN { FRESH_PAGES } else { 1 };
+        let price = SCORING * count + dearness * PACKING * length;
+        let is_brisk = recent >= dearness * BRISK;
+        let pays =
+            (is_brisk && list.is_none()) || spent + discount >= self.work_on(rows, length) + price;
+        if is_same || !pays {
             return;
         }
+        self.visits_left -= self.visits as u64;
         // Dropped first, so that there are never two in memory.
         *list = None;
         *list = Some(Shortlist::new(kernel, rows, order, self.scale, cone, length));
@@ -273,9 +320,12 @@ impl Planner {
         let Some(cone) = Cone::about(kernel, rows, plane, &self.notes, caution) else {
             return (None, count);
         };
-        let (sample, mut near) = (SAMPLE.min(count / SAMPLE_EVERY), 1);
-        for index in 0..sample {
-            near += usize::from(cone.may_err_on(kernel, rows, index * count / sample));
+        let (sample, mut near) = (SAMPLE.min(count / SAMPLE_EVERY).next_multiple_of(QUAD), 1);
+        let step = count / sample;
+        for index in (0..sample).step_by(QUAD) {
+            let four = [0, 1, 2, 3].map(|lane| (index + lane) * step);
+            let sifted = cone.sift(kernel, rows, four, rows.squared_norms(kernel, four));
+            near += sifted.iter().filter(|&&squared_norm| squared_norm >= 0.0).count();
         }
         let length = count * near.min(sample) / sample;
         let saving = 1.0 - self.work_on(rows, length) as f64 / self.work_on(rows, count) as f64;
@@ -322,7 +372,11 @@ mod tests {
                 if let Some(cone) = cone
                     && cone.holds(Portable, &rows, &plane, squared)
                 {
-                    for row in (0..300).filter(|&row| !cone.may_err_on(Portable, &rows, row)) {
+                    let is_left_out = |&row: &usize| {
+                        let squared_norms = rows.squared_norms(Portable, [row; QUAD]);
+                        cone.sift(Portable, &rows, [row; QUAD], squared_norms)[0] < 0.0
+                    };
+                    for row in (0..300).filter(is_left_out) {
                         assert!(!rows.is_mistake(Portable, &plane, row));
                         vouched_for += 1;
                     }

@@ -5,7 +5,7 @@ use std::f64::consts::{LN_2, LOG2_E};
 use super::rows::Rows;
 use super::worst::note_worst;
 use super::{Fit, Pla};
-use crate::simd::{Kernel, ROUNDER, WithKernel, with_best_kernel};
+use crate::simd::{Kernel, QUAD, ROUNDER, WithKernel, with_best_kernel};
 use crate::solver::Pacer;
 use crate::vector::{LANES, add_lanes};
 use crate::{DatasetView, Error, Hyperplane, Monitor, Solver, Status, Unwatched, theory};
@@ -162,16 +162,28 @@ fn add_softmax(
 ) -> (f64, (usize, f64)) {
     let (mut totals, mut worst) = ([0.0; LANES], (0, f64::INFINITY));
     for first in (0..rows.len()).step_by(BATCH) {
-        let (length, mut terms) = (BATCH.min(rows.len() - first), [f64::INFINITY; BATCH]);
-        rows.fill_margins(kernel, plane, first, &mut terms[..length]);
-        note_worst(kernel, first, &terms, &mut worst);
+        // Half of the next batch is fetched while this one is scored, and half while it is added.
+        let fetch =
+            |place: usize| rows.look_ahead(first + place / 2, QUAD / 2, BATCH * rows.features);
+        let (mut terms, mut rivals) = ([0.0; BATCH], 0);
+        for (place, margins) in (0..).step_by(QUAD).zip(terms.as_chunks_mut().0) {
+            fetch(place);
+            *margins = rows.next_margins(kernel, plane, first + place);
+            rivals |= kernel.up_to(*margins, worst.1);
+        }
+        if rivals != 0 {
+            note_worst(first, &terms, &mut worst);
+        }
         for term in &mut terms {
             *term = softmax_term((level - *term) * sharpness);
         }
         for terms in terms.as_chunks::<LANES>().0 {
             totals = std::array::from_fn(|lane| totals[lane] + terms[lane]);
         }
-        rows.add_all(kernel, sum, first, &terms[..length]);
+        for (place, &times) in (0..).step_by(QUAD).zip(terms.as_chunks().0) {
+            fetch(BATCH + place);
+            rows.add_next(kernel, sum, first + place, times);
+        }
     }
     (add_lanes(totals), worst)
 }

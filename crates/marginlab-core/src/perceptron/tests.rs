@@ -3,6 +3,7 @@ use proptest::test_runner::RngSeed;
 use rand::RngExt;
 
 use super::draws::Draws;
+use super::ledger::Ledger;
 use super::rows::Rows;
 use super::run::Search;
 use super::smooth::{Steps, softmax_term};
@@ -10,7 +11,7 @@ use super::*;
 use crate::random::Stream;
 use crate::simd::{Portable, WithKernel, with_best_kernel};
 use crate::synthetic::{Generator, NoiseKind, Recipe};
-use crate::{Dataset, Label, Unwatched};
+use crate::{Dataset, Label, Progress, Solver, Unwatched};
 
 /// Rows that invite trouble: ties, zero rows, extreme scales, and labels that nearly separate.
 fn awkward(rows: usize, features: usize, seed: u64) -> Dataset {
@@ -115,6 +116,92 @@ fn skipping_far_rows_makes_the_textbook_updates() {
         let worst = Pla { order: Order::Worst, max_updates: 1500, ..averaged.pla() };
         assert_eq!(worst.fit(&dense), textbook::pla(worst, &dense));
     }
+}
+
+/// Runs long enough for a ledger to be opened, and scored afresh several times.
+#[test]
+fn a_ledger_makes_the_textbook_updates() {
+    let mut long_runs = 0;
+    for seed in 0..60 {
+        let rng = &mut Stream::Solver.of(seed);
+        let dense = awkward(rng.random_range(20..140), any_of(&[3, 9, 14], rng), seed);
+        let offset = any_of(&[0.0, 5.0], rng) * crate::theory::squared_radius(&dense, 0.0).sqrt();
+        let dense = dense.map_values(|_, _, x| x + offset).unwrap();
+        let pla = Pla {
+            order: any_of(&[Order::Cyclic, Order::Shuffled], rng),
+            max_updates: 12_000,
+            threshold: any_of(&[0.0, 0.0, 0.01, 3000.0], rng),
+            lift: any_of(&[1.0, 0.0, offset.clamp(1e-60, 1e60)], rng),
+            ..Pla::default()
+        };
+        let expected = textbook::pla(pla, &dense);
+        let gap = expected.rows_scored / expected.updates;
+        let rows = Rows::new(&dense, pla.lift, pla.threshold);
+        long_runs += usize::from(Ledger::pays(&rows, expected.updates / 4, gap as usize));
+        for data in [&dense, &dense.to_sparse()] {
+            assert_fits(|| pla.job(data, &Unwatched, None), &expected);
+        }
+    }
+    assert!(long_runs >= 10, "only {long_runs} runs had a ledger");
+}
+
+/// Rows past the size of the cache are fetched ahead, and scored in leaps.
+#[test]
+fn large_rows_make_the_textbook_updates() {
+    for (rows, dimension, margin) in [(90_001, 13, 0.2), (9_003, 130, 0.03)] {
+        let data =
+            Recipe::new(Generator::Ball { rows, dimension, margin }).sample(1).unwrap().train;
+        for order in [Order::Cyclic, Order::Shuffled] {
+            let pla = Pla { order, passes: Some(6), ..Pla::default() };
+            assert_fits(|| pla.job(&data, &Unwatched, None), &textbook::pla(pla, &data));
+        }
+        let smooth = Smooth { max_updates: 3, lift: 1.0 };
+        assert_eq!(smooth.fit(&data), textbook::smooth(smooth, &data));
+    }
+}
+
+#[test]
+fn passes_in_streams_have_the_bits_of_single_rows() {
+    for (rows, features) in (1..12).flat_map(|rows| (0..20).map(move |features| (rows, features))) {
+        let data = awkward(rows, features, (rows * features) as u64);
+        let weights = Vec::from_iter((0..features).map(|feature| 0.3 - feature as f64));
+        let each = |measure: &dyn Fn(crate::Row) -> f64| {
+            Vec::from_iter(data.iter().map(|(row, _)| measure(row)))
+        };
+        assert_eq!(data.products(&weights), each(&|row| row.dot(&weights)));
+        assert_eq!(data.squared_norms(), each(&|row| row.squared_norm()));
+    }
+}
+
+#[test]
+fn a_fault_is_found_anywhere_among_many_values() {
+    let mut values = vec![1.0; crate::vector::CACHED_VALUES + 37];
+    for row in (0..values.len()).step_by(values.len() / 9).chain([values.len() - 1]) {
+        for fault in [f64::NAN, f64::NEG_INFINITY, -1e121] {
+            values[row] = fault;
+            let found = crate::Matrix::dense(values.len(), 1, &values[..]).err();
+            assert!(matches!(found, Some(crate::Error::Value { row: at, .. }) if at == row));
+        }
+        values[row] = 1.0;
+    }
+}
+
+#[test]
+fn plain_loops_stop_where_the_tuned_ones_do() {
+    fn check<P: Solver<Solution = Fit> + Copy>(perceptron: P)
+    where
+        textbook::Plain<P>: Solver<Solution = Fit>,
+    {
+        let sample = Recipe::new(Generator::RandomLabels { rows: 200, dimension: 4 }).sample(1);
+        let (data, stop) = (sample.unwrap().train, |_: Progress| std::ops::ControlFlow::Break(()));
+        let plain = textbook::Plain(perceptron).solve(&data, &stop);
+        assert_eq!(plain.status, Status::Stopped);
+        assert_eq!(plain, perceptron.solve(&data, &stop));
+    }
+    check(Pla::default());
+    check(Pocket::default());
+    check(Averaged { passes: 1 << 20, ..Averaged::default() });
+    check(Smooth::default());
 }
 
 #[test]

@@ -6,6 +6,7 @@ use super::running::RunningScores;
 use super::screen::{Scale, Screen};
 use super::shortlist::{Planner, Shortlist};
 use crate::simd::{BLOCK, Kernel};
+use crate::vector::least_of;
 use crate::{Hyperplane, theory};
 
 /// Each plane that it is asked about must be the last one, updated on the row found.
@@ -27,7 +28,7 @@ impl<'a> Worst<'a> {
         Self {
             rows,
             shortlist: None,
-            planner: Planner::new(rows, scale),
+            planner: Planner::new(rows, scale, u64::MAX),
             sums: Vec::new(),
             running: if Screen::suits(rows) { None } else { RunningScores::new(rows.data) },
             candidates: Vec::new(),
@@ -72,10 +73,11 @@ impl Search for Worst<'_> {
             }
         } else {
             self.planner.scored(rows.len());
-            for first in (0..rows.len()).step_by(BLOCK) {
-                let (length, mut margins) = (BLOCK.min(rows.len() - first), [f64::INFINITY; BLOCK]);
+            let mut margins = vec![0.0; rows.stretch()];
+            for first in (0..rows.len()).step_by(margins.len()) {
+                let length = margins.len().min(rows.len() - first);
                 rows.fill_margins(kernel, plane, first, &mut margins[..length]);
-                note_worst(kernel, first, &margins, &mut worst);
+                note_worst(first, &margins[..length], &mut worst);
             }
         }
         self.planner.updated(plane, rows.len());
@@ -84,23 +86,13 @@ impl Search for Worst<'_> {
     }
 }
 
-/// Updates the earliest `worst` row and its y·score, given those of whole quads from `first` on.
+/// Updates the earliest `worst` row and its y·score, given those of the rows from `first` on.
 #[inline(always)]
-pub(super) fn note_worst(
-    kernel: impl Kernel,
-    first: usize,
-    margins: &[f64],
-    worst: &mut (usize, f64),
-) {
-    let mut rivals = 0;
-    for &four in margins.as_chunks().0 {
-        rivals |= kernel.up_to(four, worst.1);
-    }
-    if rivals != 0 {
-        for (row, &margin) in (first..).zip(margins) {
-            if margin < worst.1 {
-                *worst = (row, margin);
-            }
-        }
+pub(super) fn note_worst(first: usize, margins: &[f64], worst: &mut (usize, f64)) {
+    let least = least_of([margins], |[margin]| margin);
+    if least < worst.1
+        && let Some(place) = margins.iter().position(|&margin| margin == least)
+    {
+        *worst = (first + place, margins[place]);
     }
 }

@@ -3,10 +3,12 @@
 //! Code reaches the wide instructions only if it is inlined into the closure that is dispatched,
 //! which is why the hot paths are marked `#[inline(always)]`.
 
+mod padded;
 mod portable;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
+pub(crate) use padded::{Padded, in_streams, products, squared_norms};
 pub(crate) use portable::Portable;
 
 use crate::Label;
@@ -50,17 +52,14 @@ pub(crate) trait Kernel: Copy {
 
     fn dot(self, a: &[Quad], b: &[Quad]) -> f64;
 
-    /// y·score of four rows.
-    fn margins(
-        self,
-        rows: [&[Quad]; QUAD],
-        weights: &[Quad],
-        bias: f64,
-        labels: [Label; QUAD],
-    ) -> Quad;
+    /// The dot products of four rows with `weights`.
+    fn dots(self, rows: [&[Quad]; QUAD], weights: &[Quad]) -> Quad;
 
-    /// The sum of a row's squares, in any order, with its last quad multiplied by `last_lanes`.
-    fn squares(self, row: &[Quad], last_lanes: Quad) -> f64;
+    /// y·score, from four dot products.
+    fn margins(self, dots: Quad, bias: f64, labels: [Label; QUAD]) -> Quad;
+
+    /// The dot products of four rows with themselves, with their last quads multiplied by `last_lanes`.
+    fn squares(self, rows: [&[Quad]; QUAD], last_lanes: Quad) -> Quad;
 
     /// Adds so many `times` each row in turn, with its last quad multiplied by `last_lanes`.
     fn add<const N: usize>(
@@ -77,8 +76,9 @@ pub(crate) trait Kernel: Copy {
     /// The nearest integers to `factor` times `values`.
     fn round(self, values: Quad, factor: f64) -> [i16; QUAD];
 
-    /// Appends the first `width` pairs of [`BLOCK`] rows, which take as few tiles of 16 as they can.
-    fn transpose(self, rows: &[[i16; 16]], width: usize, block: &mut Vec<Pairs>);
+    /// Rounds four rows, each times its factor, into the `group`th four rows of a block. That needs
+    /// two [`Pairs`] for each quad.
+    fn pack(self, rows: [&[Quad]; QUAD], factors: Quad, block: &mut [Pairs], group: usize);
 
     /// The dot products of a block's rows with each of `weights`.
     fn products<const N: usize>(

@@ -2,7 +2,7 @@
 
 use super::{BLOCK, Kernel, Pairs, QUAD, Quad, round};
 use crate::Label;
-use crate::vector::{LANES, add_lanes};
+use crate::vector::{LANES, add_lanes, sum_of};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Portable;
@@ -29,21 +29,19 @@ impl Kernel for Portable {
     }
 
     #[inline(always)]
-    fn margins(
-        self,
-        rows: [&[Quad]; QUAD],
-        weights: &[Quad],
-        bias: f64,
-        labels: [Label; QUAD],
-    ) -> Quad {
-        std::array::from_fn(|row| labels[row].sign() * (self.dot(rows[row], weights) + bias))
+    fn dots(self, rows: [&[Quad]; QUAD], weights: &[Quad]) -> Quad {
+        rows.map(|row| self.dot(row, weights))
     }
 
     #[inline(always)]
-    fn squares(self, row: &[Quad], last_lanes: Quad) -> f64 {
-        let (whole, last) = row.split_at(row.len() - 1);
-        let last = [std::array::from_fn(|lane| last[0][lane] * last_lanes[lane])];
-        self.dot(whole, whole) + self.dot(&last, &last)
+    fn margins(self, dots: Quad, bias: f64, labels: [Label; QUAD]) -> Quad {
+        std::array::from_fn(|row| labels[row].sign() * (dots[row] + bias))
+    }
+
+    #[inline(always)]
+    fn squares(self, rows: [&[Quad]; QUAD], last_lanes: Quad) -> Quad {
+        let own = QUAD * (rows[0].len() - 1) + last_lanes.iter().sum::<f64>() as usize;
+        rows.map(|row| sum_of([&row.as_flattened()[..own]], |[x]| x * x))
     }
 
     #[inline(always)]
@@ -76,12 +74,12 @@ impl Kernel for Portable {
     }
 
     #[inline(always)]
-    fn transpose(self, rows: &[[i16; 16]], width: usize, block: &mut Vec<Pairs>) {
-        let pairs = rows.as_flattened().as_chunks().0;
-        let stride = pairs.len() / BLOCK;
-        block.extend(
-            (0..width).map(|pair| Pairs(std::array::from_fn(|row| pairs[row * stride + pair]))),
-        );
+    fn pack(self, rows: [&[Quad]; QUAD], factors: Quad, block: &mut [Pairs], group: usize) {
+        for (lane, (row, factor)) in rows.into_iter().zip(factors).enumerate() {
+            for (pairs, pair) in block.iter_mut().zip(row.as_flattened().as_chunks().0) {
+                pairs.0[QUAD * group + lane] = pair.map(|value| round(value * factor));
+            }
+        }
     }
 
     #[inline(always)]

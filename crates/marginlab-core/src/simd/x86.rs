@@ -5,7 +5,7 @@ use std::arch::x86_64::__m256i;
 use pulp::x86::{V3, V4};
 use pulp::{cast, f64x4, i16x16, i16x32, i32x8, i32x16};
 
-use super::{BLOCK, Kernel, Pairs, QUAD, Quad};
+use super::{BLOCK, Kernel, Pairs, QUAD, Quad, ROUNDER};
 use crate::Label;
 
 /// An instruction set from AVX2 up.
@@ -101,17 +101,13 @@ impl<W: Wide> Kernel for W {
     }
 
     #[inline(always)]
-    fn margins(
-        self,
-        rows: [&[Quad]; QUAD],
-        weights: &[Quad],
-        bias: f64,
-        labels: [Label; QUAD],
-    ) -> Quad {
+    fn dots(self, rows: [&[Quad]; QUAD], weights: &[Quad]) -> Quad {
+        sums(self.avx2(), lane_sums(self.avx2(), rows, weights))
+    }
+
+    #[inline(always)]
+    fn margins(self, dots: Quad, bias: f64, labels: [Label; QUAD]) -> Quad {
         let simd = self.avx2();
-        let [a, b, c, d] = lane_sums(simd, rows, weights);
-        let products =
-            simd.avx._mm256_hadd_pd(cast(fold_halves(simd, a, c)), cast(fold_halves(simd, b, d)));
         let bytes = simd.sse2._mm_cvtsi32_si128(cast([
             labels[0] as i8,
             labels[1] as i8,
@@ -119,15 +115,30 @@ impl<W: Wide> Kernel for W {
             labels[3] as i8,
         ]));
         let signs = simd.avx._mm256_cvtepi32_pd(simd.sse4_1._mm_cvtepi8_epi32(bytes));
-        cast(simd.mul_f64x4(cast(signs), simd.add_f64x4(cast(products), simd.splat_f64x4(bias))))
+        cast(simd.mul_f64x4(cast(signs), simd.add_f64x4(cast(dots), simd.splat_f64x4(bias))))
     }
 
     #[inline(always)]
-    fn squares(self, row: &[Quad], last_lanes: Quad) -> f64 {
-        let (simd, (whole, last)) = (self.avx2(), row.split_at(row.len() - 1));
-        let last = simd.mul_f64x4(cast(last[0]), cast(last_lanes));
-        let [lanes] = lane_sums(simd, [whole], whole);
-        sum(add_product(simd, lanes, last, last))
+    fn squares(self, mut rows: [&[Quad]; QUAD], last_lanes: Quad) -> Quad {
+        let (simd, last) = (self.avx2(), rows[0].len() - 1);
+        for row in &mut rows {
+            *row = &row[..=last];
+        }
+        // Quads go to the two halves of the eight lanes in turn. Which is which does not matter,
+        // since they are then added.
+        let [mut next, mut other] = [[simd.splat_f64x4(0.0); QUAD]; 2];
+        for quad in 0..last {
+            for row in 0..QUAD {
+                let values = cast(rows[row][quad]);
+                (next[row], other[row]) =
+                    (other[row], add_product(simd, next[row], values, values));
+            }
+        }
+        for row in 0..QUAD {
+            let values = simd.mul_f64x4(cast(rows[row][last]), cast(last_lanes));
+            next[row] = simd.add_f64x4(add_product(simd, next[row], values, values), other[row]);
+        }
+        sums(simd, next)
     }
 
     #[inline(always)]
@@ -175,20 +186,28 @@ impl<W: Wide> Kernel for W {
     }
 
     #[inline(always)]
-    fn transpose(self, rows: &[[i16; 16]], width: usize, block: &mut Vec<Pairs>) {
-        let (simd, stride) = (self.avx2(), rows.len() / BLOCK);
-        for tile in 0..stride {
-            let mut columns = [[simd.splat_i32x8(0); 4]; 8];
-            for part in 0..4 {
-                let mut square = [simd.splat_i32x8(0); 8];
-                for (row, pairs) in square.iter_mut().enumerate() {
-                    *pairs = cast(rows[(8 * part + row) * stride + tile]);
-                }
-                for (column, pairs) in columns.iter_mut().zip(transposed(simd, square)) {
-                    column[part] = pairs;
-                }
+    fn pack(self, mut rows: [&[Quad]; QUAD], factors: Quad, block: &mut [Pairs], group: usize) {
+        let (simd, quads) = (self.avx2(), rows[0].len());
+        let block = &mut block.as_chunks_mut::<2>().0[..quads];
+        for row in &mut rows {
+            *row = &row[..quads];
+        }
+        for (quad, pairs) in block.iter_mut().enumerate() {
+            let mut rounded = [simd.splat_f64x4(ROUNDER); QUAD];
+            for row in 0..QUAD {
+                let factor = simd.splat_f64x4(factors[row]);
+                rounded[row] = simd.mul_add_f64x4(cast(rows[row][quad]), factor, rounded[row]);
             }
-            block.extend(columns.iter().take(width - 8 * tile).map(|&column| Pairs(cast(column))));
+            // The integers are in the low halves. Shuffling and packing work within each half of a
+            // vector, which leaves the rows' first pairs in one and their second pairs in the other.
+            let [a, b, c, d] = cast(rounded);
+            let halves: [[[i16; 2]; QUAD]; 2] = cast(simd.avx2._mm256_packs_epi32(
+                cast(simd.avx._mm256_shuffle_ps::<0x88>(a, b)),
+                cast(simd.avx._mm256_shuffle_ps::<0x88>(c, d)),
+            ));
+            for half in 0..2 {
+                pairs[half].0.as_chunks_mut().0[group] = halves[half];
+            }
         }
     }
 
@@ -289,21 +308,8 @@ fn fold_halves(simd: V3, a: f64x4, b: f64x4) -> f64x4 {
     simd.add_f64x4(cast(low), cast(high))
 }
 
+/// The [`sum`] of each.
 #[inline(always)]
-fn transposed(simd: V3, rows: [i32x8; 8]) -> [i32x8; 8] {
-    let (avx2, rows): (_, [__m256i; 8]) = (simd.avx2, cast(rows));
-    let (mut twos, mut fours, mut columns) = (rows, rows, rows);
-    for at in [0, 2, 4, 6] {
-        twos[at] = avx2._mm256_unpacklo_epi32(rows[at], rows[at + 1]);
-        twos[at + 1] = avx2._mm256_unpackhi_epi32(rows[at], rows[at + 1]);
-    }
-    for (at, from) in [(0, 0), (2, 1), (4, 4), (6, 5)] {
-        fours[at] = avx2._mm256_unpacklo_epi64(twos[from], twos[from + 2]);
-        fours[at + 1] = avx2._mm256_unpackhi_epi64(twos[from], twos[from + 2]);
-    }
-    for at in 0..4 {
-        columns[at] = avx2._mm256_permute2x128_si256::<0x20>(fours[at], fours[at + 4]);
-        columns[at + 4] = avx2._mm256_permute2x128_si256::<0x31>(fours[at], fours[at + 4]);
-    }
-    cast(columns)
+fn sums(simd: V3, [a, b, c, d]: [f64x4; QUAD]) -> Quad {
+    cast(simd.avx._mm256_hadd_pd(cast(fold_halves(simd, a, c)), cast(fold_halves(simd, b, d))))
 }

@@ -4,7 +4,7 @@ mod noisy;
 
 use crate::svm::{self, Bracket, Separability};
 use crate::vector::{LANES, add_lanes};
-use crate::{DatasetView, Monitor, Row, Unwatched};
+use crate::{DatasetView, Monitor, Unwatched};
 use noisy::NoisyBound;
 
 /// Bounds are rounded up by this factor, since a sample can meet them exactly.
@@ -65,17 +65,13 @@ pub fn radius(data: &DatasetView) -> f64 {
 
 /// R², with the same bits for dense and sparse rows, since a threshold's updates depend on it.
 pub(crate) fn squared_radius(data: &DatasetView, lift: f64) -> f64 {
-    let squared_norms = data.each_row(
-        #[inline(always)]
-        |index| match data.row(index) {
-            dense @ Row::Dense(_) => dense.squared_norm(),
-            sparse @ Row::Sparse { .. } => {
-                let mut lanes = [0.0; LANES];
-                sparse.for_each(|feature, x| lanes[feature % LANES] += x * x);
-                add_lanes(lanes)
-            }
-        },
-    );
+    let of_sparse_row = |index| {
+        let mut lanes = [0.0; LANES];
+        data.row(index).for_each(|feature, x| lanes[feature % LANES] += x * x);
+        add_lanes(lanes)
+    };
+    let squared_norms =
+        if data.is_sparse() { data.each_row(of_sparse_row) } else { data.squared_norms() };
     lift * lift + squared_norms.into_iter().fold(0.0, f64::max)
 }
 

@@ -25,7 +25,19 @@ impl Scores {
 
     /// How the rows of each of these true classes were predicted.
     pub fn confusion(&self, classes: &[u32]) -> Confusion {
-        let class_count = self.0.len().max(2);
+        if let [scores] = &self.0[..] {
+            // Sums, unlike a table's cells, can be counted many rows at a time.
+            let (mut positive, mut predicted, mut both) = (0, 0, 0);
+            for (&score, &class) in scores.iter().zip(classes) {
+                let is_predicted = usize::from(Label::of(score) == Label::Positive);
+                positive += class as usize;
+                predicted += is_predicted;
+                both += class as usize & is_predicted;
+            }
+            let neither = scores.len().min(classes.len()) + both - positive - predicted;
+            return Confusion(vec![vec![neither, predicted - both], vec![positive - both, both]]);
+        }
+        let class_count = self.0.len();
         let mut counts = vec![vec![0; class_count]; class_count];
         for ((predicted, _), &class) in self.predictions().zip(classes) {
             counts[class as usize][predicted] += 1;

@@ -1,6 +1,5 @@
 use anyhow::Result;
-use marginlab_core::perceptron::textbook;
-use marginlab_core::{Averaged, Solver};
+use marginlab_core::Averaged;
 
 use super::perceptron::{self, LIFT, ORDER, PASSES, TEXTBOOK, THRESHOLD};
 use crate::keys::{Refusal, Settings};
@@ -41,13 +40,11 @@ impl Learner for AveragedLearner {
     }
 
     fn fit(&self, task: Task) -> Result<Fitted> {
-        let averaged = averaged(task.settings, task.seed);
-        let fit = match task.observer {
-            Some(observer) => averaged.solve_observed(task.data, task.monitor, observer),
-            None if task.settings.get(&TEXTBOOK) => textbook::averaged(averaged, task.data),
-            None => averaged.solve(task.data, task.monitor),
-        };
-        Ok(perceptron::fitted(&fit, task.settings))
+        Ok(perceptron::fit(
+            averaged(task.settings, task.seed),
+            Some(Averaged::solve_observed),
+            task,
+        ))
     }
 
     fn update_bound(&self, settings: &Settings, sample: &Geometry) -> Option<f64> {

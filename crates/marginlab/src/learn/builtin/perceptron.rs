@@ -1,10 +1,11 @@
 //! What the perceptron family shares.
 
-use marginlab_core::perceptron::Fit;
-use marginlab_core::{Order, Pla};
+use marginlab_core::perceptron::textbook::Plain;
+use marginlab_core::perceptron::{Fit, Update};
+use marginlab_core::{DatasetView, Monitor, Order, Pla, Solver};
 
 use crate::keys::{Key, Parameter, Refusal, Settings};
-use crate::learn::{Fitted, Geometry, LearnerDeclaration};
+use crate::learn::{Fitted, Geometry, LearnerDeclaration, Task};
 
 crate::choices!(Order { Cyclic = "cyclic", Shuffled = "shuffled", Random = "random", Worst = "worst" });
 
@@ -85,11 +86,25 @@ pub(super) fn update_bound(settings: &Settings, sample: &Geometry) -> Option<f64
     sample.update_bound(settings.get(&LIFT), settings.get(&THRESHOLD), settings.get(&PASSES))
 }
 
-pub(super) fn fitted(fit: &Fit, settings: &Settings) -> Fitted {
+/// A perceptron's `solve_observed`.
+type Observed<P> = fn(&P, &DatasetView, &dyn Monitor, &mut dyn FnMut(Update)) -> Fit;
+
+/// Runs the loop that the task asks for. A perceptron that is not `observed` does not trace.
+pub(super) fn fit<P>(perceptron: P, observed: Option<Observed<P>>, task: Task) -> Fitted
+where
+    P: Solver<Solution = Fit>,
+    Plain<P>: Solver<Solution = Fit>,
+{
+    let Task { data, settings, monitor, observer, .. } = task;
+    let fit = match observed.zip(observer) {
+        Some((solve, observer)) => solve(&perceptron, data, monitor, observer),
+        None if settings.get(&TEXTBOOK) => Plain(perceptron).solve(data, monitor),
+        None => perceptron.solve(data, monitor),
+    };
     Fitted {
         updates: Some(fit.updates),
         rows_scored: Some(fit.rows_scored),
         lift: settings.get(&LIFT),
-        ..Fitted::of(fit)
+        ..Fitted::of(&fit)
     }
 }

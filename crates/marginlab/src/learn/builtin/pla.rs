@@ -1,8 +1,7 @@
 use anyhow::Result;
-use marginlab_core::perceptron::textbook;
-use marginlab_core::{Pla, Solver};
+use marginlab_core::Pla;
 
-use super::perceptron::{self, TEXTBOOK, pla};
+use super::perceptron::{self, pla};
 use crate::keys::{Refusal, Settings};
 use crate::learn::{Fitted, Geometry, Learner, LearnerDeclaration, Task};
 
@@ -23,13 +22,7 @@ impl Learner for PlaLearner {
     }
 
     fn fit(&self, task: Task) -> Result<Fitted> {
-        let pla = pla(task.settings, task.seed);
-        let fit = match task.observer {
-            Some(observer) => pla.solve_observed(task.data, task.monitor, observer),
-            None if task.settings.get(&TEXTBOOK) => textbook::pla(pla, task.data),
-            None => pla.solve(task.data, task.monitor),
-        };
-        Ok(perceptron::fitted(&fit, task.settings))
+        Ok(perceptron::fit(pla(task.settings, task.seed), Some(Pla::solve_observed), task))
     }
 
     fn update_bound(&self, settings: &Settings, sample: &Geometry) -> Option<f64> {

@@ -1,8 +1,7 @@
 use anyhow::Result;
-use marginlab_core::perceptron::textbook;
-use marginlab_core::{Pla, Pocket, Solver};
+use marginlab_core::{Pla, Pocket};
 
-use super::perceptron::{self, TEXTBOOK};
+use super::perceptron;
 use crate::keys::{Refusal, Settings};
 use crate::learn::{Fitted, Geometry, Learner, LearnerDeclaration, Task};
 
@@ -35,13 +34,7 @@ impl Learner for PocketLearner {
     }
 
     fn fit(&self, task: Task) -> Result<Fitted> {
-        let pocket = pocket(task.settings, task.seed);
-        let fit = match task.observer {
-            Some(observer) => pocket.solve_observed(task.data, task.monitor, observer),
-            None if task.settings.get(&TEXTBOOK) => textbook::pocket(pocket, task.data),
-            None => pocket.solve(task.data, task.monitor),
-        };
-        Ok(perceptron::fitted(&fit, task.settings))
+        Ok(perceptron::fit(pocket(task.settings, task.seed), Some(Pocket::solve_observed), task))
     }
 
     fn update_bound(&self, settings: &Settings, sample: &Geometry) -> Option<f64> {

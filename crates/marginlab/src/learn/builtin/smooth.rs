@@ -1,6 +1,5 @@
 use anyhow::Result;
-use marginlab_core::perceptron::textbook;
-use marginlab_core::{Smooth, Solver, theory};
+use marginlab_core::{Smooth, theory};
 
 use super::perceptron::{self, LIFT, MAX_UPDATES, TEXTBOOK};
 use crate::keys::{Refusal, Settings};
@@ -36,13 +35,7 @@ impl Learner for SmoothLearner {
     }
 
     fn fit(&self, task: Task) -> Result<Fitted> {
-        let smooth = smooth(task.settings);
-        let fit = if task.settings.get(&TEXTBOOK) {
-            textbook::smooth(smooth, task.data)
-        } else {
-            smooth.solve(task.data, task.monitor)
-        };
-        Ok(perceptron::fitted(&fit, task.settings))
+        Ok(perceptron::fit(smooth(task.settings), None, task))
     }
 
     fn update_bound(&self, settings: &Settings, sample: &Geometry) -> Option<f64> {

@@ -1,0 +1,156 @@
+//! Every row's y·score − θ·R² in fixed point, for long runs on few rows.
+//!
+//! An update on the signed, lifted row zᵢ adds zᵢ·zⱼ to the y·score of each row j. With those
+//! products in a table, a search reads no row and no weight. Only where rounding leaves the sign in
+//! doubt is a row scored in `f64`, so the ledger never changes an answer.
+
+use super::rows::{Rows, row_at};
+use super::screen::{SMALLEST_SQUARE, bits};
+use crate::simd::{BLOCK, Kernel};
+use crate::{Hyperplane, theory};
+
+/// R² in the ledger's units, and so the most that an update moves a balance by.
+const UNIT: f64 = (1 << 19) as f64;
+/// The rows are scored afresh after so many updates, which move a balance by 2²⁹ at most.
+const PERIOD: usize = 1 << 10;
+/// Fresh balances are held within this, so that none overflows and a held one keeps its sign.
+const LIMIT: f64 = (1 << 30) as f64;
+
+// The rest is for speed only. Work is counted in values of a row that is scored.
+/// The most rows, whose table takes 4 MB.
+const MOST_ROWS: usize = 1024;
+/// Beside its values, scoring a row costs as much as this many more.
+const ROW_OVERHEAD: usize = 16;
+/// Thanks to the screen, no search costs more than scoring this many rows.
+const LONGEST_SEARCH: usize = 12;
+/// Keeping the balances of so many rows is a unit of work.
+const BALANCES: usize = 2;
+
+/// One for each row of a block.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Balances([i32; BLOCK]);
+
+pub(super) struct Ledger {
+    /// For each place in the cycle. Those past the last row stay at the limit.
+    balances: Vec<Balances>,
+    /// For each place, what an update on its row adds to the balances.
+    table: Vec<Balances>,
+    squared_radius: f64,
+    /// The most by which a balance is off, until the rows are scored again.
+    slack: i32,
+    updates_left: usize,
+    /// The place of the last mistake.
+    last: usize,
+}
+
+impl Ledger {
+    /// The updates after which to ask first whether one pays.
+    pub const FIRST_OFFER: u64 = PERIOD as u64;
+
+    /// Whether a ledger would have paid for itself in so many updates, `gap` visits apart.
+    pub fn pays(rows: &Rows, updates: u64, gap: usize) -> bool {
+        let (count, work) = (rows.len(), rows.data.stored_values() / rows.len() + ROW_OVERHEAD);
+        let saving = (gap.min(LONGEST_SEARCH) * work).saturating_sub(work + count / BALANCES);
+        count <= MOST_ROWS && updates.saturating_mul(saving as u64) >= (count * count * work) as u64
+    }
+
+    /// None if the rows are too small for their products to be told from zero.
+    pub fn new(kernel: impl Kernel, rows: &Rows, order: Option<&[usize]>) -> Option<Self> {
+        let squared_radius = theory::squared_radius(rows.data, rows.lift);
+        if squared_radius <= SMALLEST_SQUARE {
+            return None;
+        }
+        let (blocks, factor) = (rows.len().div_ceil(BLOCK), UNIT / squared_radius);
+        let mut table = vec![Balances([0; BLOCK]); rows.len() * blocks];
+        for (place, products) in table.chunks_mut(blocks).enumerate() {
+            let mut update = rows.zero();
+            rows.add(kernel, &mut update, row_at(order, place), 1.0);
+            enter(kernel, rows, order, &update, |margin| margin * factor, products);
+        }
+        let balances = vec![Balances([LIMIT as i32; BLOCK]); blocks];
+        Some(Self { balances, table, squared_radius, slack: 0, updates_left: 0, last: 0 })
+    }
+
+    /// The place of the first mistake from `cursor` on. Each plane that it is asked about must be
+    /// the last one, updated on the row found.
+    #[inline(always)]
+    pub fn find(
+        &mut self,
+        kernel: impl Kernel,
+        rows: &Rows,
+        order: Option<&[usize]>,
+        plane: &Hyperplane,
+        cursor: usize,
+    ) -> Option<usize> {
+        let blocks = self.balances.len();
+        if self.updates_left == 0 {
+            self.open(kernel, rows, order, plane);
+        } else {
+            self.updates_left -= 1;
+            let steps = &self.table[self.last * blocks..][..blocks];
+            for (balances, steps) in self.balances.iter_mut().zip(steps) {
+                *balances = Balances(std::array::from_fn(|bit| balances.0[bit] + steps.0[bit]));
+            }
+        }
+        let (mut block, mut ahead) = (cursor / BLOCK, u32::MAX << (cursor % BLOCK));
+        for _ in 0..=blocks {
+            let Balances(balances) = &self.balances[block];
+            let suspects = kernel.at_most(std::array::from_fn(|bit| balances[bit]), self.slack);
+            for bit in bits(suspects & ahead) {
+                self.last = block * BLOCK + bit;
+                if balances[bit] < -self.slack
+                    || rows.is_mistake(kernel, plane, row_at(order, self.last))
+                {
+                    return Some(self.last);
+                }
+            }
+            (block, ahead) = (if block + 1 == blocks { 0 } else { block + 1 }, u32::MAX);
+        }
+        None
+    }
+
+    /// Scores the rows afresh.
+    #[inline(never)]
+    fn open(
+        &mut self,
+        kernel: impl Kernel,
+        rows: &Rows,
+        order: Option<&[usize]>,
+        plane: &Hyperplane,
+    ) {
+        let factor = UNIT / self.squared_radius;
+        // In units of ε·R·‖w‖, each update rounds the weights by at most 1, and each score, whether
+        // taken now or by the plain loop later, is off by at most the number of its terms.
+        let norm = plane.norm().hypot(rows.lifted_bias(plane)) / self.squared_radius.sqrt();
+        let roundings = (PERIOD + 3 * (rows.features + 2)) as f64;
+        let slack = roundings * f64::EPSILON * (norm + PERIOD as f64) * UNIT;
+        // Each term of a balance is cut to a whole number. Past a quarter of the limit, a balance
+        // that was held there could mislead, so all rows are in doubt, for this search alone.
+        let slack = slack + (PERIOD + 2) as f64;
+        let limit = if slack < LIMIT / 4.0 { LIMIT } else { 0.0 };
+        self.slack = slack.min(LIMIT / 4.0) as i32;
+        self.updates_left = if limit > 0.0 { PERIOD } else { 0 };
+        let balance = |margin: f64| ((margin - rows.required) * factor).clamp(-limit, limit);
+        enter(kernel, rows, order, plane, balance, &mut self.balances);
+    }
+}
+
+/// Writes the `balance` that each row's y·score comes to.
+fn enter(
+    kernel: impl Kernel,
+    rows: &Rows,
+    order: Option<&[usize]>,
+    plane: &Hyperplane,
+    balance: impl Fn(f64) -> f64,
+    target: &mut [Balances],
+) {
+    let mut margins = vec![0.0; rows.len()];
+    kernel.apart(
+        #[inline(always)]
+        || rows.fill_margins(kernel, plane, 0, &mut margins),
+    );
+    for place in 0..rows.len() {
+        target[place / BLOCK].0[place % BLOCK] = balance(margins[row_at(order, place)]) as i32;
+    }
+}
