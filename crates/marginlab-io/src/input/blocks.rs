@@ -57,7 +57,13 @@ pub(super) trait Rows: Clone + Send + Sync {
     /// Makes room for so many times the present rows.
     fn reserve(&mut self, times: f64);
     /// Adds the rows of a block that has so many lines before it.
-    fn append(&mut self, block: &Self, lines: usize) -> Result<()>;
+    fn append(&mut self, block: &mut Self, lines: usize) -> Result<()>;
+}
+
+/// Makes room for `times` the present length.
+pub(super) fn reserve<T>(items: &mut Vec<T>, times: f64) {
+    let expected = ((items.len() as f64 * times) as usize).min(marginlab_core::MAX_VALUES);
+    items.reserve(expected.saturating_sub(items.len()));
 }
 
 /// Text, decoded by its byte-order mark, else by the named encoding, else as UTF-8.
@@ -78,7 +84,7 @@ impl Text {
         reader.read_exact(&mut vec![0; mark])?;
         if !encoding.is_ascii_compatible() {
             // Its lines cannot be told apart before it is decoded.
-            let bytes = source::whole(reader)?;
+            let bytes = source::whole(reader, size)?;
             let text = decode(&bytes, encoding).map_err(|fault| fault.after(0))?;
             (reader, encoding) = (Box::new(Cursor::new(text.into_owned())), UTF_8);
         }

@@ -2,19 +2,21 @@
 
 use anyhow::{Result, ensure};
 use foldhash::HashSet;
-use marginlab_core::Matrix;
+use marginlab_core::{LARGEST_VALUE, Matrix};
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::grid::{Cell, Cells, Grid};
-use super::{source, words};
+use super::cells::{Cell, Cells};
+use super::grid::Grid;
+use super::roles::Columns;
+use super::{Hints, source, words};
 use crate::parquet::{self, Stored};
 use crate::{Column, Numeric};
 
 /// Speed only. Rows are copied so many at a time, to stay within the cache.
 const STRIP: usize = 256;
 
-pub(super) fn read(bytes: Vec<u8>) -> Result<Grid> {
+pub(super) fn read(bytes: Vec<u8>, hints: &Hints) -> Result<Grid> {
     let file = parquet::File::open(&bytes)?;
     let (rows, width) = (file.rows, file.columns);
     ensure!(rows > 0 && width > 0, "there are no data rows");
@@ -28,17 +30,21 @@ pub(super) fn read(bytes: Vec<u8>) -> Result<Grid> {
     let (names, columns): (Vec<_>, Vec<_>) = file.read()?.into_iter().unzip();
     drop(bytes);
 
-    let mut cells = Cells::new(columns.len(), None);
+    let roles = |options| Columns::new(&names, |_| false, |_| true, &[]).roles(options).ok();
+    let labels = hints.training.and_then(roles).map(|roles| roles.label);
+    let mut cells = Cells::new(columns.len(), labels);
     let columns =
         columns.into_iter().enumerate().map(|(place, column)| packed(column, place, &mut cells));
-    let columns = Vec::from_iter(columns);
+    let mut columns = Vec::from_iter(columns);
     let (rows, width) = (columns.first().map_or(0, Vec::len), columns.len());
     ensure!(rows > 0, "there are no data rows");
     cells.lines = (1..=rows).collect();
-    cells.packed = vec![0.0; rows * width];
-    cells.packed.par_chunks_mut(STRIP * width).enumerate().for_each(|(strip, cells)| {
+    cells.packed.labels = labels.map_or(Vec::new(), |labels| columns.remove(labels));
+    let step = columns.len();
+    cells.packed.rows = vec![0.0; rows * step];
+    cells.packed.rows.par_chunks_mut(STRIP * step).enumerate().for_each(|(strip, cells)| {
         for (place, column) in columns.iter().enumerate() {
-            let cells = cells[place..].iter_mut().step_by(width);
+            let cells = cells[place..].iter_mut().step_by(step);
             cells.zip(&column[strip * STRIP..]).for_each(|(cell, &value)| *cell = value);
         }
     });
@@ -66,34 +72,32 @@ pub(super) fn read(bytes: Vec<u8>) -> Result<Grid> {
 
 /// A column's cells, packed and counted.
 fn packed(column: Column, place: usize, cells: &mut Cells) -> Vec<f64> {
-    let count = |cells: &mut Cells, cell: Cell| {
-        if !matches!(cell, Cell::Number(_)) {
-            cells.tallies[place].count(cell);
-        }
-        cell.pack()
-    };
     match column {
         Column::Numbers(kind, mut values) => {
-            let truths =
-                (kind == Numeric::Boolean).then(|| ["false", "true"].map(|word| cells.text(word)));
-            for value in &mut values {
-                let cell = match truths {
-                    Some(truths) if !value.is_nan() => truths[usize::from(*value != 0.0)],
-                    _ => cells.number(*value),
+            for (row, value) in values.iter_mut().enumerate() {
+                let cell = match kind {
+                    Numeric::Boolean if !value.is_nan() => {
+                        cells.text(place, if *value == 0.0 { "false" } else { "true" })
+                    }
+                    _ if value.abs() <= LARGEST_VALUE => continue,
+                    _ => cells.number(place, *value),
                 };
-                *value = count(cells, cell);
+                *value = cells.tallies[place].count(row, cell);
             }
             values
         }
         // Texts are read as those of a text file are, since numbers are often stored so.
         Column::Texts { codes, levels } => {
-            let mut known = vec![None; levels.len()];
+            let mut known = vec![None; levels.len() + 1];
             let cell = |(row, &code): (usize, &u32)| {
-                let cell = known.get_mut(code as usize).map_or(Cell::EMPTY, |known| {
-                    let text = || words::trimmed(&levels[code as usize]);
-                    *known.get_or_insert_with(|| cells.read(row, place, text()))
-                });
-                count(cells, cell)
+                let level = levels.len().min(code as usize);
+                let text = || levels.get_index(level).map_or("", |text| words::trimmed(text));
+                let cell = *known[level].get_or_insert_with(|| cells.read(row, place, text()));
+                // It is read only once, so that would not be noted.
+                if matches!(cell, Cell::Ambiguous(_)) {
+                    cells.tallies[place].settled_from = row as u32 + 1;
+                }
+                cells.tallies[place].count(row, cell)
             };
             codes.iter().enumerate().map(cell).collect()
         }

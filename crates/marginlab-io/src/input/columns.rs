@@ -5,7 +5,8 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use marginlab_core::LARGEST_VALUE;
 
-use super::grid::{Cell, Grid};
+use super::cells::{Cell, Occurrence};
+use super::grid::{ByCell, Grid};
 use super::problems::Problem;
 use super::words::{self, Value};
 use crate::text::{self, count, quoted};
@@ -24,41 +25,28 @@ pub(super) enum Meaning {
     Missing,
 }
 
-/// The meanings of a column's cells, by their bits. Plain numbers in a column of numbers have none.
-pub(super) type Meanings = HashMap<u64, Meaning>;
+/// The meanings of a column's cells. Plain numbers in a column of numbers have none.
+pub(super) type Meanings = ByCell<Meaning>;
 
-/// For each of `columns`, whether it has more words than numbers, and not only true and false.
-pub(super) fn are_text(grid: &Grid, columns: &[usize]) -> Vec<bool> {
-    let mixed = (0..columns.len()).filter(|&place| grid.numbers(columns[place]) < grid.rows());
-    // The place, and the cells that are words, and that are neither true nor false.
-    let mut counts = Vec::from_iter(mixed.map(|place| (place, 0, 0)));
-    let mut kinds = vec![None; if counts.is_empty() { 0 } else { grid.cells.texts.len() }];
-    for row in grid.cells.packed.chunks_exact(grid.width()) {
-        for (place, present, others) in &mut counts {
-            let column = columns[*place];
-            let Cell::Text(text) = Cell::unpack(row[column]) else { continue };
-            let (is_missing, is_truth) = *kinds[text as usize].get_or_insert_with(|| {
-                let key = words::key(&grid.cells.texts[text as usize]);
-                let is_missing = [false, true].map(|numeric| words::is_missing(&key, numeric));
-                (is_missing, words::truth(&key).is_some())
-            });
-            let is_word = !is_missing[usize::from(grid.numbers(column) > 0)];
-            *present += usize::from(is_word);
-            *others += usize::from(is_word && !is_truth);
+/// Whether a column has more words than numbers, and not only true and false.
+pub(super) fn is_text(grid: &Grid, column: usize) -> bool {
+    let (numbers, mut words, mut are_truths) = (grid.numbers(column), 0, true);
+    grid.cells.tallies[column].distinct().any(|(text, seen)| {
+        let key = words::key(text);
+        if !words::is_missing(&key, numbers > 0) {
+            words += seen.rows;
+            are_truths &= words::truth(&key).is_some();
         }
-    }
-    let mut are_text = vec![false; columns.len()];
-    for (place, present, others) in counts {
-        are_text[place] = others > 0 && present > grid.numbers(columns[place]);
-    }
-    are_text
+        words > numbers && !are_truths
+    })
 }
 
+/// One of a column's distinct cells.
 #[derive(Clone, Copy)]
-struct Occurrence {
-    rows: usize,
-    first: usize,
-    /// The first among the rows that are wanted.
+struct Entry {
+    cell: Cell,
+    seen: Occurrence,
+    /// The first of its rows that is wanted.
     first_wanted: Option<usize>,
 }
 
@@ -68,34 +56,33 @@ pub(super) struct Census<'a> {
     grid: &'a Grid,
     column: usize,
     is_text: bool,
-    cells: IndexMap<u64, Occurrence, RandomState>,
+    entries: Vec<Entry>,
 }
 
 impl<'a> Census<'a> {
-    /// Counts the given columns, each of categories or not, in one pass over the rows.
-    pub fn take(
-        grid: &'a Grid,
-        columns: impl Iterator<Item = (usize, bool)>,
-        wanted: &[Option<u32>],
-    ) -> Vec<Self> {
-        let new = |(column, is_text)| Self { grid, column, is_text, cells: IndexMap::default() };
-        let mut all = Vec::from_iter(columns.map(new));
-        for (row, cells) in grid.cells.packed.chunks_exact(grid.width()).enumerate() {
-            for census in &mut all {
-                let cell = cells[census.column];
-                if census.is_text || cell.is_nan() {
-                    let new = Occurrence { rows: 0, first: row, first_wanted: None };
-                    let seen = census.cells.entry(cell.to_bits()).or_insert(new);
-                    seen.rows += 1;
-                    seen.first_wanted = seen.first_wanted.or(wanted[row].map(|_| row));
-                }
+    pub fn take(grid: &'a Grid, column: usize, is_text: bool, wanted: &[Option<u32>]) -> Self {
+        let texts = (0..).zip(grid.cells.tallies[column].distinct());
+        let mut entries = Vec::from_iter(texts.map(|(text, (_, seen))| {
+            let first_wanted = wanted[seen.first].map(|_| seen.first);
+            Entry { cell: Cell::Text(text), seen, first_wanted }
+        }));
+        // The texts were counted as they were read, which is mostly enough.
+        let has_numbers = is_text && grid.numbers(column) > 0;
+        if has_numbers || entries.iter().any(|entry| entry.first_wanted.is_none()) {
+            entries.clear();
+            let mut places = ByCell::new(grid, column);
+            let cells = grid.column(column).enumerate();
+            for (row, cell) in cells.filter(|(_, cell)| is_text || matches!(cell, Cell::Text(_))) {
+                let place = places.get(cell).unwrap_or_else(|| {
+                    entries.push(Entry { cell, seen: Occurrence::default(), first_wanted: None });
+                    places.insert(cell, entries.len() - 1)
+                });
+                let entry = &mut entries[place];
+                entry.seen.add(row);
+                entry.first_wanted = entry.first_wanted.or(wanted[row].map(|_| row));
             }
         }
-        all
-    }
-
-    fn iter(&self) -> impl Iterator<Item = (Cell, Occurrence)> {
-        self.cells.iter().map(|(&bits, &seen)| (Cell::unpack(f64::from_bits(bits)), seen))
+        Self { grid, column, is_text, entries }
     }
 
     /// `line 3, column "price": "3OO"`
@@ -114,10 +101,11 @@ impl<'a> Census<'a> {
     pub fn categories(&self, literal: bool) -> Result<Option<Vec<String>>, Problem> {
         let (grid, column) = (self.grid, self.column);
         let among_numbers = grid.numbers(column) > 0 && !literal;
-        let mut values = IndexMap::<_, _, RandomState>::default();
+        let mut values =
+            IndexMap::with_capacity_and_hasher(self.entries.len(), RandomState::default());
         let mut present = if self.is_text { 0 } else { grid.numbers(column) };
-        for (cell, seen) in self.iter() {
-            let value = grid.value(cell);
+        for &Entry { cell, seen, .. } in &self.entries {
+            let value = grid.value(column, cell);
             let is_dash = |word| among_numbers && words::is_missing(word, true);
             if !value.is_missing(literal) && !value.as_word().is_some_and(is_dash) {
                 present += seen.rows;
@@ -136,7 +124,10 @@ impl<'a> Census<'a> {
         }
         let mut categories = Vec::from_iter(values.into_iter().map(|(value, (_, cell))| {
             let spelling = grid.spelling(column, cell).into_owned();
-            (value.as_word().unwrap_or(&spelling).to_owned(), spelling)
+            match value {
+                Value::Word(key) => (key, spelling),
+                Value::Number(_) => (spelling.clone(), spelling),
+            }
         }));
         categories.sort_unstable();
         Ok(Some(categories.into_iter().map(|(_, spelling)| spelling).collect()))
@@ -199,10 +190,10 @@ impl<'a> Census<'a> {
     ) -> Result<Meanings, Problem> {
         let codes = categories.iter().copied().flatten().map(|category| Value::of(category));
         let codes = HashMap::from_iter(codes.zip(0..));
-        let mut meanings = Meanings::default();
-        for (cell, seen) in self.iter() {
-            let Some(row) = seen.first_wanted else { continue };
-            let value = self.grid.value(cell);
+        let mut meanings = Meanings::new(self.grid, self.column);
+        for &Entry { cell, first_wanted, .. } in &self.entries {
+            let Some(row) = first_wanted else { continue };
+            let value = self.grid.value(self.column, cell);
             let word = value.as_word().unwrap_or("0");
             let meaning = match (codes.get(&value), words::truth(word)) {
                 (Some(&code), _) => Meaning::Category(code),
@@ -211,7 +202,7 @@ impl<'a> Census<'a> {
                 (None, Some(truth)) => Meaning::Number(truth),
                 (None, None) => return Err(self.not_a_number(row, cell, is_training)),
             };
-            meanings.insert(cell.pack().to_bits(), meaning);
+            meanings.insert(cell, meaning);
         }
         Ok(meanings)
     }
@@ -248,24 +239,19 @@ impl<'a> Census<'a> {
         self.ignoring(cause, &remedy)
     }
 
-    /// The first row with a missing value, and its cell.
-    pub fn first_missing(&self, meanings: &Meanings) -> Option<(usize, Cell)> {
-        let is_missing =
-            |cell: Cell| matches!(meanings.get(&cell.pack().to_bits()), Some(Meaning::Missing));
-        let missing = self.iter().filter(|(cell, _)| is_missing(*cell));
-        missing
-            .filter_map(|(cell, seen)| Some((seen.first_wanted?, cell)))
-            .min_by_key(|found| found.0)
+    /// The first row with each kind of missing value, and its cell.
+    pub fn missing(&self, meanings: &Meanings) -> impl Iterator<Item = (usize, Cell)> {
+        let entries = self.entries.iter();
+        let missing =
+            entries.filter(|entry| matches!(meanings.get(entry.cell), Some(Meaning::Missing)));
+        missing.filter_map(|entry| Some((entry.first_wanted?, entry.cell)))
     }
 
     /// Among categories, a word such as NA that was not taken as one.
     pub fn possible_name(&self, meanings: &Meanings) -> Option<(usize, Cell)> {
-        let is_candidate = |cell: Cell| {
-            matches!(meanings.get(&cell.pack().to_bits()), Some(Meaning::Missing))
-                && self.grid.value(cell).as_word().is_some_and(words::may_be_a_name)
-        };
-        let (cell, seen) = self.iter().find(|(cell, _)| self.is_text && is_candidate(*cell))?;
-        Some((seen.first_wanted?, cell))
+        self.missing(meanings).find(|&(_, cell)| {
+            self.grid.value(self.column, cell).as_word().is_some_and(words::may_be_a_name)
+        })
     }
 
     /// The refusal of such a word. Among other codes in capitals, NA is most likely one of them.

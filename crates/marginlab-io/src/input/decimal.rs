@@ -2,7 +2,8 @@
 
 use super::Decimal::{self, Comma, Point};
 use super::Hints;
-use super::grid::{Cell, Grid};
+use super::cells::Cell;
+use super::grid::Grid;
 use super::number::Ambiguous;
 use super::problems::Problem;
 use crate::text::quoted;
@@ -49,20 +50,18 @@ pub(super) fn settle(
     };
     let measured = measured.iter().map(|&column| (column, declared.or(own(column))));
     let named = named.iter().map(|&column| (column, own(column).or(of_file).or(Some(Point))));
-    let open =
-        measured.chain(named).filter(|&(column, _)| grid.cells.tallies[column].has_ambiguous);
-    let (open, width, mut doubt) = (Vec::from_iter(open), grid.width(), None);
-    if open.is_empty() {
-        return of_file;
-    }
-    for (row, cells) in grid.cells.packed.chunks_exact_mut(width).enumerate() {
+    let settled_from = |column: usize| grid.cells.tallies[column].settled_from as usize;
+    let open = Vec::from_iter(measured.chain(named).filter(|open| settled_from(open.0) > 0));
+    let mut doubt = None;
+    for row in 0..open.iter().map(|open| settled_from(open.0)).max().unwrap_or(0) {
         for &(column, mark) in &open {
-            if let Cell::Ambiguous(number) = Cell::unpack(cells[column]) {
+            let (cells, step) = grid.cells.packed.column_mut(column);
+            if let Cell::Ambiguous(number) = Cell::unpack(cells[row * step]) {
                 let mark = mark.or_else(|| from_elsewhere(number));
                 if mark.is_none() {
                     doubt.get_or_insert((row, column, number));
                 }
-                cells[column] = number.value(mark.unwrap_or(Point));
+                cells[row * step] = number.value(mark.unwrap_or(Point));
             }
         }
     }

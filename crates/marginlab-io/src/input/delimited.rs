@@ -6,8 +6,9 @@ use super::blocks::{Fault, Text};
 use super::grid::Grid;
 use super::layout::Layout;
 use super::number::{self, is_number};
-use super::records::{Quotes, Records};
+use super::records::{Fields, Quotes, Records};
 use super::sample::{Record, SAMPLE, usual_width};
+use super::strips::Strips;
 use super::{Hints, source};
 
 /// In order of preference. A space stands for any run of spaces and tabs.
@@ -25,18 +26,28 @@ pub(super) fn read(file: Text, hints: &Hints) -> Result<Grid> {
     let (separator, sample) = best_separator(&file.head);
     let layout = Layout::find(&sample, hints)?;
     drop(sample);
-    let cells = file.parse(layout.start, &layout.no_cells(), |block, cells| {
+    let strips = file.parse(layout.start, &Strips::new(layout.no_cells()), |block, strips| {
         let mut records = Records::new(block, separator, Quotes::StopIfOpen);
-        while let Some(fields) = records.next() {
-            let (line, count) = (fields.line, fields.spans.len());
-            let admitted = layout.admits(line, count, |place| fields.get(place).into(), cells);
-            if admitted.map_err(|error| Fault::at(line, error))? {
-                cells.push_fields(&fields);
+        while let Some(batch) = records.next() {
+            let mut rows = Vec::from_iter(batch);
+            let is_plain = |fields: &Fields| {
+                layout.is_plainly_a_row(fields.len(), || &fields.text.as_bytes()[fields.span(0)])
+            };
+            if !rows.iter().all(is_plain) {
+                for fields in std::mem::take(&mut rows) {
+                    let (line, cells) = (fields.line(), &mut strips.cells);
+                    let admitted =
+                        layout.admits(line, fields.len(), |place| fields.get(place), cells);
+                    rows.extend(
+                        admitted.map_err(|error| Fault::at(line, error))?.then_some(fields),
+                    );
+                }
             }
+            strips.push(&rows);
         }
         Ok(records.position)
     })?;
-    Ok(Grid { separator: Some(separator), ..layout.into_grid(cells) })
+    Ok(Grid { separator: Some(separator), ..layout.into_grid(strips.cells) })
 }
 
 fn is_arff(text: &str) -> bool {
@@ -63,15 +74,19 @@ fn best_separator(text: &str) -> (u8, Vec<Record>) {
 fn sample(text: &str, separator: u8) -> Vec<Record> {
     let (mut records, mut sample) =
         (Records::new(text, separator, Quotes::CloseIfOpen), Vec::new());
-    while sample.len() < SAMPLE
-        && (sample.len() < MIN_SAMPLE || records.position.offset < SAMPLE_BYTES)
-    {
-        let start = records.position;
-        let Some(fields) = records.next() else { break };
-        let fields = (0..fields.spans.len()).map(|place| fields.get(place));
-        if let Some(mut record) = Record::new(start, start, fields) {
-            record.end = records.position;
-            sample.push(record);
+    while let Some(batch) = records.next() {
+        for fields in batch {
+            let [start, end] = fields.starts.map(|start| start.position);
+            if sample.len() == SAMPLE
+                || (sample.len() >= MIN_SAMPLE && start.offset >= SAMPLE_BYTES)
+            {
+                return sample;
+            }
+            sample.extend(Record::new(
+                start,
+                end,
+                (0..fields.len()).map(|place| fields.get(place)),
+            ));
         }
     }
     sample

@@ -4,9 +4,10 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
+use super::cells::Cell;
 use super::classes::{Classes, Others};
 use super::encode::Wanted;
-use super::grid::{Cell, Grid};
+use super::grid::{ByCell, Grid};
 use super::problems::Problem;
 use super::words::{self, Value};
 use super::{Options, strays};
@@ -39,23 +40,19 @@ pub(super) struct Labels {
 
 impl Labels {
     pub fn new(grid: &Grid, column: usize, literal: bool) -> Self {
-        let mut by_bits = HashMap::<u64, u32>::default();
-        let mut by_value = IndexMap::<Value, (Cell, usize), RandomState>::default();
+        let mut distinct = IndexMap::<Value, Label, RandomState>::default();
+        let mut code = |row: usize, cell: Cell| {
+            let entry = distinct.entry(grid.value(column, cell));
+            let (code, value) = (entry.index() as u32, entry.key().clone());
+            let spelling = grid.spelling(column, cell).into_owned();
+            entry.or_insert(Label { value, spelling, first_row: row, rows: 0 });
+            code
+        };
+        let mut known = ByCell::new(grid, column);
         let codes = Vec::from_iter(grid.column(column).enumerate().map(|(row, cell)| {
-            *by_bits.entry(cell.pack().to_bits()).or_insert_with(|| {
-                let entry = by_value.entry(grid.value(cell));
-                let code = entry.index() as u32;
-                entry.or_insert((cell, row));
-                code
-            })
+            known.get(cell).unwrap_or_else(|| known.insert(cell, code(row, cell)))
         }));
-        let mut distinct =
-            Vec::from_iter(by_value.into_iter().map(|(value, (cell, first_row))| Label {
-                value,
-                spelling: grid.spelling(column, cell).into_owned(),
-                first_row,
-                rows: 0,
-            }));
+        let mut distinct = Vec::from_iter(distinct.into_values());
         codes.iter().for_each(|&code| distinct[code as usize].rows += 1);
         Self { column, literal, distinct, codes }
     }

@@ -6,7 +6,8 @@ use anyhow::{Result, bail, ensure};
 
 use super::Hints;
 use super::blocks::Position;
-use super::grid::{Cells, Grid};
+use super::cells::Cells;
+use super::grid::Grid;
 use super::header::Body;
 use super::number::is_number;
 use super::roles::Columns;
@@ -77,9 +78,22 @@ impl Layout {
         Cells::new(self.width, self.label)
     }
 
+    /// Speed only. Whether the start of its `first` field, trimmed or not, shows that a record is one
+    /// that [`Self::admits`].
+    #[inline]
+    pub fn is_plainly_a_row<'a>(&self, length: usize, first: impl FnOnce() -> &'a [u8]) -> bool {
+        let name = self.names.first().map_or(&[][..], String::as_bytes);
+        let is_plain = |first: &[u8]| match first {
+            [initial @ (b'('..=b'_' | b'a'..=b'~'), ..] => {
+                name.first() != Some(initial) || !first.starts_with(name)
+            }
+            _ => false,
+        };
+        length == self.width && is_plain(first())
+    }
+
     /// Whether a record of `length` fields is a row, and no blank line, comment or repeated header.
     /// One of the wrong width is an error.
-    #[inline]
     pub fn admits<'a>(
         &self,
         line: usize,
@@ -88,12 +102,9 @@ impl Layout {
         cells: &mut Cells,
     ) -> Result<bool> {
         let (width, first) = (self.width, field(0));
-        let is_ordinary = !matches!(first.as_bytes(), [] | [b'#' | b'`', ..])
-            && self.names.first().is_none_or(|name| *name != first);
-        if length == width && is_ordinary {
+        if self.is_plainly_a_row(length, || first.as_bytes()) {
             return Ok(true);
         }
-
         let filled =
             (0..length).rfind(|&place| !field(place).is_empty()).map_or(0, |last| last + 1);
         let fits = (filled..=length).contains(&width);

@@ -1,13 +1,16 @@
 //! The LIBSVM format: a label, then `index:value` for each feature that is not zero.
 
+use std::ops::Range;
+
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use marginlab_core::{LARGEST_VALUE, MAX_FEATURES, Matrix};
 
-use super::blocks::{Fault, Position, Rows, Text};
-use super::digits;
-use super::grid::{self, Cells};
+use super::blocks::{Fault, Position, Rows, Text, reserve};
+use super::cells::Cells;
+use super::digits::{BATCH, Numbers};
 use super::number;
 use super::records::{Fields, Quotes, Records};
+use super::words::trimmed;
 use crate::text::{grouped, quoted, shortened};
 
 /// The start of a line is enough to tell the format.
@@ -73,16 +76,27 @@ pub(super) fn read(file: Text) -> Result<Pairs> {
     let empty = Pairs { labels: Cells::new(1, Some(0)), entries };
     file.parse(Position::default(), &empty, |block, pairs| {
         let mut records = Records::new(block, b' ', Quotes::Nothing);
-        while let Some(words) = records.next() {
-            pairs.push(&words).map_err(|error| Fault::at(words.line, error))?;
+        let (mut numbers, mut split) = (Numbers::new(), Vec::new());
+        while let Some(batch) = records.next() {
+            for words in batch {
+                let pushed = pairs.push(&words, &mut numbers, &mut split);
+                pushed.map_err(|error| Fault::at(words.line(), error))?;
+            }
         }
         Ok(records.position)
     })
 }
 
 impl Pairs {
-    fn push(&mut self, words: &Fields) -> Result<()> {
-        let first = words.get(0);
+    /// `numbers` and `split` are room to work in.
+    fn push(
+        &mut self,
+        words: &Fields,
+        numbers: &mut Numbers,
+        split: &mut Vec<(u32, Range<usize>)>,
+    ) -> Result<()> {
+        let word = |place: usize| &words.text[words.written(place)];
+        let first = if words.len() == 0 { "" } else { trimmed(word(0)) };
         if first.is_empty() || first.starts_with('#') || first.starts_with("```") {
             return Ok(());
         }
@@ -95,36 +109,40 @@ impl Pairs {
             quoted(label)
         );
         let cell = match number::plain(label) {
-            Some(value) => self.labels.number(value),
-            None => self.labels.text(label),
+            Some(value) => self.labels.number(0, value),
+            None => self.labels.text(0, label),
         };
-        self.labels.tallies[0].count(cell);
-        self.labels.note_spelling(cell.pack(), || label);
-        self.labels.packed.push(cell.pack());
-        self.labels.lines.push(words.line);
+        self.labels.add_rows([words.line()]);
+        self.labels.put(0, cell);
+        self.labels.note_spellings(&[cell.pack()], |_| label.into());
 
         let (entries, bytes) = (&mut self.entries, words.text.as_bytes());
         let start = entries.indices.len();
-        let spans = match (label, comment) {
-            ("", _) => words.spans,
-            (_, "") => &words.spans[1..],
-            _ => &[],
+        let places = match (label, comment) {
+            ("", _) => 0..words.len(),
+            (_, "") => 1..words.len(),
+            _ => 0..0,
         };
-        for span in spans {
-            if let Some((index, value)) = usual_pair(bytes, span.start, span.end) {
-                entries.indices.push(index);
-                entries.values.push(value);
+        split.clear();
+        split.extend(places.clone().map(|place| split_pair(bytes, words.written(place))));
+        for (batch, first) in split.chunks(BATCH).zip(places.step_by(BATCH)) {
+            let found = numbers.read(bytes, batch.len(), |place| batch[place].1.clone(), b'.');
+            if found.unread == 0 {
+                entries.indices.extend(batch.iter().map(|pair| pair.0));
+                entries.values.extend_from_slice(&numbers.values[..batch.len()]);
                 continue;
             }
-            let word = &words.text[span.clone()];
-            let (word, comment) = word.split_at(word.find('#').unwrap_or(word.len()));
-            if !word.is_empty() && !word.starts_with("qid:") {
-                let (index, value) = pair(word)?;
-                entries.indices.push(index);
-                entries.values.push(value);
-            }
-            if !comment.is_empty() {
-                break;
+            for (place, (&(index, _), &value)) in (first..).zip(batch.iter().zip(&numbers.values)) {
+                let word = word(place);
+                let (word, comment) = word.split_at(word.find('#').unwrap_or(word.len()));
+                if !word.is_empty() && !word.starts_with("qid:") {
+                    let (index, value) = if value.is_nan() { pair(word)? } else { (index, value) };
+                    entries.indices.push(index);
+                    entries.values.push(value);
+                }
+                if !comment.is_empty() {
+                    return entries.end_row(start);
+                }
             }
         }
         entries.end_row(start)
@@ -158,33 +176,32 @@ impl Rows for Pairs {
 
     fn reserve(&mut self, times: f64) {
         self.labels.reserve(times);
-        grid::reserve(&mut self.entries.indices, times);
-        grid::reserve(&mut self.entries.values, times);
+        reserve(&mut self.entries.indices, times);
+        reserve(&mut self.entries.values, times);
     }
 
-    fn append(&mut self, block: &Self, lines: usize) -> Result<()> {
+    fn append(&mut self, block: &mut Self, lines: usize) -> Result<()> {
         let entries = &mut self.entries;
         let start = entries.values.len();
         Matrix::check_size(0, start + block.entries.values.len())?;
         entries.starts.extend(block.entries.starts[1..].iter().map(|end| start + end));
         entries.indices.extend_from_slice(&block.entries.indices);
         entries.values.extend_from_slice(&block.entries.values);
-        self.labels.append(&block.labels, lines)
+        self.labels.append(&mut block.labels, lines)
     }
 }
 
+/// A word's index and the span of its value, which is empty unless the word has the usual form.
 /// Speed only: [`pair`] reads the same, and all other forms.
 #[inline(always)]
-fn usual_pair(bytes: &[u8], start: usize, end: usize) -> Option<(u32, f64)> {
-    let (mut index, mut colon) = (0, start);
+fn split_pair(bytes: &[u8], word: Range<usize>) -> (u32, Range<usize>) {
+    let (mut index, mut colon) = (0, word.start);
     while bytes[colon].is_ascii_digit() && index < MAX_FEATURES / 10 {
         index = 10 * index + usize::from(bytes[colon] - b'0');
         colon += 1;
     }
-    if colon == start || bytes[colon] != b':' {
-        return None;
-    }
-    Some((index as u32, digits::value(bytes, colon + 1, end, b'.')?))
+    let is_usual = colon > word.start && bytes[colon] == b':';
+    (index as u32, if is_usual { colon + 1..word.end } else { word.end..word.end })
 }
 
 fn pair(word: &str) -> Result<(u32, f64)> {

@@ -9,18 +9,22 @@
 
 // From bytes to cells.
 mod blocks;
+mod cells;
 mod columnar;
 mod delimited;
 mod digits;
 mod grid;
 mod header;
+mod known;
 mod layout;
 mod libsvm;
 mod number;
 mod records;
 mod sample;
+mod scan;
 mod sheet;
 pub mod source;
+mod strips;
 mod words;
 mod xlsx;
 
@@ -29,6 +33,7 @@ mod classes;
 mod columns;
 mod decimal;
 mod encode;
+mod encoder;
 mod examples;
 mod indexed;
 mod labels;
@@ -139,18 +144,20 @@ impl Training {
         wanted: &Wanted,
     ) -> Result<Self> {
         let names = schema.classes.names();
-        let mut is_left = vec![false; names.len()];
-        examples.classes.iter().for_each(|&class| is_left[class as usize] = true);
-        if let Some(lost) = is_left.iter().position(|&is_left| !is_left) {
+        let mut lost = HashSet::from_iter(0..names.len() as u32);
+        let are_all_left =
+            examples.classes.iter().any(|class| lost.remove(class) && lost.is_empty());
+        if !are_all_left && let Some(lost) = lost.into_iter().min() {
             bail!(
                 "every row of the class {} has a missing value\n  --missing mean keeps such rows.",
-                quoted(names[lost])
+                quoted(names[lost as usize])
             );
         }
-        let mut data_rows = Vec::with_capacity(examples.classes.len());
-        data_rows.extend((0..wanted.len()).filter(|&row| wanted[row].is_some()));
-        let (mut lines, mut classes) = (grid.cells.lines, wanted.iter());
-        lines.retain(|_| classes.next().is_some_and(Option::is_some));
+        let (mut data_rows, mut lines) = (Vec::from_iter(0..wanted.len()), grid.cells.lines);
+        if examples.classes.len() < wanted.len() {
+            data_rows.retain(|&row| wanted[row].is_some());
+            lines = data_rows.iter().map(|&row| lines[row]).collect();
+        }
         let rest = labels.rest(&schema.classes, wanted);
         Ok(Self { examples, schema, notices, data_rows, lines, rest })
     }
@@ -207,7 +214,7 @@ enum Contents {
 fn parse(path: &Path, hints: &Hints) -> Result<Contents> {
     ensure!(hints.dialect.index_base.is_none_or(|first| first <= 1), "--index-base must be 0 or 1");
     let grid = match source::open(path, hints.dialect.encoding.as_deref())? {
-        source::Source::Parquet(bytes) => columnar::read(bytes)?,
+        source::Source::Parquet(bytes) => columnar::read(bytes, hints)?,
         source::Source::Zip(bytes) => {
             crate::panics::contained(|| xlsx::read(&bytes, hints)).ok().context(xlsx::DAMAGED)??
         }

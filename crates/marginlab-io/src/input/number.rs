@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::digits;
+/// The signs that may stand before or after a number.
+pub(super) const CURRENCIES: &str = "$€£¥₹";
 
 /// The mark between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -38,7 +39,7 @@ pub(super) enum Reading {
 impl Reading {
     /// For a `field` in a program's notation, whose `value` takes any mark as the decimal one.
     #[inline]
-    fn of(field: &[u8], value: f64, mark: Option<Decimal>) -> Self {
+    pub fn of(field: &[u8], value: f64, mark: Option<Decimal>) -> Self {
         let Some(mark) = mark else { return Self::Plain(value) };
         let unsigned = &field[usize::from(matches!(field[0], b'-' | b'+'))..];
         let could_be_thousands = match unsigned {
@@ -120,22 +121,6 @@ pub(super) fn read(text: &str) -> Reading {
     }
 }
 
-/// Speed only: what [`read`] makes of `bytes[start..end]`, if that has a usual form.
-#[inline]
-pub(super) fn usual(bytes: &[u8], start: usize, end: usize) -> Option<Reading> {
-    let field = &bytes[start..end];
-    if !matches!(field.first()?, b'-' | b'0'..=b'9') {
-        return None;
-    }
-    let mark = field.iter().find_map(|byte| match byte {
-        b'.' => Some(Decimal::Point),
-        b',' => Some(Decimal::Comma),
-        _ => None,
-    });
-    let value = digits::value(bytes, start, end, mark.map_or(0, Decimal::byte))?;
-    Some(Reading::of(field, value, mark))
-}
-
 /// Understands thousands separators, currency and percent signs, and accountants' negatives.
 fn formatted(text: &str) -> Reading {
     let lettered = text.bytes().filter(u8::is_ascii_alphabetic).nth(1).is_some();
@@ -181,7 +166,7 @@ fn formatted(text: &str) -> Reading {
 }
 
 fn without_currency(text: &str) -> &str {
-    text.trim_matches(|c: char| "$€£¥₹".contains(c) || c.is_whitespace())
+    text.trim_matches(|c: char| CURRENCIES.contains(c) || c.is_whitespace())
 }
 
 /// The digits in a program's notation, if their groups are as thousands separators leave them.

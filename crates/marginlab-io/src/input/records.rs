@@ -1,25 +1,96 @@
 //! Lines of text, split into fields.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
+use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
+use memchr::memchr2;
 
 use super::blocks::Position;
-use super::{digits, words};
+use super::digits::BATCH;
+use super::scan::{Index, Start, Syntax};
+use super::source::line_number;
+use super::words;
 
 /// A line, or several if a quoted field holds line ends.
+#[derive(Clone, Copy)]
 pub(super) struct Fields<'a> {
-    /// Its first line, from 1.
-    pub line: usize,
     pub text: &'a str,
-    /// Where each field is in `text`, with any spaces around it.
-    pub spans: &'a [Range<usize>],
+    /// Where it starts, and where the next one does.
+    pub starts: &'a [Start; 2],
+    /// As in [`Index::bounds`].
+    bounds: &'a [u32],
 }
 
 impl<'a> Fields<'a> {
-    #[inline]
-    pub fn get(&self, place: usize) -> &'a str {
-        self.spans.get(place).map_or("", |span| words::trimmed(&self.text[span.clone()]))
+    /// Its first line, from 1.
+    pub fn line(&self) -> usize {
+        self.starts[0].position.lines + 1
+    }
+
+    pub fn len(&self) -> usize {
+        self.bounds.len() - 1
+    }
+
+    /// Where a field is in `text`, with any quotes and any spaces before it.
+    #[inline(always)]
+    pub fn raw(&self, place: usize) -> Range<usize> {
+        let (next, start) = (self.bounds[place + 1], self.bounds[place]);
+        start as usize..next as usize - 1
+    }
+
+    /// The same without the spaces.
+    #[inline(always)]
+    pub fn written(&self, place: usize) -> Range<usize> {
+        let Range { mut start, end } = self.raw(place);
+        while start < end && self.text.as_bytes()[start].is_ascii_whitespace() {
+            start += 1;
+        }
+        start..end
+    }
+
+    /// The same without the quotes around it. Those within it are still doubled.
+    #[inline(always)]
+    pub fn span(&self, place: usize) -> Range<usize> {
+        self.span_in(self.text.as_bytes(), place)
+    }
+
+    /// Speed only: for a caller that has the `bytes` of the text at hand.
+    #[inline(always)]
+    pub fn span_in(&self, bytes: &[u8], place: usize) -> Range<usize> {
+        let Range { mut start, end } = self.raw(place);
+        // Spaces come before quotes in ASCII.
+        while bytes[start] <= b'"' && start < end {
+            match bytes[start] {
+                b'"' => return start + 1..end - 1,
+                b' ' | b'\t' | b'\n' | b'\r' => start += 1,
+                _ => break,
+            }
+        }
+        start..end
+    }
+
+    /// A field's trimmed text. Empty past the end.
+    pub fn get(&self, place: usize) -> Cow<'a, str> {
+        let field = if place < self.len() { &self.text[self.span(place)] } else { "" };
+        if field.contains('"') {
+            words::trimmed(&field.replace("\"\"", "\"")).to_owned().into()
+        } else {
+            words::trimmed(field).into()
+        }
+    }
+
+    /// Whether one field opens a single quote and a later one closes it. Anywhere else it is an
+    /// apostrophe, or goes with the spaces when the field is trimmed.
+    fn splits_single_quotes(&self, separator: u8) -> bool {
+        let fields = (0..self.len()).map(|place| &self.text.as_bytes()[self.written(place)]);
+        let mut open =
+            fields.clone().skip_while(|field| !field.starts_with(b"'") || field.ends_with(b"'"));
+        open.any(|field| field.ends_with(b"'") && !field.starts_with(b"'"))
+            && (0..self.len()).all(|place| {
+                let inner = &self.text.as_bytes()[self.span(place)];
+                !inner.iter().any(|byte| [separator, b'"', b'\n', b'\r'].contains(byte))
+            })
     }
 }
 
@@ -41,204 +112,122 @@ pub(super) struct Records<'a> {
     quotes: Quotes,
     /// Where the next record starts.
     pub position: Position,
-    marks: Marks<'a>,
-    spans: Vec<Range<usize>>,
+    index: Index,
+    /// Speed only. Batches start small, also after an untidy record, since the next may be one too.
+    wanted: usize,
     /// For double and for single quotes. Each is built when it is first needed.
     readers: [Option<Reader>; 2],
-    unquoted: Vec<u8>,
-    ends: Vec<usize>,
+    /// An untidy record, written again.
+    tidied: String,
 }
 
 impl<'a> Records<'a> {
     pub fn new(text: &'a str, separator: u8, quotes: Quotes) -> Self {
-        Self {
-            text,
-            separator,
-            quotes,
-            position: Position::default(),
-            marks: Marks::new(text.as_bytes(), separator, 0),
-            spans: Vec::new(),
-            readers: [None, None],
-            unquoted: vec![0; 256],
-            ends: vec![0; 32],
-        }
+        let (position, index, readers, tidied) = Default::default();
+        Self { text, separator, quotes, position, index, wanted: 1, readers, tidied }
     }
 
+    /// The next records, from 1 to [`BATCH`] of them. They share one text.
     #[inline]
-    pub fn next(&mut self) -> Option<Fields<'_>> {
-        let (bytes, separator) = (self.text.as_bytes(), self.separator);
-        let mut marks = self.marks;
-        let Line { end, doubles, has_singles } =
-            marks.split_line(self.position.offset, &mut self.spans)?;
-        if separator == b' ' {
-            self.spans.retain(|span| !span.is_empty());
+    pub fn next(&mut self) -> Option<impl Iterator<Item = Fields<'_>>> {
+        let syntax =
+            Syntax { separator: self.separator, has_quotes: self.quotes != Quotes::Nothing };
+        self.index.scan(self.text.as_bytes(), self.position, syntax, self.wanted);
+        let untidy = if syntax.has_quotes { self.first_untidy() } else { None };
+        if let Some((place, _)) = untidy {
+            self.index.starts.truncate(place + 1);
         }
-        let next = if bytes[end..].starts_with(b"\r\n") { marks.next()? } else { end } + 1;
-
-        if self.quotes != Quotes::Nothing {
-            if doubles > 0 && !self.strip_simple_quotes(doubles) {
-                return self.quoted(b'"', next);
-            }
-            if has_singles && self.splits_single_quotes() {
-                return self.quoted(b'\'', next);
-            }
+        let found = self.index.starts.len() - 1;
+        self.wanted = (2 * found).clamp(1, BATCH);
+        if found == 0 {
+            self.tidy(untidy.map_or(b'"', |(_, quote)| quote))?;
         }
-        self.marks = marks;
-        self.position = Position { offset: next, lines: self.position.lines + 1 };
-        Some(Fields { line: self.position.lines, text: self.text, spans: &self.spans })
+        self.position = self.index.starts.last()?.position;
+        Some(fields(if found == 0 { &self.tidied } else { self.text }, &self.index))
     }
 
-    /// Takes off quotes that stand around whole fields, and says whether those were all `count`.
-    /// Speed only: the CSV library would do the same.
-    fn strip_simple_quotes(&mut self, mut count: usize) -> bool {
-        for span in &mut self.spans {
-            if let [b'"', .., b'"'] = self.text.as_bytes()[span.clone()] {
-                *span = span.start + 1..span.end - 1;
-                count -= 2;
-                if count == 0 {
-                    return true;
-                }
-            }
+    /// The place of the first record that the scan has misjudged, and the quote that it has.
+    fn first_untidy(&self) -> Option<(usize, u8)> {
+        let Index { starts, has_singles, .. } = &self.index;
+        let lines = starts.last()?.position.lines - self.position.lines;
+        if !has_singles && lines < starts.len() {
+            return None;
         }
-        false
+        fields(self.text, &self.index).enumerate().find_map(|(place, fields)| {
+            let [start, end] = fields.starts.map(|start| start.position);
+            if end.lines > fields.line() && is_comment(&self.text.as_bytes()[start.offset..]) {
+                return Some((place, b'"'));
+            }
+            let is_split = *has_singles && fields.splits_single_quotes(self.separator);
+            is_split.then_some((place, b'\''))
+        })
     }
 
-    /// Whether one field opens a single quote and a later one closes it. Anywhere else it is an
-    /// apostrophe, or goes with the spaces when the field is trimmed.
-    fn splits_single_quotes(&self) -> bool {
-        let bytes = self.text.as_bytes();
-        let is_bare = |span: &&Range<usize>| bytes[span.end] != b'"';
-        let fields = self.spans.iter().filter(is_bare).map(|span| &bytes[span.clone()]);
-        let mut ends = fields.map(|field| (field.starts_with(b"'"), field.ends_with(b"'")));
-        ends.any(|ends| ends == (true, false)) && ends.any(|ends| ends == (false, true))
-    }
-
-    /// Has the CSV library read the record, whose first line ends before `next_line`.
-    fn quoted(&mut self, quote: u8, next_line: usize) -> Option<Fields<'_>> {
-        let (bytes, start) = (self.text.as_bytes(), self.position.offset);
-        // A quotation mark in a comment must not swallow the rows below it.
-        let is_one_line = quote == b'\'' || bytes[start..].starts_with(b"# ");
-        let across_lines = if is_one_line { None } else { self.unquote(quote, bytes.len(), false) };
-        let (read, count) = match across_lines {
-            Some(record) => record,
+    /// Has the CSV library read the next record. None at the end, or if its quotes stay open.
+    fn tidy(&mut self, quote: u8) -> Option<()> {
+        let (start, rest) = (self.position, &self.text.as_bytes()[self.position.offset..]);
+        let first_line = &rest[..=memchr2(b'\n', b'\r', rest)?];
+        let is_one_line = quote == b'\'' || is_comment(rest);
+        let across_lines = if is_one_line { None } else { self.rewrite(rest, quote, false) };
+        let read = match across_lines {
+            Some(read) => read,
             None if !is_one_line && self.quotes == Quotes::StopIfOpen => return None,
-            None => self.unquote(quote, next_line, true)?,
+            None => self.rewrite(first_line, quote, true)?,
         };
-        let end = start + read;
-        let end = end + usize::from(bytes[end - 1..].starts_with(b"\r\n"));
-        let line = self.position.lines + 1;
-        let lines = self.position.lines + super::source::line_number(&bytes[start..end]) - 1;
-        self.position = Position { offset: end, lines };
-        self.marks = Marks::new(bytes, self.separator, end);
-
-        let ends = &self.ends[..count];
-        let spans = [0].iter().chain(ends).zip(ends).map(|(&start, &end)| start..end);
-        self.spans.clear();
-        self.spans.extend(spans.filter(|span| self.separator != b' ' || !span.is_empty()));
-        // Only ASCII was taken out, so it is still UTF-8.
-        let written = ends.last().copied().unwrap_or(0);
-        let text = str::from_utf8(&self.unquoted[..written]).unwrap_or_default();
-        Some(Fields { line, text, spans: &self.spans })
+        let read = read + usize::from(rest[read - 1..].starts_with(b"\r\n"));
+        let lines = start.lines + line_number(&rest[..read]) - 1;
+        let position = Position { offset: start.offset + read, lines };
+        self.index.starts.push(Start { position, fields: self.index.bounds.len() - 1 });
+        Some(())
     }
 
-    /// The record's length and its number of fields. None if its quotes are still open at `limit`,
-    /// unless that is to `close` them.
-    fn unquote(&mut self, quote: u8, limit: usize, close: bool) -> Option<(usize, usize)> {
+    /// Writes the first record of `input` in the form that is scanned, and returns its length. None
+    /// if its quotes are still open at the end, unless that is to `close` them.
+    fn rewrite(&mut self, input: &[u8], quote: u8, close: bool) -> Option<usize> {
         let build = || ReaderBuilder::new().delimiter(self.separator).quote(quote).build();
         let reader = self.readers[usize::from(quote == b'\'')].get_or_insert_with(build);
         reader.reset();
-        let input = &self.text.as_bytes()[self.position.offset..limit];
-        let (mut read, mut written, mut count) = (0, 0, 0);
-        loop {
-            let (output, ends) = (&mut self.unquoted[written..], &mut self.ends[count..]);
-            let (result, more_read, more_written, more_ends) =
-                reader.read_record(&input[read..], output, ends);
-            (read, written, count) = (read + more_read, written + more_written, count + more_ends);
-            match result {
-                ReadRecordResult::OutputFull => self.unquoted.resize(2 * written, 0),
-                ReadRecordResult::OutputEndsFull => self.ends.resize(2 * count, 0),
-                ReadRecordResult::InputEmpty if close => {}
-                ReadRecordResult::InputEmpty => return None,
-                ReadRecordResult::Record | ReadRecordResult::End => return Some((read, count)),
+        self.tidied.clear();
+        self.index.bounds.splice(.., [0]);
+        let (mut read, mut field, mut piece) = (0, Vec::new(), [0; 256]);
+        while close || read < input.len() {
+            let (result, more, written) = reader.read_field(&input[read..], &mut piece);
+            read += more;
+            field.extend_from_slice(&piece[..written]);
+            let is_last = match result {
+                ReadFieldResult::InputEmpty | ReadFieldResult::OutputFull => continue,
+                ReadFieldResult::Field { record_end } => record_end,
+                ReadFieldResult::End => true,
+            };
+            // Only ASCII was taken out, so it is still UTF-8.
+            let text = str::from_utf8(&field).unwrap_or_default();
+            if text.contains('"') {
+                self.tidied.extend(["\"", &text.replace('"', "\"\""), "\""]);
+            } else {
+                self.tidied += text;
             }
-        }
-    }
-}
-
-/// Where a line ends, how many double quotes it has, and whether it has single ones.
-struct Line {
-    end: usize,
-    doubles: usize,
-    has_singles: bool,
-}
-
-/// The places of the separator and of all bytes up to `'`, among them line ends, spaces and quotes.
-/// They are found 64 bytes at a time.
-#[derive(Clone, Copy)]
-struct Marks<'a> {
-    bytes: &'a [u8],
-    separator: u8,
-    start: usize,
-    /// A bit for each mark that is left among the 64 bytes from `start`.
-    bits: u64,
-}
-
-impl<'a> Marks<'a> {
-    #[inline(always)]
-    fn new(bytes: &'a [u8], separator: u8, start: usize) -> Self {
-        let bits = match bytes[start..].first_chunk() {
-            Some(chunk) => digits::marks(chunk, separator, b'\''),
-            None => last_marks(&bytes[start..], separator),
-        };
-        Self { bytes, separator, start, bits }
-    }
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<usize> {
-        while self.bits == 0 {
-            if self.start + 64 >= self.bytes.len() {
-                return None;
+            if self.separator != b' ' || !text.is_empty() {
+                self.tidied.push('\n');
+                self.index.bounds.push(self.tidied.len() as u32);
             }
-            *self = Self::new(self.bytes, self.separator, self.start + 64);
-        }
-        let at = self.start + self.bits.trailing_zeros() as usize;
-        self.bits &= self.bits - 1;
-        Some(at)
-    }
-
-    /// Splits the line from `start` at every separator, whatever the quotes.
-    #[inline(never)]
-    fn split_line(&mut self, mut start: usize, spans: &mut Vec<Range<usize>>) -> Option<Line> {
-        // Locals stay in registers, and a slice has no length to keep up.
-        let (mut marks, mut count) = (*self, 0);
-        let (mut doubles, mut has_singles) = (0, false);
-        loop {
-            for span in &mut spans[count..] {
-                let (at, byte) = loop {
-                    let at = marks.next()?;
-                    match marks.bytes[at] {
-                        byte if byte == marks.separator => break (at, byte),
-                        byte @ (b'\n' | b'\r') => break (at, byte),
-                        b'\t' if marks.separator == b' ' => break (at, b' '),
-                        b'"' => doubles += 1,
-                        byte => has_singles |= byte == b'\'',
-                    }
-                };
-                (*span, start, count) = (start..at, at + 1, count + 1);
-                if byte != marks.separator {
-                    *self = marks;
-                    spans.truncate(count);
-                    return Some(Line { end: at, doubles, has_singles });
-                }
+            if is_last {
+                return Some(read);
             }
-            spans.resize(2 * count + 1, 0..0);
+            field.clear();
         }
+        None
     }
 }
 
-#[cold]
-fn last_marks(bytes: &[u8], separator: u8) -> u64 {
-    let mut padded = [b'x'; 64];
-    padded[..bytes.len()].copy_from_slice(bytes);
-    digits::marks(&padded, separator, b'\'')
+fn fields<'a>(text: &'a str, index: &'a Index) -> impl Iterator<Item = Fields<'a>> {
+    index.starts.array_windows().map(move |starts: &[Start; 2]| Fields {
+        text,
+        starts,
+        bounds: &index.bounds[starts[0].fields..starts[1].fields + 1],
+    })
+}
+
+/// A quotation mark in a comment must not swallow the rows below it.
+fn is_comment(record: &[u8]) -> bool {
+    record.starts_with(b"# ")
 }

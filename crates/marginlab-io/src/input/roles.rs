@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::grid::{Cell, Grid};
+use super::cells::Cell;
+use super::grid::Grid;
 use super::{Options, words};
 use crate::text::{self, count, quoted};
 
@@ -52,7 +53,7 @@ impl<'a> Columns<'a> {
     }
 
     pub fn of(grid: &'a Grid) -> Self {
-        let is_blank = |column: usize| grid.cells.tallies[column].empty as usize == grid.rows();
+        let is_blank = |column| grid.is_blank(column);
         let is_whole = |cell| match cell {
             Cell::Number(value) => value.fract() == 0.0,
             Cell::Text(_) => true,

@@ -63,8 +63,10 @@ pub(super) fn open(path: &Path, encoding: Option<&str>) -> Result<Source> {
     }
     match start[..] {
         // A header of text may begin with PAR1 too, but goes on as text.
-        [b'P', b'A', b'R', b'1', next, ..] if is_binary(next) => whole(reader).map(Source::Parquet),
-        [b'P', b'K', 3, 4, ..] => whole(reader).map(Source::Zip),
+        [b'P', b'A', b'R', b'1', next, ..] if is_binary(next) => {
+            whole(reader, size).map(Source::Parquet)
+        }
+        [b'P', b'K', 3, 4, ..] => whole(reader, size).map(Source::Zip),
         _ => Text::new(reader, &start, encoding, size).map(Source::Text),
     }
 }
@@ -89,8 +91,9 @@ pub(super) fn cannot_read(error: io::Error) -> anyhow::Error {
     anyhow::anyhow!("cannot be read: {error}")
 }
 
-pub(super) fn whole(mut reader: Reader) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+/// `size` is 0 if it is unknown.
+pub(super) fn whole(mut reader: Reader, size: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(size as usize);
     reader.read_to_end(&mut bytes).map_err(cannot_read)?;
     Ok(bytes)
 }

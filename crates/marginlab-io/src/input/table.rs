@@ -1,12 +1,15 @@
 //! From a grid of cells to examples: by the user's options for a training file, and by its schema
 //! for any other.
 
+use std::fmt;
+
 use anyhow::{Result, ensure};
 use foldhash::HashSet;
 
+use super::cells::Cell;
 use super::columns::{self, Census};
 use super::encode::{self, Encoding, Wanted};
-use super::grid::{Cell, Grid};
+use super::grid::Grid;
 use super::labels::Labels;
 use super::problems::{self, Problem};
 use super::roles::{Columns, Roles};
@@ -34,10 +37,8 @@ pub(super) fn training(mut grid: Grid, options: &Options, hints: &Hints) -> Resu
     }
     let Roles { label, weight, features, .. } = &roles;
     let literal = HashSet::from_iter(roles.literal.iter().chain(&grid.categorical).copied());
-    let mut are_text = columns::are_text(&grid, features);
-    for (is_text, column) in are_text.iter_mut().zip(features) {
-        *is_text |= literal.contains(column);
-    }
+    let is_text = |column: &usize| literal.contains(column) || columns::is_text(&grid, *column);
+    let are_text = Vec::from_iter(features.iter().map(is_text));
 
     let mut problems = Vec::new();
     let used = Used { features, are_text: &are_text, label: Some(*label), weight: *weight };
@@ -172,9 +173,6 @@ impl Survey<'_> {
     ) -> Vec<Encoding> {
         let grid = self.grid;
         let columns = used.features.iter().copied().zip(used.are_text.iter().copied());
-        let is_plain = |column, is_text: bool| !is_text && grid.numbers(column) == grid.rows();
-        let counted = columns.clone().filter(|&(column, is_text)| !is_plain(column, is_text));
-        let mut censuses = Census::take(grid, counted, wanted).into_iter();
         let (mut encodings, mut missing) = (Vec::with_capacity(sources.len()), Vec::new());
         for ((column, is_text), source) in columns.zip(sources) {
             let mut encoding = Encoding { column, features: 1, meanings: None, is_text };
@@ -184,9 +182,8 @@ impl Survey<'_> {
                     "{title} is used as a feature; --ignore {argument} leaves it out"
                 ));
             }
-            if !is_plain(column, is_text)
-                && let Some(census) = censuses.next()
-            {
+            if is_text || grid.numbers(column) < grid.rows() {
+                let census = Census::take(grid, column, is_text, wanted);
                 let literal = literal.map(|literal| literal.contains(&column));
                 match self.complete(&census, source, literal, &mut encoding) {
                     Ok(first) => missing.extend(first.map(|(row, cell)| (row, column, cell))),
@@ -216,7 +213,11 @@ impl Survey<'_> {
         if let (Some(categories), Some(_)) = (&source.categories, literal) {
             let (grid, column) = (self.grid, encoding.column);
             let (title, features) = (grid.title(column), count(categories.len(), "feature"));
-            let values = text::list(categories.iter().map(|category| quoted(category)));
+            let values = text::list(
+                categories
+                    .iter()
+                    .map(|category| fmt::from_fn(|out| out.write_str(&quoted(category)))),
+            );
             self.notices.push(format!("{title} is text, one-hot encoded as {features}: {values}"));
             if let Some((row, cell)) = census.possible_name(&meanings) {
                 if self.options.missing.is_none() {
@@ -229,7 +230,7 @@ impl Survey<'_> {
                 ));
             }
         }
-        let first_missing = census.first_missing(&meanings);
+        let first_missing = census.missing(&meanings).min_by_key(|(row, _)| *row);
         (encoding.features, encoding.meanings) = (source.width(), Some(Box::new(meanings)));
         Ok(first_missing)
     }
@@ -244,8 +245,9 @@ fn is_id_name(name: &str) -> bool {
 fn missing_values(grid: &Grid, firsts: &[(usize, usize, Cell)]) -> Option<Problem> {
     let &(row, column, cell) = firsts.iter().min_by_key(|first| first.0)?;
     let mut cause = format!("{}: the value is missing", grid.place(row, column));
-    if cell != Cell::EMPTY {
-        cause += &format!(" ({})", quoted(&grid.spelling(column, cell)));
+    let spelling = grid.spelling(column, cell);
+    if !spelling.is_empty() {
+        cause += &format!(" ({})", quoted(&spelling));
     }
     if firsts.len() > 1 {
         let others = firsts.iter().filter(|first| first.1 != column);

@@ -80,22 +80,21 @@ fn table(sheet: &mut Sheet, layout: Layout, awaits_calculation: bool) -> Result<
         {
             return Ok(true);
         }
-        Matrix::check_size(width, cells.packed.len() + width)?;
-        let row = cells.lines.len();
+        Matrix::check_size(width, (cells.rows() + 1) * width)?;
+        let row = cells.rows();
+        cells.add_rows([line]);
         for column in 0..width {
             let cell = match fields.get(column).unwrap_or(&Field::EMPTY) {
-                Field::Number(value) => cells.number(*value),
+                Field::Number(value) => cells.number(column, *value),
                 Field::Seconds(value) => {
                     durations.insert(column);
-                    cells.number(*value)
+                    cells.number(column, *value)
                 }
                 Field::Text(text) => cells.read(row, column, words::trimmed(text)),
-                Field::Uncomputed => cells.number(0.0),
+                Field::Uncomputed => cells.number(column, 0.0),
             };
-            cells.tallies[column].count(cell);
-            cells.packed.push(cell.pack());
+            cells.put(column, cell);
         }
-        cells.lines.push(line);
         for &column in formula_columns {
             let new = Formulas { first_row: row, are_all_zero: true, first_without_result: None };
             let formulas = formulas.entry(column).or_insert(new);

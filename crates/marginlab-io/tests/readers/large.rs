@@ -67,3 +67,26 @@ fn input_past_a_limit_is_refused() {
     refusal(train(gzip(line.repeat(16)).repeat(4000), ""), &["500-fold"]);
     refusal(train("1,".repeat(135_000_000), ""), &["line 1", "256 MB"]);
 }
+
+#[test]
+fn categories_keep_their_places_across_blocks() {
+    // Few and many, dense and sparse, short and too long to be cached, and more than are remembered.
+    for (kinds, prefix) in
+        [(3, ""), (40, "a \"long\" name, with quotes and a comma "), (140_000, "n")]
+    {
+        let name = |kind: usize| format!("{prefix}k{kind:06}");
+        let kind = |row: usize| row * 7919 % kinds;
+        let row = |row| format!("{row},\"{}\",{}\n", name(kind(row)).replace('"', "\"\""), row % 2);
+        let rows = 20_000.max(3 * kinds);
+        let text = format!("x,kind,y\n{}", String::from_iter((0..rows).map(row)));
+        let matrix = on_any_threads(text.as_bytes()).unwrap().examples.matrix;
+        assert_eq!((matrix.rows(), matrix.features()), (rows, 1 + kinds));
+        for row in 1..rows {
+            let mut found = Vec::new();
+            matrix.row(row).for_each(|feature, value| {
+                found.extend((value != 0.0).then_some((feature, value)))
+            });
+            assert_eq!(found, [(0, row as f64), (1 + kind(row), 1.0)]);
+        }
+    }
+}

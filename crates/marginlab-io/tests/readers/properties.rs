@@ -2,6 +2,7 @@
 
 use marginlab_core::{Dataset, Label};
 use proptest::prelude::*;
+use proptest::strategy::Union;
 use proptest::test_runner::RngSeed;
 
 use crate::{feature, predict, refusal, rows, train};
@@ -96,23 +97,31 @@ fn read(text: &str) -> Result<Dataset, String> {
     Ok(Dataset::dense(examples.matrix.features(), rows(&examples).concat(), labels).unwrap())
 }
 
-/// Numbers of every length and form, and the cases that are hardest to round.
-fn numerals() -> impl Strategy<Value = String> {
+/// Numbers of every length and form, and the cases that are hardest to round. A column's numbers are
+/// read together, so it has either one form or all.
+fn numerals() -> impl Strategy<Value = Vec<String>> {
     // From 2⁵² on, a half lies exactly between two `f64`.
     let halfway = (1u64 << 52..1 << 53, 0..3usize).prop_map(|(whole, side)| {
         let (high, low) = (whole / 1_000_000_000, whole % 1_000_000_000);
         format!("{high}.{low:09}{}e+09", ["5", "499", "501"][side])
     });
-    prop_oneof![
+    let patterns = [
         "[-+]?[0-9]{1,9}\\.[0-9]{0,22}",
         "-?0\\.0{0,8}[0-9]{1,17}",
         "[-+]?[0-9]\\.[0-9]{1,19}[eE][-+]?[0-2]?[0-9]",
+        "-?[0-9]\\.[0-9]{1,6}e[-+][0-2][0-9]",
+        "9[0-9]{14,15}e-[0-9]",
         "-?[0-9]{0,4}\\.[0-9]{1,4}",
+        "-?[0-9]{1,3}\\.[0-9]{4}",
+        "-?[0-9]{0,7}\\.[0-9]{4,8}",
+        "[-+]?[0-9]{1,16}",
         "[-+]?[0-9]{1,34}",
         "0{0,14}[0-9]{1,12}\\.[0-9]{1,10}",
-        (-1e3..1e3).prop_map(|x: f64| x.to_string()),
-        halfway,
-    ]
+    ];
+    let mut forms = Vec::from_iter(patterns.map(Strategy::boxed));
+    forms.extend([(-1e3..1e3).prop_map(|x: f64| x.to_string()).boxed(), halfway.boxed()]);
+    forms.push(Union::new(forms.clone()).boxed());
+    Union::new(forms.into_iter().map(|form| proptest::collection::vec(form, 100)))
 }
 
 proptest! {
@@ -132,7 +141,7 @@ proptest! {
     }
 
     #[test]
-    fn every_numeral_is_rounded_as_the_standard_library_rounds_it(numerals in proptest::collection::vec(numerals(), 100)) {
+    fn every_numeral_is_rounded_as_the_standard_library_rounds_it(numerals in numerals()) {
         let text = String::from_iter(numerals.iter().enumerate().map(|(row, numeral)| format!("{numeral}\t{}\n", row % 2)));
         for text in [text.replace('.', ","), text] {
             let found = feature(&train(text, "--header no").unwrap().examples, 0);
