@@ -5,6 +5,11 @@ use std::io::Cursor;
 
 use anyhow::{Result, anyhow};
 use polars::prelude::*;
+use polars_parquet::parquet::page::CompressedPage;
+use polars_parquet::read::{
+    BasicDecompressor, ColumnChunkMetadata, PageReader, column_iter_to_arrays,
+};
+use rayon::prelude::*;
 
 use crate::{Column, Numeric, panics, text};
 
@@ -12,7 +17,9 @@ const DAMAGED: &str = "the Parquet file is truncated or damaged";
 
 /// A file whose footer has been read.
 pub struct File<'a> {
-    reader: ParquetReader<Cursor<&'a [u8]>>,
+    bytes: &'a [u8],
+    metadata: Arc<FileMetadata>,
+    schema: Arc<ArrowSchema>,
     /// Its number of rows.
     pub rows: usize,
     /// Its number of columns.
@@ -52,10 +59,8 @@ impl<'a> File<'a> {
     /// Reads the footer only, so that a caller can refuse the size.
     pub fn open(bytes: &'a [u8]) -> Result<Self> {
         guarded(|| {
-            let new_reader =
-                || ParquetReader::new(Cursor::new(bytes)).read_parallel(ParallelStrategy::None);
-            let mut reader = new_reader();
-            let (metadata, schema) = (reader.get_metadata()?.clone(), reader.schema()?);
+            let mut reader = ParquetReader::new(Cursor::new(bytes));
+            let (metadata, mut schema) = (reader.get_metadata()?.clone(), reader.schema()?);
             let notes = metadata.key_value_metadata.iter().flatten();
             let notes =
                 notes.map(|note| (note.key.clone(), note.value.clone().unwrap_or_default()));
@@ -66,35 +71,80 @@ impl<'a> File<'a> {
                 matches!(field.dtype, ArrowDataType::Extension(_) | ArrowDataType::Duration(_))
                     || field.dtype.is_nested()
             };
+            let stored = schema.iter_values().map(Stored::of).collect();
             if schema.iter_values().any(is_special) {
                 let mut plain = FileMetadata::clone(&metadata);
                 plain.key_value_metadata = None;
-                reader = new_reader();
-                reader.set_metadata(Arc::new(plain));
+                schema = Arc::new(polars_parquet::read::infer_schema(&plain)?);
             }
-            let stored = schema.iter_values().map(Stored::of).collect();
-            let (rows, columns) = (metadata.num_rows, schema.len());
-            Ok(Self { reader, rows, columns, notes: notes.collect(), stored })
+            let (rows, columns, notes) = (metadata.num_rows, schema.len(), notes.collect());
+            Ok(Self { bytes, metadata, schema, rows, columns, notes, stored })
         })
     }
 
     /// Numbers, durations and booleans become numeric columns, and whatever else has a text
-    /// becomes that.
+    /// becomes that. Columns are decoded on the threads of the current rayon pool.
     pub fn read(self) -> Result<Vec<(String, Column)>> {
-        guarded(|| {
-            let columns = self.reader.finish()?.into_columns().into_iter().zip(self.stored);
-            let columns = columns.map(|(column, stored)| {
-                let mut values = from_polars(column.as_materialized_series())?;
-                if let (Stored::Duration { ticks_in_a_second }, Column::Numbers(kind, ticks)) =
-                    (stored, &mut values)
-                {
-                    *kind = Numeric::Float;
-                    ticks.iter_mut().for_each(|ticks| *ticks /= ticks_in_a_second);
-                }
-                Ok((column.name().to_string(), values))
-            });
-            columns.collect()
-        })
+        let fields = Vec::from_iter(self.schema.iter_values().zip(&self.stored));
+        let column = |(field, &stored): (&ArrowField, &Stored)| {
+            let mut values = guarded(|| from_polars(&self.series(field)?))?;
+            if let (Stored::Duration { ticks_in_a_second }, Column::Numbers(kind, ticks)) =
+                (stored, &mut values)
+            {
+                *kind = Numeric::Float;
+                ticks.iter_mut().for_each(|ticks| *ticks /= ticks_in_a_second);
+            }
+            Ok((field.name.to_string(), values))
+        };
+        // The first error is the same for any number of threads.
+        fields.into_par_iter().map(column).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    fn series(&self, field: &ArrowField) -> PolarsResult<Series> {
+        let (mut arrays, mut rows_left) = (Vec::new(), self.rows);
+        // Lists and records hold no one value, so such a column is refused unless it is ignored.
+        if field.dtype.is_nested() {
+            return Ok(Series::new_null(field.name.clone(), self.rows));
+        }
+        for group in self.metadata.row_groups.iter().filter(|group| group.num_rows() > 0) {
+            let chunks =
+                Vec::from_iter(group.columns_under_root_iter(&field.name).into_iter().flatten());
+            let ([chunk], Some(rest)) = (&chunks[..], rows_left.checked_sub(group.num_rows()))
+            else {
+                polars_bail!(ComputeError: "a row group does not fit the footer");
+            };
+            rows_left = rest;
+            let pages =
+                vec![BasicDecompressor::new(self.pages(chunk, group.num_rows())?, Vec::new())];
+            let types = vec![&chunk.descriptor().descriptor.primitive_type];
+            arrays.extend(column_iter_to_arrays(pages, types, field.clone(), None)?.0);
+        }
+        if arrays.is_empty() {
+            arrays.push(polars_arrow::array::new_empty_array(field.dtype.clone()));
+        }
+        let series = Series::try_from((field, arrays))?;
+        polars_ensure!(series.len() == self.rows, ComputeError: "a column has too few rows");
+        Ok(series)
+    }
+
+    /// polars allocates by the counts in the pages' headers, and a refusal of memory ends the process.
+    /// So those are first compared with the number of `rows`.
+    fn pages(&self, chunk: &ColumnChunkMetadata, rows: usize) -> PolarsResult<PageReader> {
+        let range = chunk.byte_range();
+        let bytes =
+            Cursor::new(self.bytes[range.start as usize..range.end as usize].to_vec().into());
+        let pages = |bytes| PageReader::new(bytes, chunk, Vec::new(), self.bytes.len());
+        let mut values = 0usize;
+        for page in pages(Cursor::clone(&bytes)) {
+            if let CompressedPage::Data(page) = page? {
+                values = values.saturating_add(page.num_values());
+            }
+        }
+        polars_ensure!(
+            values == rows && chunk.num_values() == rows as i64,
+            ComputeError: "its pages do not add up to its rows"
+        );
+        Ok(pages(bytes))
     }
 }
 
@@ -115,10 +165,6 @@ fn from_polars(series: &Series) -> PolarsResult<Column> {
         DataType::Boolean => Numeric::Boolean,
         dtype if dtype.is_integer() => Numeric::Integer,
         dtype if dtype.is_numeric() || dtype.is_null() => Numeric::Float,
-        // Lists and records hold no one value, so such a column is refused unless it is ignored.
-        dtype if dtype.is_nested() => {
-            return Ok(Column::Numbers(Numeric::Float, vec![f64::NAN; series.len()]));
-        }
         DataType::Binary => {
             return Ok(Column::texts(
                 series.binary()?.iter().map(|bytes| bytes.map(String::from_utf8_lossy)),

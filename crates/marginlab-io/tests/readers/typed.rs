@@ -121,7 +121,7 @@ fn parquet_from_pandas_keeps_its_types() {
 }
 
 #[test]
-fn a_parquet_footer_with_any_byte_changed_gives_rows_or_a_message() {
+fn a_parquet_file_with_any_byte_changed_gives_rows_or_a_message() {
     use marginlab_io::{Column, Numeric, parquet};
     let x = Column::Numbers(Numeric::Float, vec![0.5, 1.5, 2.5, 3.5]);
     let y = Column::texts(["a", "b", "a", "b"].into_iter().map(Some));
@@ -133,9 +133,19 @@ fn a_parquet_footer_with_any_byte_changed_gives_rows_or_a_message() {
         bytes[place] ^= 0x55;
         train(bytes, "").is_err_and(|message| message.contains("truncated or damaged"))
     };
-    // Only the footer: a damaged page can make polars ask for exabytes, which no library can catch.
-    let length = u32::from_le_bytes(whole[whole.len() - 8..][..4].try_into().unwrap());
-    assert!(
-        (whole.len() - 8 - length as usize..whole.len()).filter(is_called_damaged).count() > 50
-    );
+    assert!((4..whole.len()).filter(is_called_damaged).count() > 100);
+}
+
+#[test]
+fn a_parquet_page_that_claims_endless_values_is_refused() {
+    use marginlab_io::{Column, Numeric, parquet};
+
+    let x = Column::Numbers(Numeric::Float, vec![1.5, f64::NAN, 3.5, 4.5]);
+    let (y, mut bytes) = (Column::Numbers(Numeric::Integer, vec![0.0, 1.0, 0.0, 1.0]), Vec::new());
+    parquet::write(4, &[("x", &x), ("y", &y)], Vec::new(), &mut bytes).unwrap();
+    assert_eq!(train(&bytes, "--missing drop").unwrap().lines, [1, 3, 4]);
+    // Thrift opens a data page's header, and gives its count in zigzag form: 8 is 4, and 1 is −1.
+    let header = bytes.windows(3).position(|bytes| bytes == [0x2c, 0x15, 8]).unwrap();
+    bytes[header + 2] = 1;
+    refusal(train(&bytes, "--missing drop"), &["truncated or damaged"]);
 }
