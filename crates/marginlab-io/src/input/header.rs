@@ -6,6 +6,7 @@ use foldhash::HashSet;
 use super::number::is_number;
 use super::roles::is_label_name;
 use super::sample::{Record, usual_width};
+use super::words::Value;
 use super::{Hints, words};
 
 /// So many columns at each end are enough to tell a header from a row.
@@ -71,7 +72,10 @@ impl<'a> Body<'a> {
         }
         let doubtful = match header {
             Some(header) => Some(records[header]).filter(|record| self.may_be_a_row(record)),
-            None => records.get(first).copied().filter(|record| self.may_be_numbering(record)),
+            None => records
+                .get(first)
+                .copied()
+                .filter(|record| self.may_be_numbering(record) || self.may_be_a_scale(record)),
         };
         if let (Some(record), None) = (doubtful, said) {
             bail!(
@@ -250,6 +254,50 @@ impl<'a> Body<'a> {
             return false;
         }
         steps >= LONG_COUNT || ((from_zero || steps > 2) && self.standing_out(record) > 0)
+    }
+
+    /// Whether a training file's first numbers could name its columns, as wavelengths or years do.
+    /// A row may show one of three signs by chance, but hardly two in all columns beside the labels:
+    /// whole numbers above fractions, numbers far from those below, and numbers that rise as
+    /// most rows do not.
+    fn may_be_a_scale(&self, record: &Record) -> bool {
+        let number = |field: &str| Value::of(field).as_number();
+        let is_fraction = |field: &&str| field.contains(['.', ',']);
+        let numbers_in = |record: &Record| -> Option<Vec<f64>> {
+            self.judged().map(|column| number(record.field(column))).collect()
+        };
+        let Some(numbers) = numbers_in(record) else { return false };
+        let (rows, enough) =
+            (self.rows_below(record).len(), numbers.len().saturating_sub(1).max(1));
+        let distinct = HashSet::from_iter(numbers.iter().map(|number| number.to_bits())).len();
+        if self.hints.training.is_none() || rows < 3 || distinct < enough {
+            return false;
+        }
+
+        let tops_fractions = |&column: &usize| {
+            10 * self.below(record, column).filter(is_fraction).count() >= 9 * rows
+        };
+        let are_whole = !record.fields().any(|field| is_fraction(&field))
+            && self.judged().filter(tops_fractions).count() >= enough;
+        let rises =
+            |numbers: &[f64]| numbers.windows(enough).any(|run| run.is_sorted_by(|a, b| a < b));
+        let rising = || {
+            self.rows_below(record)
+                .iter()
+                .filter_map(|row| numbers_in(row))
+                .filter(|row| rises(row))
+        };
+        let rise = enough > 2 && rises(&numbers) && 2 * rising().count() < rows;
+        let is_far = |&(column, &own): &(usize, &f64)| {
+            let below = self.below(record, column).filter_map(number);
+            let (least, most) =
+                below.fold((f64::MAX, f64::MIN), |(least, most), x| (least.min(x), most.max(x)));
+            // A few rows say little of a column's range.
+            let reach = if rows < MANY_ROWS { 2.0 * most.max(-least) } else { most - least };
+            least <= most && !(least - reach..=most + reach).contains(&own)
+        };
+        let are_far = || self.judged().zip(&numbers).filter(is_far).count() >= enough;
+        (are_whole && rise && rows >= MANY_ROWS) || ((are_whole || rise) && are_far())
     }
 }
 

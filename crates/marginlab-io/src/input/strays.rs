@@ -7,7 +7,7 @@ use super::grid::Grid;
 use super::labels::Label;
 use super::problems::Problem;
 use super::roles::is_label_name;
-use super::words;
+use super::{number, words};
 use crate::text::{self, count};
 
 pub(super) const OTHER_COLUMN: &str = "If the labels are in another column, name it with --label.";
@@ -123,15 +123,28 @@ fn measurement<'a>(labels: &[&'a Label], is_named: bool) -> Option<&'a Label> {
     let are_numbered = || {
         numbers[0].abs() <= 1.0 && numbers[numbers.len() - 1] <= 1.25 * distinct as f64 && lone < 3
     };
+    let most = labels.iter().map(|label| label.rows).max().unwrap_or(0);
     let hardly_repeat = distinct > MANY_VALUES && 3 * distinct > rows;
     let look_measured = (lone >= 3 && (2 * lone > distinct || 4 * distinct > rows))
         || fractions > 1
+        || labels.iter().any(|label| !is_rare(label, most) && is_amount(label, are_numbered))
         || (numbers.len() > MANY_NUMBERS && !are_numbered());
     if hardly_repeat || (look_measured && !is_named) {
         labels.iter().copied().min_by_key(|label| (label.rows, label.first_row))
     } else {
         None
     }
+}
+
+/// Whether a label is a fraction, has a currency or a percent sign, or has the cents of a price.
+/// Some programs write classes that `are_numbered` as 1.00 and 2.00.
+fn is_amount(label: &Label, are_numbered: impl Fn() -> bool) -> bool {
+    label.value.as_number().is_some_and(|number| {
+        number.fract() != 0.0
+            || label.spelling.contains(|c| c == '%' || number::CURRENCIES.contains(c))
+            || ([".00", ",00"].iter().any(|cents| label.spelling.ends_with(cents))
+                && !are_numbered())
+    })
 }
 
 fn is_heading(label: &Label, column_name: &str) -> bool {

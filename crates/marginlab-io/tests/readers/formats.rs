@@ -170,3 +170,34 @@ fn a_first_line_that_counts_up_is_not_taken_for_a_row_in_silence() {
     assert_eq!(train("0,0,0\n0,1,1\n1,0,1\n1,1,0\n", "").unwrap().lines.len(), 4);
     assert_eq!(train("0,1,1\n0,0,0\n1,0,1\n1,1,0\n", "").unwrap().lines.len(), 4);
 }
+
+#[test]
+fn a_first_line_of_wavelengths_is_not_taken_for_a_row_in_silence() {
+    let table = |first: &str, rows: usize, level: usize| {
+        let features = first.matches(',').count();
+        let row = |row: usize| {
+            let value =
+                |column: usize| format!("{}.{}5,", level + (7 * row + 13 * column) % 30, row % 9);
+            format!("{}{}\n", String::from_iter((0..features).map(value)), row % 2)
+        };
+        format!("{first}\n{}", String::from_iter((0..rows).map(row)))
+    };
+    for (names, rows, level) in [
+        ("400,410,1", 4, 0),
+        ("400,410,1", 300, 0),
+        ("700,550,400,0", 40, 0),
+        ("400.5,410.5,420.5,1", 40, 0),
+        ("400,410,425,1", 40, 398),
+    ] {
+        let text = table(names, rows, level);
+        assert_eq!(remedied(&text, "", &["line 1", "header"], "--header yes").lines.len(), rows);
+        assert_eq!(train(&text, "--header no").unwrap().lines.len(), rows + 1);
+    }
+    for first in
+        ["0,0,0", "3,12,0", "0,0,0,0,1", "9,2,17,1", "400.5,410.25,1", "400,3,1", "1.5,2.5,3.5,0"]
+    {
+        for rows in [4, 40] {
+            assert_eq!(train(table(first, rows, 0), "").unwrap().lines.len(), rows + 1, "{first}");
+        }
+    }
+}

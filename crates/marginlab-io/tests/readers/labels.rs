@@ -195,6 +195,23 @@ fn a_dozen_repeated_prices_are_no_classes() {
 }
 
 #[test]
+fn a_few_repeated_prices_are_no_classes() {
+    let of = |labels: &[&str]| table(&Vec::from_iter(labels.iter().map(|&label| (label, 9))));
+    for prices in [
+        ["9.99", "10", "20"],
+        ["$10", "$20", "$35"],
+        ["10.00", "20.00", "35.00"],
+        ["0%", "100%", "200%"],
+    ] {
+        let training = remedied(of(&prices), "", &["measurement", "--label"], "--text kind");
+        assert_eq!(training.schema.classes.names(), prices);
+    }
+    for classes in [&["9.99", "19.99"][..], &["1.00", "2.00", "3.00"], &["10.0", "20.0", "30.0"]] {
+        assert_eq!(train(of(classes), "").unwrap().schema.classes.names(), classes);
+    }
+}
+
+#[test]
 fn a_first_row_that_alone_counts_from_zero_may_be_a_header() {
     let rows =
         String::from_iter((0..12).map(|row| format!("{},{},{}\n", row + 3, row + 4, row % 3)));
