@@ -71,10 +71,16 @@ fn lesser(a: f64, b: f64) -> f64 {
     if a < b { a } else { b }
 }
 
+/// `a` if it is the greater, and otherwise `b`.
+#[inline(always)]
+pub(crate) fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
 /// `value`, held within 0 and `cap`.
 #[inline(always)]
 pub(crate) fn clip(value: f64, cap: f64) -> f64 {
-    lesser(if value > 0.0 { value } else { 0.0 }, cap)
+    lesser(greater(value, 0.0), cap)
 }
 
 /// `b` may be longer than `a`.

@@ -4,6 +4,11 @@ use super::{LARGEST_VALUE, MAX_FEATURES, MAX_VALUES, Row, SMALLEST_SCALE, expect
 use crate::simd::{self, vectorized};
 use crate::{Error, vector};
 
+/// Speed only. Where the mean sparse row is longer than this, so many cache lines of a row's indices
+/// are fetched ahead.
+const SHORT_ROW: usize = 12;
+const LONG_ROW_LINES: usize = 4;
+
 /// At least one row of finite features, dense or sparse, borrowed or owned.
 ///
 /// ```
@@ -27,6 +32,37 @@ pub struct Matrix<'a> {
 pub(super) struct Pattern<'a> {
     pub starts: Cow<'a, [usize]>,
     pub indices: Cow<'a, [u32]>,
+}
+
+/// Rows that are known to be sparse, for loops that are too short to ask each time.
+#[derive(Clone, Copy)]
+pub(crate) struct SparseRows<'a> {
+    starts: &'a [usize],
+    indices: &'a [u32],
+    values: &'a [f64],
+}
+
+impl<'a> SparseRows<'a> {
+    #[inline(always)]
+    pub fn row(self, index: usize) -> Row<'a> {
+        let range = self.starts[index]..self.starts[index + 1];
+        Row::Sparse { indices: &self.indices[range.clone()], values: &self.values[range] }
+    }
+
+    /// Asks for a row's first values to be brought into the cache. Their number is fixed, since a
+    /// branch on it would be mispredicted.
+    #[inline(always)]
+    pub fn prefetch(self, index: usize) {
+        let start = self.starts[index];
+        let (values, indices) = (&self.values[start..], &self.indices[start..]);
+        if self.values.len() > SHORT_ROW * self.starts.len() {
+            simd::prefetch_lines(values, 2 * LONG_ROW_LINES);
+            simd::prefetch_lines(indices, LONG_ROW_LINES);
+        } else {
+            simd::prefetch_lines(values, 1);
+            simd::prefetch_lines(indices, 1);
+        }
+    }
 }
 
 impl<'a> Matrix<'a> {
@@ -137,13 +173,16 @@ impl<'a> Matrix<'a> {
     /// The features of row `index`.
     #[inline(always)]
     pub fn row(&self, index: usize) -> Row<'_> {
-        match &self.pattern {
+        match self.sparse_rows() {
             None => Row::Dense(&self.values[index * self.features..][..self.features]),
-            Some(Pattern { starts, indices }) => {
-                let range = starts[index]..starts[index + 1];
-                Row::Sparse { indices: &indices[range.clone()], values: &self.values[range] }
-            }
+            Some(rows) => rows.row(index),
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn sparse_rows(&self) -> Option<SparseRows<'_>> {
+        let Pattern { starts, indices } = self.pattern.as_ref()?;
+        Some(SparseRows { starts, indices, values: &self.values })
     }
 
     /// The same rows, borrowed.

@@ -9,6 +9,7 @@ mod transform;
 pub use dataset::{Dataset, DatasetView};
 pub use label::Label;
 pub use matrix::Matrix;
+pub(crate) use matrix::SparseRows;
 pub use row::Row;
 
 use crate::Error;

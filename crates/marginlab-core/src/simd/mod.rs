@@ -31,6 +31,19 @@ pub(crate) fn prefetch<T>(values: &[T]) {
     let _ = values;
 }
 
+/// Starts loading so many cache lines from the start of `values`, which may be shorter.
+#[inline(always)]
+pub(crate) fn prefetch_lines<T>(values: &[T], lines: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
+        for line in 0..lines {
+            let address = values.as_ptr().wrapping_byte_add(64 * line);
+            sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+        }
+    }
+    let _ = (values, lines);
+}
+
 /// Rows in one block of the screen.
 pub(crate) const BLOCK: usize = 32;
 

@@ -11,7 +11,7 @@ const AGREEMENT: f64 = 1e-9;
 /// No other solver is tried for a bracket within this share of the terms of a score.
 const PLANE_ROUNDING: f64 = 16.0 * f64::EPSILON;
 /// Speed only. Up to this many rows or features, the exact solver is also the faster one.
-const EXACT_FIRST: usize = 100;
+const EXACT_FIRST: usize = 50;
 /// Memory. The most values in the exact solver's basis for sparse rows.
 const MAX_SPARSE_BASIS: usize = 1 << 22;
 /// Speed only. The rows that could overlap are solved alone first if they are at most one in so many.

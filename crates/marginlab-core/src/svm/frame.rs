@@ -12,12 +12,15 @@ const ALWAYS_DENSE: usize = 1 << 14;
 const DENSE_FROM: usize = 2;
 /// Dense rows are made sparse if at most this share of their values is not zero.
 const SPARSE_UP_TO: f64 = 0.25;
+/// The same from so many features, where coordinate descent goes first and reads dense rows fast.
+const WIDE_FEATURES: usize = 256;
+const WIDE_SPARSE_UP_TO: f64 = 0.1;
 /// The same rows must also have so many features.
 const SPARSE_FEATURES: usize = 64;
 /// A feature is an offset one if its squared median is so many times its variance.
 const OFFSET_FEATURE: f64 = 1e4;
 /// Dense rows are centred if the centre's squared norm is so many times their variance.
-const DISTANT_DENSE: f64 = 0.5;
+const DISTANT_DENSE: f64 = 10.0;
 /// Sparse rows would fill in, so they move only when they must.
 const DISTANT_SPARSE: f64 = 100.0;
 
@@ -46,11 +49,13 @@ impl<'a> Frame<'a> {
             return frame;
         }
         let sample = Sample::new(data);
+        let sparse_up_to =
+            if data.features() < WIDE_FEATURES { SPARSE_UP_TO } else { WIDE_SPARSE_UP_TO };
         let origin = (bias == Bias::Free && sample.is_distant).then_some(&sample.medians);
-        if may_be_sparse && origin.is_none() && sample.nonzero_share <= SPARSE_UP_TO {
+        if may_be_sparse && origin.is_none() && sample.nonzero_share <= sparse_up_to {
             frame.data = data.to_sparse();
             frame.drop_unused_features();
-        } else if may_be_sparse && bias == Bias::Free && sample.off_median_share <= SPARSE_UP_TO {
+        } else if may_be_sparse && bias == Bias::Free && sample.off_median_share <= sparse_up_to {
             // Such as one-hot features that were centred.
             frame.data = data.with_matrix(data.translated(&sample.medians, true));
             frame.origin = Some(frame.in_original_features(sample.medians));

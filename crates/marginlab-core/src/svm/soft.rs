@@ -239,7 +239,8 @@ impl<'a> LiftedSoftSvm<'a> {
         let lift = if self.lift > 0.0 {
             self.lift
         } else {
-            let radius = Problem::new(data, &caps, Bias::Free, &self.watch).squared_norm.sqrt();
+            let radius =
+                Problem::new(data, &caps, Bias::Lifted(0.0), &self.watch).squared_norm.sqrt();
             NEGLIGIBLE_LIFT * radius
         };
         let problem = Problem::new(data, &caps, Bias::Lifted(lift), &self.watch);

@@ -5,7 +5,9 @@ use std::cell::Cell;
 use crate::{Matrix, Monitor, Progress, Status};
 
 /// The work between two polls, in units of one value read from a row: about 10 ms.
-pub(super) const POLL_INTERVAL: usize = 10_000_000;
+const POLL_INTERVAL: usize = 10_000_000;
+/// A solver proves a gap after so much work, so that the monitor hears of it.
+pub(super) const REPORT_INTERVAL: usize = 4 * POLL_INTERVAL;
 
 /// Speed only. Matrix products do so many floating-point operations in a unit of work.
 pub(super) const FLOPS_PER_UNIT: usize = 35;

@@ -103,7 +103,15 @@ impl<'a> Gram<'a> {
         // A hard margin that needs more range goes on to the exact solver, so there a heavier
         // diagonal is enough.
         let dampings: &[f64] = if problem.is_hard() { &DAMPINGS } else { &[0.0] };
-        if !dampings.iter().any(|&damping| self.factorise_sum(&ridges, damping)) {
+        let factorise =
+            |gram: &mut Self| dampings.iter().any(|&damping| gram.factorise_sum(&ridges, damping));
+        let mut is_factorised = factorise(self);
+        if !is_factorised && self.peak > self.trace() {
+            // Rows that have gone leave their rounding in features that no other row has.
+            self.rebuild();
+            is_factorised = factorise(self);
+        }
+        if !is_factorised {
             self.factorise_rows(&ridges);
         }
         self.penalty = penalty;
@@ -165,8 +173,12 @@ impl<'a> Gram<'a> {
                 return;
             }
         }
+        self.rebuild();
+    }
+
+    fn rebuild(&mut self) {
         self.sum.fill(0.0);
-        self.accumulate(free, 1.0);
+        self.accumulate(&self.members.clone(), 1.0);
         self.peak = self.trace();
     }
 

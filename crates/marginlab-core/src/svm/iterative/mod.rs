@@ -5,7 +5,6 @@
 //! so a wrong guess at the best one costs a small factor and never the answer.
 
 mod coordinate;
-mod descent;
 mod gram;
 mod interior;
 mod newton;

@@ -57,9 +57,8 @@ const SETBACK: f64 = 4.0;
 const FEW_OVERLOOKED: usize = 3;
 /// σ stays as it is if it overlooked one row for every so many that were free.
 const FREE_PER_OVERLOOKED: usize = 10;
-/// A round has so many rows for each free one, for each feature, and besides.
-const NEAR_PER_FREE: usize = 2;
-const NEAR_PER_FEATURE: usize = 3;
+/// A round has so many rows for each free one and each feature, and so many besides.
+const NEAR_PER_UNKNOWN: f64 = 1.5;
 const NEAR_BESIDES: usize = 50;
 
 /// Whether its dense factorisations are likely to cost less than the interior-point method.
@@ -278,9 +277,8 @@ fn is_unsettled(problem: &Problem, alpha: &[f64], margins: &[f64], row: usize) -
 /// The rows of a round: the unsettled ones, and, near the margin, a few times as many as are free.
 #[inline(always)]
 fn near_rows(problem: &Problem, alpha: &[f64], margins: &[f64], free: usize) -> Vec<usize> {
-    let wanted = NEAR_PER_FREE * free
-        + NEAR_PER_FEATURE * problem.data.features().min(margins.len())
-        + NEAR_BESIDES;
+    let unknowns = free + problem.data.features().min(margins.len());
+    let wanted = (NEAR_PER_UNKNOWN * unknowns as f64) as usize + NEAR_BESIDES;
     let width =
         if 3 * wanted < 2 * margins.len() { band_width(margins, wanted) } else { f64::INFINITY };
     // Written without a branch, which would be mispredicted half of the time.

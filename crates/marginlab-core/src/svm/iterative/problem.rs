@@ -11,7 +11,7 @@
 use crate::svm::watch::Watch;
 use crate::svm::{Bias, certificate};
 use crate::vector::{self, dot, least_of, sum_of};
-use crate::{DatasetView, Hyperplane};
+use crate::{DatasetView, Hyperplane, Row};
 
 /// Speed only. The typical squared norm is the median of so many rows'.
 const NORM_SAMPLE: usize = 15;
@@ -30,7 +30,7 @@ pub(in crate::svm) struct Problem<'a> {
     /// Each row's C: the price of its hinge, and so the cap on its dual weight.
     pub caps: &'a [f64],
     pub bias: Bias,
-    /// A typical row's ‖x‖².
+    /// A typical row's ‖x‖². Dense rows under a free bias are measured from their centre.
     pub squared_norm: f64,
     /// The mean of the caps.
     pub typical_cap: f64,
@@ -105,8 +105,18 @@ impl<'a> Problem<'a> {
         watch: &'a Watch<'a>,
     ) -> Self {
         let sample = (0..data.rows()).step_by(data.rows().div_ceil(NORM_SAMPLE));
-        let mut norms =
-            Vec::from_iter(sample.map(|row| data.row(row).squared_norm() + bias.dual_weight()));
+        let squared_norm = |row: usize| match (
+            bias,
+            data.row(row),
+            data.row((row + data.rows() / 2) % data.rows()),
+        ) {
+            // A free bias makes the origin arbitrary.
+            (Bias::Free, Row::Dense(x), Row::Dense(other)) if x != other => {
+                0.5 * sum_of([x, other], |[a, b]| (a - b).powi(2))
+            }
+            (_, row, _) => row.squared_norm() + bias.dual_weight(),
+        };
+        let mut norms = Vec::from_iter(sample.map(squared_norm));
         norms.retain(|&norm| norm > 0.0);
         norms.sort_by(f64::total_cmp);
         let squared_norm = norms.get(norms.len() / 2).copied().unwrap_or(1.0);
@@ -207,7 +217,26 @@ impl<'a> Problem<'a> {
         Hyperplane::new(self.data.signed_sum(alpha), imbalance)
     }
 
-    /// The same, rounded once at the end rather than at every step.
+    /// The same, and the margins of `plane`, in one pass over the rows.
+    #[inline(always)]
+    pub fn margins_and_dual_sum(
+        &self,
+        plane: &Hyperplane,
+        alpha: &[f64],
+        margins: &mut [f64],
+    ) -> Hyperplane {
+        self.watch.spend(self.data.pass_work());
+        let mut sum = Hyperplane::zero(self.data.features());
+        for (row, (margin, &alpha)) in margins.iter_mut().zip(alpha).enumerate() {
+            *margin = self.margin(plane, row);
+            if alpha != 0.0 {
+                sum.add(self.data.row(row), alpha * self.data.sign(row));
+            }
+        }
+        sum
+    }
+
+    /// Σ α·y·(x, 1), rounded once at the end rather than at every step.
     pub fn compensated_dual_sum(&self, alpha: &[f64]) -> Hyperplane {
         self.watch.spend(2 * self.data.pass_work());
         certificate::dual_sum(

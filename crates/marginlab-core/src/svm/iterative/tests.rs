@@ -63,6 +63,34 @@ fn coordinate_descent_solves_nearly_orthogonal_rows() {
 }
 
 #[test]
+fn coordinate_descent_passes_the_precision_of_its_sketch() {
+    let method: Method = |problem, tolerance| coordinate::solve(problem, None, tolerance);
+    for density in [1.0, 0.3] {
+        let data = sample(250, 700, density, 0.1);
+        [1e-4, 1e-2, 1e3].into_iter().for_each(|c| assert_solves_soft_margin(method, &data, c));
+        assert_solves_hard_margin(method, &data);
+        // Units far outside the range of `f32`.
+        for unit in [1e-60, 1e60] {
+            let scaled = data.clone().map_values(|_, _, x| unit * x).unwrap();
+            assert_solves_soft_margin(method, &scaled, 1e-2 / (unit * unit));
+        }
+    }
+}
+
+#[test]
+fn a_row_that_no_sketch_can_hold_is_left_to_the_other_solvers() {
+    let method: Method = |problem, tolerance| super::solve(problem, None, tolerance);
+    for (outlier, size) in [(0, 1e6), (0, 1e45), (7, 1e45)] {
+        let stretch = |row, _, x| if row == outlier { size * x } else { x };
+        assert_solves_soft_margin(
+            method,
+            &sample(400, 210, 1.0, 0.1).map_values(stretch).unwrap(),
+            0.01,
+        );
+    }
+}
+
+#[test]
 fn newtons_method_solves_dense_and_sparse_rows() {
     let method: Method = |problem, tolerance| newton::solve(problem, None, tolerance);
     for density in [1.0, 0.3] {

@@ -20,7 +20,8 @@ mod system;
 
 use super::{Iterate, Outcome, Problem, row_space};
 use crate::Matrix;
-use crate::svm::watch::{FLOPS_PER_UNIT, POLL_INTERVAL};
+use crate::svm::watch::{FLOPS_PER_UNIT, REPORT_INTERVAL};
+use partition::Partitions;
 use path::Path;
 pub(in crate::svm) use polish::polish;
 
@@ -36,8 +37,6 @@ const MAX_WITNESSES: usize = 40;
 const NEARLY_SOLVED: f64 = 0.5;
 /// A witness is attempted once Σα is so many times ‖w‖². At an optimum the two are equal.
 const DIVERGING: f64 = 1e6;
-/// The monitor is told of a new gap after so much work.
-const REPORT_INTERVAL: usize = 4 * POLL_INTERVAL;
 /// The usual number of iterations.
 const EXPECTED_ITERATIONS: f64 = 20.0;
 /// An iteration's passes over the rows, with a small factorisation.
@@ -46,6 +45,10 @@ const ITERATION_PASSES: usize = 16;
 const ITERATION_ROW_WORK: usize = 40;
 /// An iteration's work however small the problem, which leaves those to the other solvers.
 const ITERATION_OVERHEAD: usize = 100_000;
+/// With fewer features, even a full factor costs too little to be worth foreseeing.
+const FILL_FEATURES: usize = 4000;
+/// Where no factor fits, conjugate gradients can take so many times the expected work.
+const MOST_SLOWDOWN: f64 = 300.0;
 
 /// Roughly the work of a solve.
 pub(super) fn expected_work(data: &Matrix) -> f64 {
@@ -58,6 +61,15 @@ pub(super) fn expected_work(data: &Matrix) -> f64 {
     let passes =
         ITERATION_PASSES * data.pass_work() + ITERATION_ROW_WORK * data.rows() + ITERATION_OVERHEAD;
     EXPECTED_ITERATIONS * (matrix + passes as f64)
+}
+
+/// How many times [`expected_work`] a solve takes, given how the factor of many features fills in.
+pub(super) fn slowdown_by_fill(problem: &Problem) -> f64 {
+    if problem.data.features() < FILL_FEATURES {
+        return 1.0;
+    }
+    let factor_work = Partitions::new(problem.data, problem.watch).foreseen_work().unwrap_or(0.0);
+    (1.0 + EXPECTED_ITERATIONS * factor_work / expected_work(problem.data)).min(MOST_SLOWDOWN)
 }
 
 pub(in crate::svm) fn solve(problem: &Problem, start: Option<Iterate>, tolerance: f64) -> Iterate {

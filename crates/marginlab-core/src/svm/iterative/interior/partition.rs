@@ -84,10 +84,17 @@ impl<'a> Partitions<'a> {
     }
 
     pub fn first(&mut self) -> Partition<'a> {
-        if self.pairs <= FEW_PAIRS * self.data.stored_values() as f64 {
-            self.analyse();
-        }
+        self.foreseen_work();
         self.take()
+    }
+
+    /// The work of factorising all features, if that is cheap to find out. It is infinite if the
+    /// factor would be too large.
+    pub fn foreseen_work(&mut self) -> Option<f64> {
+        (self.pairs <= FEW_PAIRS * self.data.stored_values() as f64).then(|| {
+            self.analyse();
+            self.whole_work()
+        })
     }
 
     /// The next partition, if it is worth taking after a solve that took so much `work` without it.

@@ -1,0 +1,175 @@
+//! What coordinate descent does when it looks at all the rows: it takes back those that matter
+//! again, corrects the scorer, and judges how far it has come.
+
+use super::active::PREFETCH;
+use super::descent::Descent;
+use super::scorer::Scorer;
+use crate::svm::Bias;
+use crate::svm::iterative::{Iterate, Problem, band_width, relative_gap};
+use crate::vector::clip;
+use crate::{DatasetView, Hyperplane};
+
+/// Up to so many passes' worth of exact steps, the w that they built has no more rounding than
+/// matters to any gap above [`TRUSTED_TOLERANCE`]. Otherwise a certificate sums it afresh.
+const TRUSTED_PASSES: usize = 30;
+const TRUSTED_TOLERANCE: f64 = 1e-7;
+/// Up to this C·‖x‖², the rounding of a score does not show in the objective.
+const ROUNDING_IS_FREE: f64 = 1e3;
+
+// Only the speed depends on the rest.
+/// Below this estimated gap, the active rows are few enough to be scored exactly.
+const EXACT_FROM: f64 = 1e-3;
+/// So many rows are near the margin for each active one, and for the root of all rows.
+const NEAR_PER_ACTIVE: usize = 3;
+/// After a jump of the bias, rows are set aside beyond this share of C·‖x‖².
+const SLACK_AFTER_JUMP: f64 = 0.1;
+/// w is set to Σαyx again once its drift from that is this share of the gap.
+const DRIFT_SHARE: f64 = 0.1;
+
+impl<S: Scorer> Descent<'_, S> {
+    /// Every row's y·score. Near the end, those of the active rows are exact for any scorer.
+    #[inline(always)]
+    pub fn margins(&mut self) -> Vec<f64> {
+        let (problem, rows) = (self.problem, self.coordinates.len());
+        let mut margins = vec![0.0; rows];
+        for (row, margin) in margins.iter_mut().enumerate() {
+            let product = self.scorer.product(row, (row + PREFETCH).min(rows - 1));
+            *margin = problem.data.sign(row) * (product + self.sums.bias);
+        }
+        self.count_visits(rows);
+        if !S::IS_EXACT && self.estimate < EXACT_FROM {
+            let plane = self.plane();
+            for &row in self.active.rows() {
+                margins[row] = problem.margin(&plane, row);
+            }
+            problem.watch.spend(self.active.rows().len() * problem.data.row_work());
+        }
+        self.scorer.correct(products(problem.data, &margins, self.sums.bias));
+        margins
+    }
+
+    /// Takes back the rows that should not have been set aside.
+    #[inline(always)]
+    pub fn reactivate(&mut self, margins: &[f64]) {
+        let near = NEAR_PER_ACTIVE * (self.active.rows().len() + margins.len().isqrt());
+        let far = band_width(margins, near).max(self.slack);
+        self.active.recall_all(
+            |row| self.coordinates[row].is_settled(margins[row], far),
+            |row| self.coordinates[row].is_settled(margins[row], self.slack),
+        );
+    }
+
+    /// With every weight at a bound, only the bias can mend Σαy = 0, and its small steps would
+    /// take many passes. This moves it at once to where enough rows reach the margin.
+    pub fn jump_bias(&mut self, margins: &mut [f64]) -> bool {
+        let Problem { data, typical_cap, bias, squared_norm, .. } = *self.problem;
+        let towards = self.sums.imbalance.signum();
+        let can_give =
+            |&row: &usize| (data.sign(row) == towards) == (self.coordinates[row].alpha > 0.0);
+        let distance = |row: usize| towards * data.sign(row) * (1.0 - margins[row]);
+        let mut distances = Vec::from_iter((0..margins.len()).filter(can_give).map(distance));
+        let needed = (self.sums.imbalance.abs() / typical_cap) as usize;
+        if bias != Bias::Free || needed == 0 || needed >= distances.len() {
+            return false;
+        }
+        let shift = towards * *distances.select_nth_unstable_by(needed, f64::total_cmp).1;
+        self.sums.bias += shift;
+        margins.iter_mut().enumerate().for_each(|(row, margin)| *margin += data.sign(row) * shift);
+        self.sums.bias_penalty = self.sums.bias_penalty.max(squared_norm / needed as f64);
+        self.slack = SLACK_AFTER_JUMP * typical_cap * squared_norm;
+        true
+    }
+
+    /// The gap that a certificate would find if these margins and w were exact, and Σαy = 0.
+    #[inline(always)]
+    pub fn seeming_gap(&self, margins: &[f64]) -> f64 {
+        let (plane, alpha) = (self.plane(), self.alpha());
+        let (primal, _) = self.problem.primal(&plane, &alpha, margins);
+        relative_gap(primal, self.problem.lagrangian(&plane, &alpha, margins))
+    }
+
+    /// Judges the plane and the weights from the rows themselves, and makes the margins exact.
+    #[inline(always)]
+    pub fn certify(&mut self, margins: &mut [f64], tolerance: f64) -> Iterate {
+        let (problem, data) = (self.problem, self.problem.data);
+        let (plane, mut alpha) = (self.plane(), self.alpha());
+        let shift = self.balance(&mut alpha);
+        let sum = if !S::IS_EXACT {
+            problem.margins_and_dual_sum(&plane, &alpha, margins)
+        } else if self.visits() <= TRUSTED_PASSES * alpha.len() && tolerance >= TRUSTED_TOLERANCE {
+            let mut sum = Hyperplane::new(plane.weights.clone(), self.sums.imbalance);
+            sum.add_scaled(1.0, &shift);
+            sum
+        } else {
+            problem.dual_sum(&alpha)
+        };
+        let mut found = problem.certify_with(&plane, &alpha, margins, tolerance, |balanced| {
+            if balanced == alpha { sum.clone() } else { problem.dual_sum(balanced) }
+        });
+        if problem.is_settled_by(&found) {
+            if problem.typical_cap * problem.squared_norm <= ROUNDING_IS_FREE
+                && found.plane == plane
+            {
+                found.products = Some(products(data, margins, plane.bias).collect());
+            }
+            return found;
+        }
+        self.scorer.correct(products(data, margins, self.sums.bias));
+        let drift = 0.5 * problem.stationarity(&plane, &sum).norm().powi(2);
+        if !S::IS_EXACT && drift > DRIFT_SHARE * (found.primal - found.dual) {
+            let mut unshifted = sum;
+            unshifted.add_scaled(-1.0, &shift);
+            self.scorer.restart(&unshifted);
+            self.has_momentum = false;
+        }
+        found
+    }
+
+    /// Spreads Σαy over the free rows if the bias requires that, or failing them over all active
+    /// ones: on the margin, a change of α costs the dual objective least. Returns Σ Δα·y·(x, 1).
+    fn balance(&self, alpha: &mut [f64]) -> Hyperplane {
+        let Problem { data, caps, bias, .. } = *self.problem;
+        let imbalance: f64 =
+            alpha.iter().zip(data.labels()).map(|(alpha, y)| alpha * y.sign()).sum();
+        let mut shift = Hyperplane::zero(data.features());
+        for at_bounds_too in [false, true] {
+            let room = |&row: &usize| match (at_bounds_too, data.sign(row) == imbalance.signum()) {
+                (false, _) => alpha[row].min(caps[row] - alpha[row]),
+                (true, true) => alpha[row],
+                (true, false) => (caps[row] - alpha[row]).min(imbalance.abs()),
+            };
+            let rooms = Vec::from_iter(self.active.rows().iter().map(room));
+            let share = imbalance / rooms.iter().sum::<f64>();
+            if bias == Bias::Free && share.abs() <= 1.0 {
+                for (&row, room) in
+                    self.active.rows().iter().zip(rooms).filter(|&(_, room)| room > 0.0)
+                {
+                    let (old, sign) = (alpha[row], data.sign(row));
+                    alpha[row] = clip(old - sign * share * room, caps[row]);
+                    shift.add(data.row(row), sign * (alpha[row] - old));
+                }
+                break;
+            }
+        }
+        shift
+    }
+
+    /// In the rows' own coordinates.
+    fn plane(&self) -> Hyperplane {
+        let weights = self.scorer.weights();
+        Hyperplane { bias: self.sums.bias - self.scorer.centre_product(&weights), weights }
+    }
+
+    fn alpha(&self) -> Vec<f64> {
+        self.coordinates.iter().map(|coordinate| coordinate.alpha).collect()
+    }
+}
+
+/// Each row's w·x, from its margin.
+fn products<'a>(
+    data: &'a DatasetView,
+    margins: &'a [f64],
+    bias: f64,
+) -> impl Iterator<Item = f64> + 'a {
+    margins.iter().zip(data.labels()).map(move |(margin, y)| y.sign() * margin - bias)
+}
