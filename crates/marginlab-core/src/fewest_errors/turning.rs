@@ -9,6 +9,8 @@ use std::cmp::Ordering;
 use robust::{Coord, orient2d};
 
 use crate::costs::{Cost, Costs, binade};
+use crate::simd::{ROUNDER, vectorized};
+use crate::vector::clip;
 use crate::{DatasetView, Label};
 
 /// Whole numbers of up to this many digits are exact in `f64`, with room to round to them.
@@ -22,6 +24,10 @@ const NEGLIGIBLE: f64 = 1e-140;
 const TICKS: f64 = (1u64 << 31) as f64;
 /// Speed only. A sector holds about this many points.
 const POINTS_PER_SECTOR: usize = 8;
+/// Speed only. So many wide sectors rule out most pivots, before the narrow ones are tried.
+const WIDE_SECTORS: usize = 64;
+/// Added to the tick of a direction that points downward.
+const OPPOSITE: u32 = TICKS as u32;
 
 /// The distinct rows.
 pub(super) struct Points {
@@ -33,6 +39,10 @@ pub(super) struct Points {
     /// The cost of all negative rows, and of all rows.
     negatives: Cost,
     total: Cost,
+    /// The points' two coordinates, for loops that take many at a time.
+    columns: [Vec<f64>; 2],
+    /// Each point's tick as seen from the pivot, perhaps plus [`OPPOSITE`].
+    bearings: Vec<u32>,
     /// The other points, as seen from the pivot.
     spokes: Vec<Spoke>,
     sectors: Vec<Sector>,
@@ -53,11 +63,8 @@ struct Spoke {
     is_opposite: bool,
 }
 
-/// How far the errors can fall and rise while the line turns through a range of angles.
-#[derive(Clone, Copy, Default)]
-struct Sector {
-    changes: [Cost; 2],
-}
+/// The surplus of the points in a range of bearings: of the negative ones, and of the positive.
+type Sector = [Cost; 2];
 
 /// A direction for the plane, and the errors that it allows in exact arithmetic.
 #[derive(Clone, Copy)]
@@ -91,10 +98,9 @@ impl Points {
         });
         let negatives = (0..data.rows()).filter(|&row| data.labels()[row] == Label::Negative);
         Self {
-            sectors: vec![
-                Sector::default();
-                (points.len() / POINTS_PER_SECTOR + 1).next_power_of_two()
-            ],
+            columns: [0, 1].map(|axis| points.iter().map(|point| point.at[axis]).collect()),
+            bearings: vec![0; points.len()],
+            sectors: Vec::new(),
             points,
             stretch,
             units: units.map(|unit| unit / units[0].max(units[1])),
@@ -112,15 +118,26 @@ impl Points {
     /// to turn, in case rounding spoils the first.
     pub fn best_lines(&mut self, pivot: usize, limit: Cost) -> [Option<Line>; 2] {
         let Point { at: centre, surplus } = self.points[pivot];
-        // With the left of the line positive and the pivot negative. The line starts just short of
-        // level, so that all points along upward spokes are on its left.
-        let mut errors = self.total - self.negatives - self.look_from(pivot);
         // Swapping the sides turns every error into a right answer and back.
         let (total, gain, loss) = (self.total, surplus.max(0), surplus.min(0));
         let better_side = |errors: Cost| (errors - gain).min(total - errors + loss);
-        if !self.may_reach(errors, |errors| better_side(errors) < limit) {
-            return [None; 2];
+        self.look_from(centre);
+        let (narrow, mut errors) = ((self.len() / POINTS_PER_SECTOR + 1).next_power_of_two(), 0);
+        for sectors in [WIDE_SECTORS.min(narrow), narrow] {
+            errors = self.tally(pivot, sectors);
+            if !self.may_reach(errors, limit + gain, total + loss - limit) {
+                return [None; 2];
+            }
         }
+        self.spokes.clear();
+        for (point, &bearing) in (0..).zip(&self.bearings) {
+            self.spokes.push(Spoke {
+                tick: bearing % OPPOSITE,
+                point,
+                is_opposite: bearing >= OPPOSITE,
+            });
+        }
+        self.spokes.remove(pivot);
         self.spokes.sort_unstable_by_key(|spoke| spoke.tick);
         let order = |a: &Spoke, b: &Spoke| compare(&self.points, centre, *a, *b);
         for close in self.spokes.chunk_by_mut(|a, b| b.tick - a.tick <= 1) {
@@ -158,26 +175,40 @@ impl Points {
         })
     }
 
-    /// Takes the spokes about `pivot`, and returns the surplus of the points along upward ones.
-    fn look_from(&mut self, pivot: usize) -> Cost {
-        let centre = self.points[pivot].at;
-        self.spokes.clear();
-        let mut above = 0;
-        for (index, point) in self.points.iter().enumerate().filter(|&(index, _)| index != pivot) {
-            let [x, y] = self.direction(centre, point.at);
-            let is_opposite = (y < 0.0) | ((y == 0.0) & (x < 0.0));
-            let upward_x = if is_opposite { -x } else { x };
-            // It rises with the angle, from 0 to 1 in half a turn.
-            let angle = 0.5 - 0.5 * upward_x / (x.abs() + y.abs());
-            let tick = ((angle * TICKS) as u32).min(TICKS as u32 - 1);
-            self.spokes.push(Spoke { tick, point: index as u32, is_opposite });
-            above += Cost::from(!is_opposite) * point.surplus;
-        }
-        above
+    /// Takes the points' bearings from `centre`. Its own means nothing.
+    fn look_from(&mut self, centre: [f64; 2]) {
+        let ([xs, ys], stretch) = (&self.columns, self.stretch);
+        vectorized(
+            #[inline(always)]
+            || {
+                for ((bearing, &x), &y) in self.bearings.iter_mut().zip(xs).zip(ys) {
+                    let [x, y] = direction(centre, [x, y], stretch);
+                    let is_opposite = (y < 0.0) | ((y == 0.0) & (x < 0.0));
+                    let upward_x = if is_opposite { -x } else { x };
+                    // It rises with the angle, from 0 to 1 in half a turn.
+                    let angle = 0.5 - 0.5 * upward_x / (x.abs() + y.abs());
+                    let tick = clip((angle * TICKS).floor(), TICKS - 1.0);
+                    let half_turn = if is_opposite { TICKS } else { 0.0 };
+                    *bearing = (tick + half_turn + ROUNDER).to_bits() as u32;
+                }
+            },
+        );
     }
 
-    fn direction(&self, from: [f64; 2], to: [f64; 2]) -> [f64; 2] {
-        [0, 1].map(|axis| (to[axis] - from[axis]) * self.stretch[axis])
+    /// Sums the other points' surplus in so many `sectors` for each half of a turn. Returns the errors
+    /// with the left of the line positive and the pivot negative. The line starts just short of
+    /// level, so that all points along upward spokes are on its left.
+    fn tally(&mut self, pivot: usize, sectors: usize) -> Cost {
+        self.sectors.clear();
+        self.sectors.resize(2 * sectors, [0; 2]);
+        let shift = OPPOSITE.ilog2() - sectors.ilog2();
+        for others in [0..pivot, pivot + 1..self.len()] {
+            for (bearing, point) in self.bearings[others.clone()].iter().zip(&self.points[others]) {
+                self.sectors[(bearing >> shift) as usize][usize::from(point.surplus > 0)] +=
+                    point.surplus;
+            }
+        }
+        self.total - self.negatives - self.sectors[..sectors].as_flattened().iter().sum::<Cost>()
     }
 
     /// What the errors change by when the line passes this spoke.
@@ -186,21 +217,16 @@ impl Points {
         if spoke.is_opposite { -surplus } else { surplus }
     }
 
-    /// Whether the errors, from `start`, might become `good` during the turn. This needs no sort:
-    /// at best, all falls in a sector come before its rises, or the reverse. A spoke at the edge
-    /// may belong to the next sector, so each is taken together with that.
-    fn may_reach(&mut self, mut start: Cost, good: impl Fn(Cost) -> bool) -> bool {
-        self.sectors.fill(Sector::default());
-        let shift = (TICKS as u32).ilog2() - self.sectors.len().ilog2();
-        for &spoke in &self.spokes {
-            let change = self.change(spoke);
-            self.sectors[(spoke.tick >> shift) as usize].changes[usize::from(change > 0)] += change;
-        }
-        self.sectors.iter().enumerate().any(|(index, sector)| {
-            let [falls, rises] = sector.changes;
-            let next = self.sectors.get(index + 1).copied().unwrap_or_default().changes;
-            let may = good(start + falls + next[0]) || good(start + rises + next[1]);
-            start += falls + rises;
+    /// Whether the errors, from `start`, might fall below `low` or rise above `high` during the turn.
+    /// This needs no sort: at best, all falls in a sector come before its rises, or the reverse. A
+    /// spoke at the edge may belong to the next sector, so each is taken together with that.
+    fn may_reach(&self, mut start: Cost, low: Cost, high: Cost) -> bool {
+        let (upward, downward) = self.sectors.split_at(self.sectors.len() / 2);
+        let mut before = [0; 2];
+        upward.iter().zip(downward).any(|(up, down)| {
+            let [falls, rises] = [up[0] - down[1], up[1] - down[0]];
+            let may = start + before[0] + falls < low || start + before[1] + rises > high;
+            (start, before) = (start + before[0] + before[1], [falls, rises]);
             may
         })
     }
@@ -209,13 +235,18 @@ impl Points {
     fn normal_after(&self, centre: [f64; 2], place: usize) -> [f64; 2] {
         let [first, second] = [place, place + 1].map(|place| {
             let spoke = self.spokes[place % self.spokes.len()];
-            let [x, y] = self.direction(centre, self.points[spoke.point as usize].at);
+            let [x, y] = direction(centre, self.points[spoke.point as usize].at, self.stretch);
             let side = if spoke.is_opposite == (place == self.spokes.len()) { 1.0 } else { -1.0 };
             [x, y].map(|part| side * part / (x.abs() + y.abs()))
         });
         let across = [-(first[1] + second[1]), first[0] + second[0]];
         [0, 1].map(|axis| across[axis] * self.stretch[axis] * self.units[axis])
     }
+}
+
+#[inline(always)]
+fn direction(from: [f64; 2], to: [f64; 2], stretch: [f64; 2]) -> [f64; 2] {
+    [(to[0] - from[0]) * stretch[0], (to[1] - from[1]) * stretch[1]]
 }
 
 /// The exact order of two spokes' angles.
