@@ -51,7 +51,18 @@ impl Metric {
 
 /// The weight of the pairs in which the negative row outscores the positive, and half that of ties.
 fn misranked_pairs(scores: &[f64], labels: &[Label], weight: impl Fn(usize) -> f64) -> f64 {
-    let mut ranked = Vec::from_iter(scores.iter().copied().zip(0..));
+    // Only rows from the least positive to the greatest negative are in such a pair.
+    let (mut least, mut greatest) = (f64::INFINITY, f64::NEG_INFINITY);
+    for (&score, &label) in scores.iter().zip(labels) {
+        let away = -label.sign() * f64::INFINITY;
+        (least, greatest) = (least.min(score.max(away)), greatest.max(score.min(away)));
+    }
+    let (mut ranked, mut count) = (vec![(0.0, 0); scores.len()], 0);
+    for (row, &score) in scores.iter().enumerate() {
+        ranked[count] = (score, row);
+        count += usize::from((least <= score) & (score <= greatest));
+    }
+    ranked.truncate(count);
     ranked.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     let (mut pairs, mut positive_below) = (0.0, 0.0);
     for tied in ranked.chunk_by(|a, b| a.0 == b.0) {

@@ -8,8 +8,13 @@ use rand_distr::{Exp1, StandardNormal};
 
 use super::Rows;
 use crate::random::Rng;
-use crate::simd::vectorized;
+use crate::simd::{self, vectorized};
 use crate::{Hyperplane, Label, vector};
+
+/// Speed only. Rows are drawn and then shaped about so many values at a time.
+const BATCH_VALUES: usize = 2048;
+/// For each unit of the density's power, more than rounding can move either side of its test.
+const TEST_ROUNDING: f64 = 1e-9;
 
 /// A plane through the origin with a uniform unit normal.
 pub(super) fn plane(dimension: usize, rng: &mut Rng) -> Hyperplane {
@@ -42,37 +47,53 @@ fn sections(
     mirror[0] += side;
     let reflection = -2.0 / vector::dot(&mirror, &mirror);
 
-    let mut values = vec![0.0; rows * dimension];
-    let mut labels = Vec::with_capacity(rows);
-    vectorized(
-        #[inline(always)]
-        || {
-            for row in values.chunks_mut(dimension) {
-                let label = Label::from(rng.random::<bool>());
-                let distance = distance(rng);
-                row[0] = -side * label.sign() * distance;
-                fill_uniformly(&mut row[1..], (1.0 - distance * distance).sqrt(), rng);
-                let along = vector::dot(row, &mirror);
-                vector::add_scaled(row, reflection * along, &mirror);
-                labels.push(label);
-            }
-        },
-    );
+    let (mut values, mut labels) = (vec![0.0; rows * dimension], Vec::with_capacity(rows));
+    let batch = (BATCH_VALUES / dimension).max(1);
+    let mut notes = vec![(0.0, 0.0); batch.min(rows)];
+    // Each step goes through a batch of rows, so that none waits for the step before it.
+    for values in values.chunks_mut(batch * dimension) {
+        for (row, (squared_radius, dropped)) in values.chunks_exact_mut(dimension).zip(&mut notes) {
+            let label = Label::from(rng.random::<bool>());
+            let distance = distance(rng);
+            row[0] = -side * label.sign() * distance;
+            *squared_radius = 1.0 - distance * distance;
+            *dropped = fill_normally(&mut row[1..], rng);
+            labels.push(label);
+        }
+        vectorized(
+            #[inline(always)]
+            || {
+                for (row, (squared_radius, dropped)) in
+                    values.chunks_exact_mut(dimension).zip(&notes)
+                {
+                    let point = &mut row[1..];
+                    let length = (vector::dot(point, point) + dropped).sqrt();
+                    vector::scale(point, squared_radius.sqrt() / length);
+                }
+                let along = simd::products(values.len() / dimension, values, &mirror);
+                for (row, along) in values.chunks_exact_mut(dimension).zip(along) {
+                    for (value, mirror) in row.iter_mut().zip(&mirror) {
+                        *value += reflection * along * mirror;
+                    }
+                }
+            },
+        );
+    }
     Rows { values, labels }
 }
 
 /// A uniform point of a ball is a uniform point of a sphere with two more coordinates, which are
-/// then dropped. Their squares sum to twice an exponential.
-#[inline(always)]
-fn fill_uniformly(point: &mut [f64], radius: f64, rng: &mut Rng) {
+/// then dropped. This draws the point before it is scaled, and returns the sum of those two's
+/// squares, which is twice an exponential.
+#[inline(never)]
+fn fill_normally(point: &mut [f64], rng: &mut Rng) -> f64 {
     // A local copy can stay in registers.
     let mut local = rng.clone();
     for coordinate in point.iter_mut() {
         *coordinate = local.sample(StandardNormal);
     }
     *rng = local;
-    let dropped = 2.0 * rng.sample::<f64, _>(Exp1);
-    vector::scale(point, radius / (vector::dot(point, point) + dropped).sqrt());
+    2.0 * rng.sample::<f64, _>(Exp1)
 }
 
 /// The density (1 − t²)^power on [margin, 1], by rejection under an exponential that touches it.
@@ -96,6 +117,7 @@ impl Distance {
         Self { margin, power, tangent_at, rate, mass }
     }
 
+    #[inline(always)]
     fn sample(&self, rng: &mut Rng) -> f64 {
         // The density is flat in one dimension, and within rounding of a point next to 1.
         if self.power == 0.0 || !(self.margin < self.tangent_at && self.tangent_at < 1.0) {
@@ -104,9 +126,14 @@ impl Distance {
         let room = |t: f64| (1.0 - t) * (1.0 + t);
         loop {
             let t = self.margin - (1.0 - self.mass * rng.random::<f64>()).ln() / self.rate;
-            let log_density = self.power * (room(t) / room(self.tangent_at)).ln();
-            let log_envelope = self.rate * (self.tangent_at - t);
-            if rng.sample::<f64, _>(Exp1) >= log_envelope - log_density {
+            let ratio = room(t) / room(self.tangent_at);
+            let (log_envelope, exponential) =
+                (self.rate * (self.tangent_at - t), rng.sample::<f64, _>(Exp1));
+            // Since ln q ≥ 1 − 1/q, most tests need no logarithm.
+            let shortfall = self.power * (1.0 / ratio - 1.0 + TEST_ROUNDING);
+            if (ratio > 0.0 && exponential >= log_envelope + shortfall)
+                || exponential >= log_envelope - self.power * ratio.ln()
+            {
                 return t;
             }
         }
