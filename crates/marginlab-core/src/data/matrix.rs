@@ -240,6 +240,9 @@ impl<'a> Matrix<'a> {
 
     /// The same, summed in whatever order is fastest.
     pub(crate) fn quick_products(&self, weights: &[f64]) -> Vec<f64> {
+        if !self.is_sparse() {
+            return self.products(weights);
+        }
         self.each_row(
             #[inline(always)]
             |index| self.row(index).quick_dot(weights),

@@ -13,8 +13,6 @@ use crate::vector::least_of;
 
 /// Speed only. While mistakes come thick, so many rows are scored before the screen is asked.
 const PATIENCE: usize = 16;
-/// Speed only. Up to this many features, scoring four rows pays even if the first is a mistake.
-const SHORT_ROW: usize = 40;
 /// Speed only. Rows are fetched so many values before they are scored.
 const LOOK_AHEAD: usize = 1024;
 /// Speed only. The most rows that are scored at once.
@@ -42,7 +40,7 @@ impl<'a> Cycle<'a> {
     /// The run will end by its `last_visit` to a row.
     pub fn new(rows: &'a Rows<'a>, permutation: Option<Vec<usize>>, last_visit: u64) -> Self {
         let (gap, planner) = (Gap::default(), Planner::new(rows, Scale::Mistakes, last_visit));
-        let near = if rows.is_large() { rows.stretch() } else { usize::MAX };
+        let near = if rows.is_large { rows.stretch() } else { usize::MAX };
         Self {
             rows,
             permutation,
@@ -71,9 +69,10 @@ impl<'a> Cycle<'a> {
         mut places: Range<usize>,
     ) -> Option<usize> {
         let (rows, order) = (self.rows, self.permutation.as_deref());
-        let in_fours = !rows.is_sparse && (rows.features <= SHORT_ROW || !self.gap.is_short());
+        let in_fours = rows.suit_fours(self.gap.is_short());
         if let (true, Some(order)) = (in_fours, order) {
-            for &four in order[places.clone()].as_chunks().0 {
+            while places.start + QUAD <= places.end {
+                let four = rows.at(Some(order), [0, 1, 2, 3].map(|lane| places.start + lane));
                 if let Some(lane) = self.first_mistake(kernel, rows.margins(kernel, plane, four)) {
                     return Some(places.start + lane);
                 }
@@ -98,7 +97,7 @@ impl<'a> Cycle<'a> {
             if order.is_none() {
                 rows.look_ahead(place, 1, LOOK_AHEAD);
             }
-            if rows.is_mistake(kernel, plane, row_at(order, place)) {
+            if rows.is_mistake(kernel, plane, rows.at(order, [place])[0]) {
                 return Some(place);
             }
         }

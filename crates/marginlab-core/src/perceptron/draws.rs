@@ -4,19 +4,21 @@ use rand::RngExt;
 
 use super::rows::Rows;
 use super::run::Search;
-use super::screen::{Gap, Scale, Screen};
+use super::screen::{Gap, Scale, Screen, bits};
 use crate::Hyperplane;
 use crate::random::Rng;
-use crate::simd::{BLOCK, Kernel};
+use crate::simd::{BLOCK, Kernel, QUAD};
 
 /// Speed only. Packing costs about this many plain passes, so it waits until they have been spent.
 const PASSES_BEFORE_PACKING: usize = 3;
 /// Speed only. Screening this many rows costs as much as drawing and scoring one.
 const ROWS_PER_DRAW: usize = 16;
+/// Speed only. Rows are drawn so many at a time.
+const AHEAD: usize = 128;
 
 pub(super) struct Draws<'a> {
     rows: &'a Rows<'a>,
-    rng: Rng,
+    upcoming: Upcoming,
     screen: Option<Screen>,
     /// Rows still to be scored one by one before a screen is packed.
     rows_before_packing: usize,
@@ -31,7 +33,7 @@ impl<'a> Draws<'a> {
         let rows_before_packing = passes.saturating_mul(rows.len());
         Self {
             rows,
-            rng,
+            upcoming: Upcoming::new(rng, rows.len()),
             screen: None,
             rows_before_packing,
             gap: Gap::default(),
@@ -41,24 +43,41 @@ impl<'a> Draws<'a> {
 
     #[inline(always)]
     fn draw(&mut self, kernel: impl Kernel, plane: &Hyperplane) -> (Option<usize>, usize) {
-        let count = self.rows.len();
+        let (rows, count) = (self.rows, self.rows.len());
+        let in_fours = rows.suit_fours(self.gap.is_short());
         // Once all rows are screened, a draw that misses costs one look at a bit.
         let worth = count / ROWS_PER_DRAW;
         let screen_at = if self.gap.exceeds(worth) { 0 } else { worth };
         self.suspects.clear();
-        for draw in 0..count {
-            if draw == screen_at
+        let mut draws = 0;
+        while draws < count {
+            if draws >= screen_at
+                && self.suspects.is_empty()
                 && let Some(screen) = &mut self.screen
             {
-                screen.load(kernel, self.rows, plane, 0);
+                screen.load(kernel, rows, plane, 0);
                 for block in 0..screen.blocks() {
                     self.suspects.push(screen.verdicts(kernel, block, 0).suspect);
                 }
             }
-            let row = self.rng.random_range(0..count);
-            if self.is_mistake(kernel, plane, row) {
-                return (Some(row), draw + 1);
+            self.upcoming.refill();
+            let upcoming = self.upcoming.rows();
+            let upcoming = &upcoming[..upcoming.len().min(count - draws)];
+            let (found, length) = if !self.suspects.is_empty() {
+                (self.first_mistake(kernel, plane, upcoming), upcoming.len())
+            } else if in_fours && upcoming.len() >= QUAD {
+                let margins = rows.margins(kernel, plane, rows.at(Some(upcoming), [0, 1, 2, 3]));
+                (bits(kernel.up_to(margins, rows.required)).next(), QUAD)
+            } else {
+                (self.first_mistake(kernel, plane, &rows.at(Some(upcoming), [0])), 1)
+            };
+            if let Some(place) = found {
+                let row = upcoming[place];
+                self.upcoming.used += place + 1;
+                return (Some(row), draws + place + 1);
             }
+            self.upcoming.used += length;
+            draws += length;
         }
         let mut all = Vec::new();
         for row in 0..count {
@@ -66,7 +85,22 @@ impl<'a> Draws<'a> {
                 all.push(row);
             }
         }
-        ((!all.is_empty()).then(|| all[self.rng.random_range(0..all.len())]), 2 * count)
+        ((!all.is_empty()).then(|| all[self.upcoming.pick(all.len())]), 2 * count)
+    }
+
+    #[inline(always)]
+    fn first_mistake(
+        &self,
+        kernel: impl Kernel,
+        plane: &Hyperplane,
+        rows: &[usize],
+    ) -> Option<usize> {
+        for (place, &row) in rows.iter().enumerate() {
+            if self.is_mistake(kernel, plane, row) {
+                return Some(place);
+            }
+        }
+        None
     }
 
     #[inline(always)]
@@ -86,5 +120,63 @@ impl Search for Draws<'_> {
         self.rows_before_packing = self.rows_before_packing.saturating_sub(visited);
         self.gap.record(visited);
         (row, visited)
+    }
+}
+
+/// Rows that are drawn before they are needed, so that several can be fetched and scored at once.
+struct Upcoming {
+    count: usize,
+    rows: Vec<usize>,
+    used: usize,
+    /// The stream before these rows were drawn, and after.
+    before: Rng,
+    after: Rng,
+}
+
+impl Upcoming {
+    /// Each is one of `count` rows.
+    fn new(rng: Rng, count: usize) -> Self {
+        Self { count, rows: Vec::with_capacity(AHEAD), used: 0, before: rng.clone(), after: rng }
+    }
+
+    #[inline(always)]
+    fn rows(&self) -> &[usize] {
+        &self.rows[self.used..]
+    }
+
+    /// Draws more if none is left.
+    #[inline(always)]
+    fn refill(&mut self) {
+        if self.used == self.rows.len() {
+            self.restart(self.after.clone());
+            let mut rng = self.after.clone();
+            self.rows.extend((0..AHEAD).map(|_| below(self.count, &mut rng)));
+            self.after = rng;
+        }
+    }
+
+    /// A number below `limit`, as if no row had been drawn before it was used.
+    fn pick(&mut self, limit: usize) -> usize {
+        let mut rng = self.before.clone();
+        for _ in 0..self.used {
+            below(self.count, &mut rng);
+        }
+        let picked = below(limit, &mut rng);
+        self.restart(rng);
+        picked
+    }
+
+    fn restart(&mut self, rng: Rng) {
+        self.rows.clear();
+        (self.used, self.before, self.after) = (0, rng.clone(), rng);
+    }
+}
+
+/// What `rand` draws for a `usize`, with the choice of its width inlined.
+#[inline(always)]
+fn below(limit: usize, rng: &mut Rng) -> usize {
+    match u32::try_from(limit) {
+        Ok(limit) => rng.random_range(0..limit) as usize,
+        Err(_) => rng.random_range(0..limit as u64) as usize,
     }
 }

@@ -4,9 +4,11 @@ use crate::simd::{self, Kernel, Padded, QUAD, Quad, in_streams};
 use crate::vector::CACHED_VALUES;
 use crate::{DatasetView, Hyperplane, Label, theory};
 
+/// Speed only. Up to this many features, scoring four rows pays even if the first is a mistake.
+const SHORT_ROW: usize = 40;
 const VALUES_IN_LINE: usize = 8;
 /// Speed only. Rows that are out of order are fetched so many places before they are read.
-const PLACES_AHEAD: usize = 4;
+const PLACES_AHEAD: usize = 8;
 /// Speed only. A stretch of rows is long enough to be read [`in_streams`], and stays in the cache.
 const STRETCH_VALUES: usize = 1 << 15;
 const LONGEST_STRETCH: usize = 2048;
@@ -20,6 +22,8 @@ pub(super) struct Rows<'a> {
     /// What the inner loops need of `data` and `lift`, with nothing to look up or work out.
     pub features: usize,
     pub is_sparse: bool,
+    /// Whether a pass over the rows must wait for memory.
+    pub is_large: bool,
     labels: &'a [Label],
     squared_lift: f64,
     inverse_lift: f64,
@@ -35,6 +39,7 @@ impl<'a> Rows<'a> {
             required: theory::required_margin(data, lift, threshold),
             features: data.features(),
             is_sparse: data.is_sparse(),
+            is_large: data.stored_values() > CACHED_VALUES,
             labels: data.labels(),
             squared_lift: lift * lift,
             inverse_lift: if lift > 0.0 { 1.0 / lift } else { 0.0 },
@@ -47,10 +52,10 @@ impl<'a> Rows<'a> {
         self.labels.len()
     }
 
-    /// Whether a pass over dense rows must wait for memory.
+    /// Whether a search should score four rows at a time.
     #[inline(always)]
-    pub fn is_large(&self) -> bool {
-        self.dense.values.len() > CACHED_VALUES
+    pub fn suit_fours(&self, mistakes_come_thick: bool) -> bool {
+        !self.is_sparse && (self.features <= SHORT_ROW || !mistakes_come_thick)
     }
 
     /// How many rows to take at a time, for work that reads them twice or may end early.
@@ -90,15 +95,19 @@ impl<'a> Rows<'a> {
         self.sign(row) * (self.dot(kernel, plane, row) + plane.bias)
     }
 
-    /// The rows at four places of an order. Large rows that come soon after are fetched meanwhile.
+    /// The rows at some places of an order. Large rows that come soon after are fetched meanwhile.
     #[inline(always)]
-    pub fn at(&self, order: Option<&[usize]>, mut places: [usize; QUAD]) -> [usize; QUAD] {
+    pub fn at<const N: usize>(
+        &self,
+        order: Option<&[usize]>,
+        mut places: [usize; N],
+    ) -> [usize; N] {
         let Some(order) = order else { return places };
         for place in &mut places {
-            if self.is_large()
+            if self.is_large
                 && let Some(&soon) = order.get(*place + PLACES_AHEAD)
             {
-                simd::prefetch(self.dense.quads(soon));
+                self.data.row(soon).prefetch();
             }
             *place = order[*place];
         }
@@ -133,12 +142,10 @@ impl<'a> Rows<'a> {
     /// Starts to fetch so many dense `rows`, `distance` values on from `first`, if they are large.
     #[inline(always)]
     pub fn look_ahead(&self, first: usize, rows: usize, distance: usize) {
-        if self.is_large()
+        if self.is_large
             && let Some(ahead) = self.dense.values.get(first * self.features + distance..)
         {
-            for value in ahead.iter().take(rows * self.features).step_by(VALUES_IN_LINE) {
-                simd::prefetch(std::slice::from_ref(value));
-            }
+            simd::prefetch_lines(ahead, (rows * self.features).div_ceil(VALUES_IN_LINE));
         }
     }
 

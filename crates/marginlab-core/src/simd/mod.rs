@@ -22,13 +22,7 @@ pub(crate) fn vectorized<T>(job: impl FnOnce() -> T) -> T {
 /// Starts loading the first few cache lines of `values`. The CPU follows on from there by itself.
 #[inline(always)]
 pub(crate) fn prefetch<T>(values: &[T]) {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
-        for line in values.chunks(64 / size_of::<T>()).take(10) {
-            sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(line.as_ptr().cast());
-        }
-    }
-    let _ = values;
+    prefetch_lines(values, size_of_val(values).div_ceil(64).min(10));
 }
 
 /// Starts loading so many cache lines from the start of `values`, which may be shorter.

@@ -162,10 +162,11 @@ impl<'a> Problem<'a> {
     /// Every row's.
     pub fn margins(&self, plane: &Hyperplane) -> Vec<f64> {
         self.watch.spend(self.data.pass_work());
-        self.data.each_row(
-            #[inline(always)]
-            |row| self.margin(plane, row),
-        )
+        let mut margins = self.data.quick_products(&plane.weights);
+        for (margin, label) in margins.iter_mut().zip(self.data.labels()) {
+            *margin = label.sign() * (*margin + plane.bias);
+        }
+        margins
     }
 
     /// The regulariser's own inner product.
