@@ -94,7 +94,7 @@ pub(super) struct Descent<'a, S> {
     pub(super) has_momentum: bool,
     rng: Rng,
     passes: usize,
-    visits: usize,
+    pub(super) visits: usize,
 }
 
 impl<'a, S: Scorer> Descent<'a, S> {

@@ -31,13 +31,17 @@ impl<S: Scorer> Descent<'_, S> {
     #[inline(always)]
     pub fn margins(&mut self) -> Vec<f64> {
         let (problem, rows) = (self.problem, self.coordinates.len());
+        if S::IS_EXACT {
+            self.visits += rows;
+            return problem.margins(&self.plane());
+        }
         let mut margins = vec![0.0; rows];
         for (row, margin) in margins.iter_mut().enumerate() {
             let product = self.scorer.product(row, (row + PREFETCH).min(rows - 1));
             *margin = problem.data.sign(row) * (product + self.sums.bias);
         }
         self.count_visits(rows);
-        if !S::IS_EXACT && self.estimate < EXACT_FROM {
+        if self.estimate < EXACT_FROM {
             let plane = self.plane();
             for &row in self.active.rows() {
                 margins[row] = problem.margin(&plane, row);
