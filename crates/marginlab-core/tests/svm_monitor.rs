@@ -12,7 +12,8 @@ use common::{dataset, gaussian, mapped, seeded};
 use marginlab_core::svm::{
     CrossValidation, HardSvm, Metric, Separability, check, hard_margin, lifted_margin,
 };
-use marginlab_core::{Dataset, Monitor, Progress, SoftSvm, Solver, Status, Unwatched};
+use marginlab_core::synthetic::{Generator, Recipe};
+use marginlab_core::{Dataset, Label, Monitor, Progress, Row, SoftSvm, Solver, Status, Unwatched};
 use proptest::prelude::*;
 
 /// Keeps the gaps that it is told, and stops at the last poll that it allows.
@@ -135,4 +136,18 @@ proptest! {
             prop_assert_eq!(plane.bias, 0.0);
         }
     }
+}
+
+/// With w = 0 and b = −1, each positive row pays 2·C, and every negative one is on the margin.
+#[test]
+fn a_class_between_the_others_takes_few_passes() {
+    let sample =
+        Recipe::new(Generator::RandomLabels { rows: 100_000, dimension: 40 }).sample(1).unwrap();
+    let middle = |(row, _): (Row, Label)| Label::from(row.values()[0].abs() < 0.04);
+    let labels = Vec::from_iter(sample.train.iter().map(middle));
+    let data = Dataset::new(sample.train.into_matrix(), labels).unwrap();
+    let log = Log::stopping_at(8);
+    let fit = SoftSvm::default().solve(&data, &log);
+    assert_eq!(fit.status, Status::Optimal);
+    assert_close(fit.objective, 2.0 * data.count(Label::Positive) as f64, 1e-6);
 }

@@ -1,3 +1,4 @@
+use crate::simd;
 use crate::vector::{self, Compensated, LANES};
 
 /// One row's features, borrowed from a [`Matrix`](crate::Matrix).
@@ -131,6 +132,15 @@ impl<'a> Row<'a> {
             Self::Sparse { indices, values } => {
                 Self::Sparse { indices: &indices[place..], values: &values[place..] }
             }
+        }
+    }
+
+    /// Asks for the row's first values to be brought into the cache.
+    #[inline(always)]
+    pub(crate) fn prefetch(self) {
+        simd::prefetch(self.values());
+        if let Self::Sparse { indices, .. } = self {
+            simd::prefetch(indices);
         }
     }
 

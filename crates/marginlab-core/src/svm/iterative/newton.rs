@@ -57,9 +57,9 @@ const SETBACK: f64 = 4.0;
 const FEW_OVERLOOKED: usize = 3;
 /// σ stays as it is if it overlooked one row for every so many that were free.
 const FREE_PER_OVERLOOKED: usize = 10;
-/// A round has so many rows for each free one and each feature, and so many besides.
+/// A round has so many rows for each free one and each feature, and so many times the root of all rows.
 const NEAR_PER_UNKNOWN: f64 = 1.5;
-const NEAR_BESIDES: usize = 50;
+const NEAR_PER_ROOT: usize = 3;
 
 /// Whether its dense factorisations are likely to cost less than the interior-point method.
 pub(super) fn is_affordable(data: &Matrix) -> bool {
@@ -278,7 +278,8 @@ fn is_unsettled(problem: &Problem, alpha: &[f64], margins: &[f64], row: usize) -
 #[inline(always)]
 fn near_rows(problem: &Problem, alpha: &[f64], margins: &[f64], free: usize) -> Vec<usize> {
     let unknowns = free + problem.data.features().min(margins.len());
-    let wanted = (NEAR_PER_UNKNOWN * unknowns as f64) as usize + NEAR_BESIDES;
+    let wanted =
+        (NEAR_PER_UNKNOWN * unknowns as f64) as usize + NEAR_PER_ROOT * margins.len().isqrt();
     let width =
         if 3 * wanted < 2 * margins.len() { band_width(margins, wanted) } else { f64::INFINITY };
     // Written without a branch, which would be mispredicted half of the time.

@@ -27,6 +27,9 @@ const WIDENING: usize = 3;
 const ATTEMPTS_PER_BAND: usize = 6;
 /// The share of the tolerance that the reduced problem may use.
 const REDUCED_SHARE: f64 = 0.5;
+/// The margin is crowded if one row in so many has a weight between zero and this share of its cap.
+const CROWDED: usize = 3;
+const CLEAR_OF_CAP: f64 = 0.99;
 /// Up to so many rows, Newton's method is faster alone.
 const FEW_ROWS: usize = 500;
 
@@ -47,13 +50,19 @@ enum Place {
 }
 
 pub(super) fn solve(problem: &Problem, start: Option<Iterate>, tolerance: f64) -> Iterate {
-    let mut current = start.unwrap_or_else(|| solve_subsample(problem));
+    let (is_crowded, mut current) = match start {
+        Some(start) => (has_crowded_margin(problem, &start), start),
+        None => solve_subsample(problem),
+    };
     if current.outcome == Outcome::Overlap {
         return current;
     }
+    if is_crowded {
+        return newton::solve(problem, Some(current), tolerance);
+    }
     let mut near_rows = band_rows(problem.data);
     let mut reference = problem.margins(&current.plane);
-    let mut places = band(&reference, near_rows);
+    let mut places = band(problem, &reference, near_rows);
     for attempt in 1.. {
         let mut found = solve_reduced(problem, &places, &current, REDUCED_SHARE * tolerance);
         if found.outcome == Outcome::Overlap {
@@ -83,7 +92,7 @@ pub(super) fn solve(problem: &Problem, start: Option<Iterate>, tolerance: f64) -
             (current.plane, reference) = (found.plane, margins);
         } else {
             near_rows *= WIDENING;
-            places = band(&reference, near_rows);
+            places = band(problem, &reference, near_rows);
         }
         if near_rows >= problem.data.rows() / 2 {
             break;
@@ -92,8 +101,20 @@ pub(super) fn solve(problem: &Problem, start: Option<Iterate>, tolerance: f64) -
     newton::solve(problem, Some(current), tolerance)
 }
 
-/// A rough solution from a share of each class, weighted up to stand for all of it.
-fn solve_subsample(problem: &Problem) -> Iterate {
+/// Whether so many rows are on the margin that no band would hold them. Where w vanishes, as for a
+/// class that lies between the others, a whole class is there.
+fn has_crowded_margin(problem: &Problem, found: &Iterate) -> bool {
+    let free = found
+        .alpha
+        .iter()
+        .zip(problem.caps)
+        .filter(|&(&alpha, &cap)| 0.0 < alpha && alpha < CLEAR_OF_CAP * cap);
+    CROWDED * free.count() > problem.data.rows()
+}
+
+/// Whether the margin is crowded, and a rough solution, from a share of each class that is weighted
+/// up to stand for all of it.
+fn solve_subsample(problem: &Problem) -> (bool, Iterate) {
     let data = problem.data;
     let mut rng = Stream::Solver.of(0);
     let strides = [Label::Negative, Label::Positive].map(|class| {
@@ -118,6 +139,7 @@ fn solve_subsample(problem: &Problem) -> Iterate {
     let mut found = problem
         .watch
         .aside(|| super::solve(&thinned, None, accuracy.clamp(SUBSAMPLE_GAPS.0, SUBSAMPLE_GAPS.1)));
+    let is_crowded = has_crowded_margin(&thinned, &found);
     let weights = std::mem::replace(&mut found.alpha, vec![0.0; data.rows()]);
     if found.outcome == Outcome::Overlap {
         rows.iter().zip(weights).for_each(|(&row, alpha)| found.alpha[row] = alpha);
@@ -125,18 +147,24 @@ fn solve_subsample(problem: &Problem) -> Iterate {
     (found.is_interior, found.products) = (false, None);
     // Each row stood for several, and so did its penalty.
     found.penalty = found.penalty.map(|penalty| penalty / THINNING as f64);
-    found
+    (is_crowded, found)
 }
 
-/// Marks about `near_rows` rows as near: those whose margins are nearest to 1.
-fn band(margins: &[f64], near_rows: usize) -> Vec<Place> {
-    let width = super::band_width(margins, near_rows);
+/// Marks about `near_rows` rows as near: those whose margins are nearest to 1. A long row's margin
+/// moves further with the plane, so it counts as nearer.
+fn band(problem: &Problem, margins: &[f64], near_rows: usize) -> Vec<Place> {
+    let mut scaled = problem.data.squared_norms();
+    problem.watch.spend(problem.data.pass_work());
+    for (entry, margin) in scaled.iter_mut().zip(margins) {
+        *entry = 1.0 + (margin - 1.0) / (1.0 + *entry / problem.squared_norm).sqrt();
+    }
+    let width = super::band_width(&scaled, near_rows);
     let place = |margin: &f64| match margin - 1.0 {
         offset if offset > width => Place::Outside,
         offset if offset < -width => Place::Inside,
         _ => Place::Near,
     };
-    margins.iter().map(place).collect()
+    scaled.iter().map(place).collect()
 }
 
 /// Solves on the near rows and the mean inside rows. The weights are given for all rows, and have
