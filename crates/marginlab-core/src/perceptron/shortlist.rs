@@ -20,16 +20,18 @@ const CLEARANCE: f64 = 1.01;
 /// The work of scoring a row in `f64`.
 const SCORING: usize = 5;
 /// The further work of packing it.
-const PACKING: usize = 4;
+const PACKING: usize = 6;
 /// A screen with more values than this lands on fresh pages, which makes packing so many times dearer.
 const LARGE_SCREEN: usize = 1 << 23;
-const FRESH_PAGES: usize = 5;
+const FRESH_PAGES: usize = 4;
 /// The work of checking the angle, for each search.
 const CHECKING: usize = 24;
 /// What each search before the first list is let off.
 const EARLY_DISCOUNT: usize = BLOCK / 2;
 /// A run that has made so many updates while its visits doubled has several passes to go.
 const BRISK: usize = 16;
+/// Beside its values, packing a row costs as much as this many more, so short rows need more passes.
+const PACKING_OVERHEAD: usize = 24;
 /// While mistakes are fewer visits apart than this, a screen would seldom be asked.
 const THICK: usize = 6;
 /// The first such doubling ends after one part in this many of a pass.
@@ -174,7 +176,8 @@ impl Cone {
 }
 
 /// Makes a new list once it would have paid for itself by now. So the lists cost no more than the
-/// searches do, however long the run turns out to be.
+/// searches do, however long the run turns out to be. Only the first may come sooner, in a run that
+/// promises to be long.
 pub(super) struct Planner {
     scale: Scale,
     updates: u64,
@@ -290,7 +293,8 @@ impl Planner {
         let discount = if list.is_none() { self.searches * EARLY_DISCOUNT } else { 0 };
         let dearness = if length * rows.features > LARGE_SCREEN { FRESH_PAGES } else { 1 };
         let price = SCORING * count + dearness * PACKING * length;
-        let is_brisk = recent >= dearness * BRISK;
+        let is_brisk =
+            recent >= dearness * (BRISK + BRISK * PACKING_OVERHEAD / rows.features.max(1));
         let pays =
             (is_brisk && list.is_none()) || spent + discount >= self.work_on(rows, length) + price;
         if is_same || !pays {

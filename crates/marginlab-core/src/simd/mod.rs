@@ -42,9 +42,7 @@ pub(crate) fn prefetch_lines<T>(values: &[T], lines: usize) {
 pub(crate) const BLOCK: usize = 32;
 
 /// Two neighbouring 16-bit coordinates of each row in a block.
-#[derive(Clone, Copy, Default)]
-#[repr(align(64))]
-pub(crate) struct Pairs(pub [[i16; 2]; BLOCK]);
+pub(crate) type Pairs = [[i16; 2]; BLOCK];
 
 /// Four neighbouring values of a row or of the weights.
 pub(crate) type Quad = [f64; QUAD];

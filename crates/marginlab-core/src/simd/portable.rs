@@ -77,7 +77,7 @@ impl Kernel for Portable {
     fn pack(self, rows: [&[Quad]; QUAD], factors: Quad, block: &mut [Pairs], group: usize) {
         for (lane, (row, factor)) in rows.into_iter().zip(factors).enumerate() {
             for (pairs, pair) in block.iter_mut().zip(row.as_flattened().as_chunks().0) {
-                pairs.0[QUAD * group + lane] = pair.map(|value| round(value * factor));
+                pairs[QUAD * group + lane] = pair.map(|value| round(value * factor));
             }
         }
     }
@@ -91,7 +91,7 @@ impl Kernel for Portable {
         weights.map(|weights| {
             let mut sums = [0; BLOCK];
             for (rows, &[u, v]) in block.iter().zip(weights) {
-                for (sum, &[x, y]) in sums.iter_mut().zip(&rows.0) {
+                for (sum, &[x, y]) in sums.iter_mut().zip(rows) {
                     *sum += i32::from(x) * i32::from(u) + i32::from(y) * i32::from(v);
                 }
             }

@@ -31,7 +31,7 @@ impl Wide for V3 {
 
     #[inline(always)]
     fn accumulate(self, sums: [i32; BLOCK], rows: &Pairs, weights: [i16; 2]) -> [i32; BLOCK] {
-        let (mut sums, rows): ([i32x8; 4], [i16x16; 4]) = (cast(sums), cast(rows.0));
+        let (mut sums, rows): ([i32x8; 4], [i16x16; 4]) = (cast(sums), cast(*rows));
         let weights = cast(self.splat_i32x8(cast(weights)));
         for (sum, rows) in sums.iter_mut().zip(rows) {
             let products = self.multiply_wrapping_add_adjacent_i16x16(rows, weights);
@@ -72,7 +72,7 @@ impl Wide for V4 {
 
     #[inline(always)]
     fn accumulate(self, sums: [i32; BLOCK], rows: &Pairs, weights: [i16; 2]) -> [i32; BLOCK] {
-        let ([low, high], [first, second]): ([i32x16; 2], [i16x32; 2]) = (cast(sums), cast(rows.0));
+        let ([low, high], [first, second]): ([i32x16; 2], [i16x32; 2]) = (cast(sums), cast(*rows));
         let weights = cast(self.splat_i32x16(cast(weights)));
         let first = self.multiply_wrapping_add_adjacent_i16x32(first, weights);
         let second = self.multiply_wrapping_add_adjacent_i16x32(second, weights);
@@ -206,7 +206,7 @@ impl<W: Wide> Kernel for W {
                 cast(simd.avx._mm256_shuffle_ps::<0x88>(c, d)),
             ));
             for half in 0..2 {
-                pairs[half].0.as_chunks_mut().0[group] = halves[half];
+                pairs[half].as_chunks_mut().0[group] = halves[half];
             }
         }
     }

@@ -75,15 +75,15 @@ pub(super) fn constants(
     }
     for (index, row, _) in rows {
         candidates.retain_mut(|constant| {
-            if gaps.binary_search(&(index, constant.feature)).is_ok() {
-                return true;
-            }
             let value = match row {
                 Row::Dense(values) => values[constant.feature],
                 Row::Sparse { indices, values } => indices
                     .binary_search(&(constant.feature as u32))
                     .map_or(0.0, |place| values[place]),
             };
+            if value == constant.value || gaps.binary_search(&(index, constant.feature)).is_ok() {
+                return true;
+            }
             if constant.value.is_nan() {
                 constant.value = value;
             }

@@ -4,9 +4,14 @@
 //! product is further from zero than rounding can explain, the sign of y·score is certain. Only
 //! the other rows are scored in `f64`, so the screen never changes an answer.
 
-use super::rows::{Rows, row_at};
+mod lines;
+mod packing;
+
+use lines::Lines;
+
+use super::rows::Rows;
 use crate::Hyperplane;
-use crate::simd::{BLOCK, Kernel, Pairs, QUAD, Quad, in_streams, round};
+use crate::simd::{BLOCK, Kernel, Pairs, QUAD, Quad, round};
 
 /// Leaves room below `i16::MAX`, and keeps every partial sum within an `i32`.
 const SCALE: f64 = 32_000.0;
@@ -34,7 +39,7 @@ pub(super) enum Scale {
 
 pub(super) struct Screen {
     /// Block after block, each `width` pairs long. Rows of zeros fill the last.
-    pairs: Vec<Pairs>,
+    pairs: Lines,
     width: usize,
     rows: usize,
     scale: Scale,
@@ -76,7 +81,7 @@ impl Screen {
         // rest of the slack covers the rounding of the f64 score.
         let slack = SCALE * (lifted as f64).sqrt() + lifted as f64;
         Self {
-            pairs: Vec::with_capacity(rows.len().min(2 * expected).div_ceil(BLOCK) * width + 1),
+            pairs: Lines::with_capacity(rows.len().min(2 * expected).div_ceil(BLOCK) * width + 1),
             width,
             rows: 0,
             scale,
@@ -86,113 +91,6 @@ impl Screen {
             stride,
             factor: 0.0,
         }
-    }
-
-    /// The screen of all rows, in this order or as they are stored.
-    pub fn of_all(kernel: impl Kernel, rows: &Rows, scale: Scale, order: Option<&[usize]>) -> Self {
-        let mut screen = Self::new(rows, scale, rows.len());
-        screen.pack(
-            kernel,
-            rows,
-            order,
-            #[inline(always)]
-            |_, squared_norms| squared_norms,
-            |_| (),
-        );
-        screen
-    }
-
-    /// Fills an empty screen with some of the rows, and tells `packed` their places in the `order`.
-    /// `choose` is given four rows and their squared norms, and makes negative those to leave out.
-    pub fn pack(
-        &mut self,
-        kernel: impl Kernel,
-        rows: &Rows,
-        order: Option<&[usize]>,
-        choose: impl Fn([usize; QUAD], Quad) -> Quad,
-        mut packed: impl FnMut(usize),
-    ) {
-        let stretch = rows.stretch();
-        let mut squared_norms = vec![0.0; stretch];
-        let (mut waiting, mut count) = (vec![(0, 0.0); stretch + BLOCK], 0);
-        kernel.apart(
-            #[inline(always)]
-            || {
-                for first in (0..rows.len()).step_by(stretch) {
-                    let squared_norms = &mut squared_norms[..stretch.min(rows.len() - first)];
-                    in_streams(
-                        first,
-                        squared_norms,
-                        #[inline(always)]
-                        |places| {
-                            let four = rows.at(order, places);
-                            choose(four, rows.squared_norms(kernel, four))
-                        },
-                    );
-                    for (place, &squared_norm) in (first..).zip(&*squared_norms) {
-                        waiting[count] = (place, squared_norm);
-                        count += usize::from(squared_norm >= 0.0);
-                    }
-                    let is_last = first + stretch >= rows.len();
-                    let ready = if is_last { count } else { count - count % BLOCK };
-                    for block in waiting[..ready].chunks(BLOCK) {
-                        block.iter().for_each(|&(place, _)| packed(place));
-                        self.push(kernel, rows, order, block);
-                    }
-                    waiting.copy_within(ready..count, 0);
-                    count -= ready;
-                }
-            },
-        );
-    }
-
-    /// Adds a block, from its rows' places and squared norms.
-    #[inline(always)]
-    fn push(
-        &mut self,
-        kernel: impl Kernel,
-        rows: &Rows,
-        order: Option<&[usize]>,
-        entries: &[(usize, f64)],
-    ) {
-        // Rows that are lacking have a factor of zero.
-        let (mut members, mut signs, mut sizes) = ([0; BLOCK], [0.0; BLOCK], [0.0; BLOCK]);
-        for (bit, &(place, squared_norm)) in entries.iter().enumerate().take(BLOCK) {
-            members[bit] = row_at(order, place);
-            signs[bit] = rows.sign(members[bit]);
-            sizes[bit] = match self.scale {
-                Scale::Errors | Scale::Mistakes => squared_norm + self.offset * self.offset,
-                Scale::Order { squared_radius } => squared_radius,
-            };
-        }
-        let mut factors = signs;
-        for (size, factor) in sizes.iter_mut().zip(&mut factors) {
-            *size = factor_for(*size);
-            *factor *= *size;
-        }
-        // A dense row's last quad may reach one pair further than the block.
-        let start = self.pairs.len();
-        self.pairs.resize(start + self.width + 1, Pairs::default());
-        let block = &mut self.pairs[start..];
-        if rows.is_sparse {
-            for (bit, &row) in members[..entries.len()].iter().enumerate() {
-                rows.data.row(row).for_each(|feature, x| {
-                    block[feature / 2].0[bit][feature % 2] = round(x * factors[bit]);
-                });
-            }
-        } else {
-            for group in 0..BLOCK / QUAD {
-                let four = rows.dense.gather(members.as_chunks().0[group]);
-                kernel.pack(four, factors.as_chunks().0[group], block, group);
-            }
-        }
-        // Whatever was read past a row's end and is not overwritten meets weights of zero.
-        set_coordinate(block, rows.features, &factors, rows.lift);
-        if self.offset > 0.0 {
-            set_coordinate(block, rows.features + 1, &sizes, -self.offset);
-        }
-        self.pairs.pop();
-        self.rows += entries.len();
     }
 
     /// Makes room for the weights of so many planes, in place of one.
@@ -256,7 +154,7 @@ impl Screen {
         block: usize,
         slots: [usize; N],
     ) -> [[i32; BLOCK]; N] {
-        let pairs = &self.pairs[block * self.width..][..self.width];
+        let pairs = &self.pairs.all()[block * self.width..][..self.width];
         let mut weights: [&[[i16; 2]]; N] = [&[]; N];
         for (weights, slot) in weights.iter_mut().zip(slots) {
             *weights = &self.weights[slot * self.stride..].as_chunks().0[..pairs.len()];
@@ -289,7 +187,7 @@ impl Screen {
         mut ahead: u32,
     ) -> Option<(usize, u32)> {
         let weights = &self.weights.as_chunks().0[..self.width];
-        let (mut block, mut rest) = (first, &self.pairs[first * self.width..]);
+        let (mut block, mut rest) = (first, &self.pairs.all()[first * self.width..]);
         while let Some((pairs, after)) = rest.split_at_checked(self.width) {
             let [sums] = kernel.products(pairs, [weights]);
             let suspects = kernel.at_most(sums, self.slack) & ahead;
@@ -312,7 +210,7 @@ impl Screen {
     ) {
         sums.resize(self.blocks(), [0; BLOCK]);
         let weights = &self.weights.as_chunks().0[..self.width];
-        for (sums, pairs) in sums.iter_mut().zip(self.pairs.chunks_exact(self.width)) {
+        for (sums, pairs) in sums.iter_mut().zip(self.pairs.all().chunks_exact(self.width)) {
             [*sums] = kernel.products(pairs, [weights]);
         }
         let least =
@@ -364,14 +262,6 @@ impl Gap {
 #[inline(always)]
 fn factor_for(squared_norm: f64) -> f64 {
     if squared_norm > SMALLEST_SQUARE { SCALE / squared_norm.sqrt() } else { 0.0 }
-}
-
-/// Gives each row of a block the coordinate `value`, times its factor.
-#[inline(always)]
-fn set_coordinate(block: &mut [Pairs], coordinate: usize, factors: &[f64; BLOCK], value: f64) {
-    for (pair, factor) in block[coordinate / 2].0.iter_mut().zip(factors) {
-        pair[coordinate % 2] = round(factor * value);
-    }
 }
 
 /// The positions of the bits that are set, rising.
