@@ -123,3 +123,23 @@ fn more_than_two_features_are_refused() {
     let data = Dataset::from_rows([([1.0, 2.0, 3.0], Label::Positive)]).unwrap();
     assert_eq!(FewestErrors.fit(&data), Err(Error::NotPlanar(3)));
 }
+
+/// With this many rows, pivots are ruled out by wide sectors before narrow ones.
+#[test]
+fn on_many_rows_it_matches_the_best_line_through_two() {
+    let ball = Generator::Ball { rows: 600, dimension: 2, margin: 0.0 };
+    let data = Recipe { noise: 0.2, ..Recipe::new(ball) }.sample(3).unwrap().train;
+    let rows =
+        Vec::from_iter(data.iter().map(|(row, y)| (row.values()[0], row.values()[1], y.sign())));
+    let mut fewest = usize::MAX;
+    for (first, a) in rows.iter().enumerate() {
+        for b in &rows[..first] {
+            // No three are collinear, so a slight turn puts these two on their right sides.
+            let margins =
+                rows.iter().map(|c| c.2 * ((b.0 - a.0) * (c.1 - a.1) - (b.1 - a.1) * (c.0 - a.0)));
+            let wrong = margins.filter(|&margin| margin < 0.0).count();
+            fewest = fewest.min(wrong).min(rows.len() - 2 - wrong);
+        }
+    }
+    assert_eq!(FewestErrors.fit(&data).unwrap().plane.errors(&data), fewest);
+}

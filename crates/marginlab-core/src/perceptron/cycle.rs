@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::ledger::Ledger;
+use super::planner::Planner;
 use super::rows::{Rows, row_at};
 use super::run::Search;
 use super::screen::{Gap, Scale, bits};
-use super::shortlist::{Planner, Shortlist};
+use super::shortlist::Shortlist;
 use crate::Hyperplane;
 use crate::simd::{BLOCK, Kernel, QUAD, Quad};
 use crate::vector::least_of;

@@ -13,6 +13,7 @@ mod draws;
 mod ledger;
 mod mean;
 mod pla;
+mod planner;
 mod pocket;
 mod rows;
 mod run;

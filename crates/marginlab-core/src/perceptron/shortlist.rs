@@ -6,53 +6,15 @@
 
 use std::collections::VecDeque;
 
-use super::rows::{Rows, copy};
+use super::rows::Rows;
 use super::screen::{SMALLEST_SQUARE, Scale, Screen};
 use crate::Hyperplane;
-use crate::simd::{BLOCK, Kernel, QUAD, Quad};
+use crate::simd::{Kernel, QUAD, Quad};
 
 /// The least sin φ, and the factor by which a row must clear it. Together they exceed anything that
 /// rounding can do to the two angles.
 const LEAST_SINE: f64 = 1e-3;
 const CLEARANCE: f64 = 1.01;
-
-// The rest is for speed only. Work is counted in rows on the screen.
-/// The work of scoring a row in `f64`.
-const SCORING: usize = 5;
-/// The further work of packing it.
-const PACKING: usize = 6;
-/// A screen with more values than this lands on fresh pages, which makes packing so many times dearer.
-const LARGE_SCREEN: usize = 1 << 23;
-const FRESH_PAGES: usize = 4;
-/// The work of checking the angle, for each search.
-const CHECKING: usize = 24;
-/// What each search before the first list is let off.
-const EARLY_DISCOUNT: usize = BLOCK / 2;
-/// A run that has made so many updates while its visits doubled has several passes to go.
-const BRISK: usize = 16;
-/// Beside its values, packing a row costs as much as this many more, so short rows need more passes.
-const PACKING_OVERHEAD: usize = 24;
-/// While mistakes are fewer visits apart than this, a screen would seldom be asked.
-const THICK: usize = 6;
-/// The first such doubling ends after one part in this many of a pass.
-const FIRST_LOOK: usize = 4;
-/// A screen saves nothing in fewer passes than this.
-const FEWEST_PASSES: u64 = 2;
-/// The weights are noted whenever the updates have grown by one part in this many.
-const NOTE_EVERY: u64 = 10;
-/// φ is guessed from so many notes.
-const NOTES: usize = 4;
-/// The first guess is this many times the angle to the farthest note.
-const FIRST_CAUTION: f64 = 1.2;
-/// Guesses grow by this factor after one that failed.
-const MORE_CAUTION: f64 = 1.2;
-/// The length of a list is estimated from one row in this many, up to [`SAMPLE`] rows.
-const SAMPLE_EVERY: usize = 16;
-const SAMPLE: usize = 256;
-/// A list that would save less than this share of the work keeps all rows, and never expires.
-const LEAST_SAVING: f64 = 0.2;
-/// Fewer rows than this are all kept.
-const FEWEST_ROWS: usize = 256;
 
 pub(super) struct Shortlist {
     pub screen: Screen,
@@ -61,7 +23,7 @@ pub(super) struct Shortlist {
 }
 
 impl Shortlist {
-    fn new(
+    pub fn new(
         kernel: impl Kernel,
         rows: &Rows,
         order: Option<&[usize]>,
@@ -83,6 +45,10 @@ impl Shortlist {
             |place| places.push(place),
         );
         Self { screen, near: Some((cone, places)) }
+    }
+
+    pub fn has_all(&self) -> bool {
+        self.near.is_none()
     }
 
     /// Takes `plane` onto the screen, if all its mistakes are on the list, and says whether.
@@ -111,7 +77,7 @@ impl Shortlist {
 }
 
 /// The weights within φ of an axis. As on the screen, a threshold is one more coordinate.
-struct Cone {
+pub(super) struct Cone {
     /// Scaled so that with that coordinate it has length 1.
     axis: Hyperplane,
     /// θ·R², scaled likewise.
@@ -122,7 +88,7 @@ struct Cone {
 impl Cone {
     /// About `plane`, and `caution` times as wide as it takes to hold the `others`.
     #[inline(always)]
-    fn about(
+    pub fn about(
         kernel: impl Kernel,
         rows: &Rows,
         plane: &Hyperplane,
@@ -158,7 +124,7 @@ impl Cone {
 
     /// The squared norms of four rows, with −1 for those on which no weights in the cone can err.
     #[inline(always)]
-    fn sift(
+    pub fn sift(
         &self,
         kernel: impl Kernel,
         rows: &Rows,
@@ -172,175 +138,6 @@ impl Cone {
             *squared_norm = if is_far & (squared > SMALLEST_SQUARE) { -1.0 } else { *squared_norm };
         }
         squared_norms
-    }
-}
-
-/// Makes a new list once it would have paid for itself by now. So the lists cost no more than the
-/// searches do, however long the run turns out to be. Only the first may come sooner, in a run that
-/// promises to be long.
-pub(super) struct Planner {
-    scale: Scale,
-    updates: u64,
-    /// The visits that the run has left at most.
-    visits_left: u64,
-    next_note: u64,
-    notes: VecDeque<Hyperplane>,
-    caution: f64,
-    /// Since the last list was made: the searches, the visits, and the work on the screen and off it.
-    searches: usize,
-    visits: usize,
-    screened: usize,
-    scored: usize,
-    next_review: usize,
-    /// The searches and the visits at the last review, before the first list.
-    reviewed: Option<(usize, usize)>,
-}
-
-impl Planner {
-    pub fn new(rows: &Rows, scale: Scale, last_visit: u64) -> Self {
-        let suits = Screen::suits(rows);
-        Self {
-            scale,
-            updates: 0,
-            visits_left: last_visit,
-            reviewed: None,
-            next_note: if suits && rows.len() >= FEWEST_ROWS { 1 } else { u64::MAX },
-            notes: VecDeque::new(),
-            caution: FIRST_CAUTION,
-            searches: 0,
-            visits: 0,
-            screened: 0,
-            scored: 0,
-            next_review: if suits { SCORING * rows.len() / (2 * FIRST_LOOK) } else { usize::MAX },
-        }
-    }
-
-    #[inline(always)]
-    pub fn updates(&self) -> u64 {
-        self.updates
-    }
-
-    #[inline(always)]
-    pub fn scored(&mut self, rows: usize) {
-        self.scored += SCORING * (rows + QUAD / 2);
-    }
-
-    #[inline(always)]
-    pub fn screened(&mut self, rows: usize) {
-        self.screened += rows;
-    }
-
-    /// `plane` has made a mistake after so many visits.
-    #[inline(always)]
-    pub fn updated(&mut self, plane: &Hyperplane, visits: usize) {
-        self.searches += 1;
-        self.visits += visits;
-        self.updates += 1;
-        if self.updates == self.next_note {
-            self.note(plane);
-        }
-    }
-
-    #[inline(never)]
-    fn note(&mut self, plane: &Hyperplane) {
-        self.next_note += 1 + self.updates / NOTE_EVERY;
-        let oldest = if self.notes.len() == NOTES { self.notes.pop_front() } else { None };
-        let mut note = oldest.unwrap_or_else(|| plane.clone());
-        copy(&mut note, plane);
-        self.notes.push_back(note);
-    }
-
-    #[inline(always)]
-    pub fn is_due(&self) -> bool {
-        self.screened + self.scored >= self.next_review
-    }
-
-    /// Replaces `list` if that pays.
-    pub fn review(
-        &mut self,
-        kernel: impl Kernel,
-        rows: &Rows,
-        order: Option<&[usize]>,
-        plane: &Hyperplane,
-        list: &mut Option<Shortlist>,
-    ) {
-        let (count, spent) = (rows.len(), self.screened + self.scored);
-        if self.visits_left.saturating_sub(self.visits as u64) < FEWEST_PASSES * count as u64 {
-            self.next_review = usize::MAX;
-            return;
-        }
-        let has_failed = list.is_some() && self.scored > self.screened / 2;
-        let caution = self.caution * if has_failed { MORE_CAUTION } else { 1.0 };
-        self.next_review = spent + spent.min(SCORING * count).max(spent / 2);
-        let mut recent = 0;
-        if list.is_none() {
-            let Some((searches, visits)) = self.reviewed.replace((self.searches, self.visits))
-            else {
-                return;
-            };
-            recent = self.searches - searches;
-            let is_thick = self.visits - visits < THICK * recent;
-            if is_thick || (recent < BRISK && spent < SCORING * count) {
-                return;
-            }
-        }
-        let (cone, length) = kernel.apart(
-            #[inline(always)]
-            || self.propose(kernel, rows, plane, caution),
-        );
-        let is_same = cone.is_none() && list.as_ref().is_some_and(|list| list.near.is_none());
-        // Searches lengthen as a run goes on, so the ends of the early ones are no guide.
-        let discount = if list.is_none() { self.searches * EARLY_DISCOUNT } else { 0 };
-        let dearness = if length * rows.features > LARGE_SCREEN { FRESH_PAGES } else { 1 };
-        let price = SCORING * count + dearness * PACKING * length;
-        let is_brisk =
-            recent >= dearness * (BRISK + BRISK * PACKING_OVERHEAD / rows.features.max(1));
-        let pays =
-            (is_brisk && list.is_none()) || spent + discount >= self.work_on(rows, length) + price;
-        if is_same || !pays {
-            return;
-        }
-        self.visits_left -= self.visits as u64;
-        // Dropped first, so that there are never two in memory.
-        *list = None;
-        *list = Some(Shortlist::new(kernel, rows, order, self.scale, cone, length));
-        (self.visits, self.screened, self.scored, self.searches) = (0, 0, 0, 0);
-        (self.next_review, self.caution) = (SCORING * count, caution);
-    }
-
-    /// A cone for the coming updates, unless it would spare few rows, and about how many it lists.
-    #[inline(always)]
-    fn propose(
-        &self,
-        kernel: impl Kernel,
-        rows: &Rows,
-        plane: &Hyperplane,
-        caution: f64,
-    ) -> (Option<Cone>, usize) {
-        let count = rows.len();
-        if self.notes.len() < NOTES {
-            return (None, count);
-        }
-        let Some(cone) = Cone::about(kernel, rows, plane, &self.notes, caution) else {
-            return (None, count);
-        };
-        let (sample, mut near) = (SAMPLE.min(count / SAMPLE_EVERY).next_multiple_of(QUAD), 1);
-        let step = count / sample;
-        for index in (0..sample).step_by(QUAD) {
-            let four = [0, 1, 2, 3].map(|lane| (index + lane) * step);
-            let sifted = cone.sift(kernel, rows, four, rows.squared_norms(kernel, four));
-            near += sifted.iter().filter(|&&squared_norm| squared_norm >= 0.0).count();
-        }
-        let length = count * near.min(sample) / sample;
-        let saving = 1.0 - self.work_on(rows, length) as f64 / self.work_on(rows, count) as f64;
-        if saving < LEAST_SAVING { (None, count) } else { (Some(cone), length) }
-    }
-
-    /// What the searches since the last list would have cost on one of this length. Each wastes
-    /// about a block, at its two ends.
-    fn work_on(&self, rows: &Rows, length: usize) -> usize {
-        let each = BLOCK + if length < rows.len() { CHECKING } else { 0 };
-        (self.visits / rows.len() + 1) * length + self.searches * each
     }
 }
 

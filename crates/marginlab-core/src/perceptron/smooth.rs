@@ -161,15 +161,25 @@ fn add_softmax(
     sum: &mut Hyperplane,
 ) -> (f64, (usize, f64)) {
     let (mut totals, mut worst) = ([0.0; LANES], (0, f64::INFINITY));
+    // Large rows come from memory a stretch at a time, and are then added from the cache.
+    let (stretch, mut ahead) = (rows.stretch().next_multiple_of(BATCH), Vec::new());
     for first in (0..rows.len()).step_by(BATCH) {
-        // Half of the next batch is fetched while this one is scored, and half while it is added.
-        let fetch =
-            |place: usize| rows.look_ahead(first + place / 2, QUAD / 2, BATCH * rows.features);
-        let (mut terms, mut rivals) = ([0.0; BATCH], 0);
-        for (place, margins) in (0..).step_by(QUAD).zip(terms.as_chunks_mut().0) {
-            fetch(place);
-            *margins = rows.next_margins(kernel, plane, first + place);
-            rivals |= kernel.up_to(*margins, worst.1);
+        let mut terms = [0.0; BATCH];
+        if rows.is_large {
+            if first % stretch == 0 {
+                ahead.resize(stretch.min(rows.len() - first), 0.0);
+                rows.fill_margins(kernel, plane, first, &mut ahead);
+                ahead.resize(stretch, f64::INFINITY);
+            }
+            terms.copy_from_slice(&ahead[first % stretch..][..BATCH]);
+        } else {
+            for (row, margins) in (first..).step_by(QUAD).zip(terms.as_chunks_mut().0) {
+                *margins = rows.next_margins(kernel, plane, row);
+            }
+        }
+        let mut rivals = 0;
+        for &four in terms.as_chunks().0 {
+            rivals |= kernel.up_to(four, worst.1);
         }
         if rivals != 0 {
             note_worst(first, &terms, &mut worst);
@@ -180,9 +190,8 @@ fn add_softmax(
         for terms in terms.as_chunks::<LANES>().0 {
             totals = std::array::from_fn(|lane| totals[lane] + terms[lane]);
         }
-        for (place, &times) in (0..).step_by(QUAD).zip(terms.as_chunks().0) {
-            fetch(BATCH + place);
-            rows.add_next(kernel, sum, first + place, times);
+        for (row, &times) in (first..).step_by(QUAD).zip(terms.as_chunks().0) {
+            rows.add_next(kernel, sum, row, times);
         }
     }
     (add_lanes(totals), worst)

@@ -1,10 +1,11 @@
 //! The search for the row with the least y·score.
 
+use super::planner::Planner;
 use super::rows::Rows;
 use super::run::Search;
 use super::running::RunningScores;
 use super::screen::{Scale, Screen};
-use super::shortlist::{Planner, Shortlist};
+use super::shortlist::Shortlist;
 use crate::simd::{BLOCK, Kernel};
 use crate::vector::least_of;
 use crate::{Hyperplane, theory};

@@ -127,6 +127,7 @@ impl<W: Wide> Kernel for W {
         // Quads go to the two halves of the eight lanes in turn. Which is which does not matter,
         // since they are then added.
         let [mut next, mut other] = [[simd.splat_f64x4(0.0); QUAD]; 2];
+        #[allow(clippy::needless_range_loop, reason = "it indexes every row")]
         for quad in 0..last {
             for row in 0..QUAD {
                 let values = cast(rows[row][quad]);

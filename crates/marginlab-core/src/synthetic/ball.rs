@@ -85,7 +85,7 @@ fn sections(
 /// A uniform point of a ball is a uniform point of a sphere with two more coordinates, which are
 /// then dropped. This draws the point before it is scaled, and returns the sum of those two's
 /// squares, which is twice an exponential.
-#[inline(never)]
+#[inline(always)]
 fn fill_normally(point: &mut [f64], rng: &mut Rng) -> f64 {
     // A local copy can stay in registers.
     let mut local = rng.clone();

@@ -156,7 +156,7 @@ fn a_column_that_is_constant_to_within_rounding_is_constant() {
 fn what_a_subtraction_leaves_is_no_feature_but_tiny_units_are() {
     let lab = Lab::with("unused.csv", "");
     let separable = |other: &str, [x, y, z]: [&str; 3]| {
-        lab.write("rows.csv", &format!("x,c,y\n{x},0,0\n{z},0,0\n{y},{other},1\n{x},,0\n"));
+        lab.write("rows.csv", format!("x,c,y\n{x},0,0\n{z},0,0\n{y},{other},1\n{x},,0\n"));
         lab.json("inspect rows.csv --standardize --missing mean")["separable"] == true
     };
     let ordinary = ["1", "2", "3"];
