@@ -33,7 +33,32 @@ pub enum Column {
 impl Column {
     /// A column of texts and nulls.
     pub fn texts(texts: impl Iterator<Item = Option<impl AsRef<str>>>) -> Self {
-        let mut levels = IndexSet::<String, RandomState>::default();
+        let mut column = Self::nulls(None, 0, 0);
+        column.extend_texts(texts);
+        column
+    }
+
+    /// So many `rows` of nulls, of a kind of number or else of texts, with `room` for so many in all.
+    pub fn nulls(kind: Option<Numeric>, rows: usize, room: usize) -> Self {
+        fn filled<T: Clone>(null: T, rows: usize, room: usize) -> Vec<T> {
+            let mut values = Vec::with_capacity(room.max(rows));
+            values.resize(rows, null);
+            values
+        }
+        match kind {
+            Some(kind) => Self::Numbers(kind, filled(f64::NAN, rows, room)),
+            None => {
+                Self::Texts { codes: filled(u32::MAX, rows, room), levels: IndexSet::default() }
+            }
+        }
+    }
+
+    /// Adds texts and nulls.
+    ///
+    /// # Panics
+    /// If it is a column of numbers.
+    pub fn extend_texts(&mut self, texts: impl Iterator<Item = Option<impl AsRef<str>>>) {
+        let Self::Texts { codes, levels } = self else { panic!("texts in a column of numbers") };
         let mut last = 0;
         let mut code = |text: &str| {
             if levels.get_index(last).is_none_or(|level| level != text) {
@@ -43,11 +68,11 @@ impl Column {
             }
             last as u32
         };
-        let codes = texts.map(|text| text.map_or(u32::MAX, |text| code(text.as_ref()))).collect();
-        Self::Texts { codes, levels }
+        codes.extend(texts.map(|text| text.map_or(u32::MAX, |text| code(text.as_ref()))));
     }
 
     /// A row's number, or a text's place among the levels. NaN for null.
+    #[inline]
     pub fn number(&self, row: usize) -> f64 {
         match self {
             Self::Numbers(_, values) => values[row],
@@ -57,6 +82,7 @@ impl Column {
     }
 
     /// A row's text, if it has one.
+    #[inline]
     pub fn text(&self, row: usize) -> Option<&str> {
         match self {
             Self::Texts { codes, levels } => {
@@ -72,6 +98,7 @@ impl Column {
     }
 
     /// Bits that are equal exactly where the values are.
+    #[inline]
     pub fn identity(&self, row: usize) -> u64 {
         Some(self.number(row) + 0.0).filter(|value| !value.is_nan()).map_or(u64::MAX, f64::to_bits)
     }

@@ -26,7 +26,7 @@ pub(super) struct Run<'a> {
     pub point: Option<&'a Point>,
 }
 
-type Lookup<T> = Box<dyn Fn(&T) -> Option<Value> + Sync>;
+type Lookup<T> = Box<dyn Fn(&T) -> Option<Value> + Send + Sync>;
 
 pub(super) enum Source {
     Number(fn(&Run) -> Option<f64>),

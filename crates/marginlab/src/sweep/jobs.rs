@@ -3,14 +3,16 @@
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, ensure};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use marginlab_core::{Monitor, Progress};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::Shard;
+use super::builder::{BATCH, Builder};
 use super::cache::Cache;
 use super::columns::Run;
 use super::drawn::Drawn;
+use super::pages::Pages;
 use super::record::{Facts, Record};
 use super::schema::Schema;
 use super::trial::{Trial, Wanted};
@@ -57,7 +59,7 @@ pub(super) struct Jobs<'a> {
     /// For each setting, a hash of it and of the program.
     fingerprints: Vec<u128>,
     draws_points: bool,
-    records: Vec<OnceLock<Arc<Record>>>,
+    records: Pages,
 }
 
 /// The settings that run on each cell. The cells of a part share one list.
@@ -116,7 +118,7 @@ impl<'a> Jobs<'a> {
             blocks,
             fingerprints: fingerprints.collect(),
             draws_points: experiment.outline.draws_points(),
-            records: (0..count).map(|_| OnceLock::new()).collect(),
+            records: Pages::new(count),
         }
     }
 
@@ -142,7 +144,7 @@ impl<'a> Jobs<'a> {
     }
 
     fn missing(&self, task: Task) -> impl Iterator<Item = Job> {
-        self.jobs_of(task).filter(|job| self.records[job.number].get().is_none())
+        self.jobs_of(task).filter(|job| self.records.get(job.number).is_none())
     }
 
     /// The number of jobs in these tasks, and how many of them have no result yet.
@@ -186,15 +188,27 @@ impl<'a> Jobs<'a> {
 
     /// Takes the results that the cache has.
     pub fn recall(&self, cache: &Cache) {
-        let mut found = HashMap::default();
-        for log in cache.logs().iter().filter(|log| cache.is_current(log)) {
-            Cache::replay(log, |key, record| {
-                found.entry(key).or_insert_with(|| Arc::new(record));
+        let mut logs = cache.logs();
+        logs.retain(|log| cache.is_current(log));
+        if logs.is_empty() {
+            return;
+        }
+        let mut numbers = HashMap::with_capacity(self.records.jobs());
+        // A grid may name the same job twice.
+        let twins = self
+            .all()
+            .filter_map(|job| Some((numbers.insert(self.key(job), job.number)?, job.number)));
+        let twins = Vec::from_iter(twins);
+        for log in logs {
+            Cache::replay(&log, |key, record| {
+                if let Some(&number) = numbers.get(&key) {
+                    self.records.set(number, record);
+                }
             });
         }
-        for job in self.all().take_while(|_| !found.is_empty()) {
-            if let Some(record) = found.get(&self.key(job)) {
-                self.records[job.number].get_or_init(|| record.clone());
+        for (earlier, later) in twins.into_iter().rev() {
+            if let Some(record) = self.records.get(later) {
+                self.records.set(earlier, record.clone());
             }
         }
     }
@@ -214,7 +228,7 @@ impl<'a> Jobs<'a> {
         let mut keep = |job: Job, record: Record| {
             // What a stop has cut short is no result.
             ensure!(monitor.poll(Progress::default()).is_continue(), "it was interrupted");
-            finished(self.key(job), self.records[job.number].get_or_init(|| Arc::new(record)))
+            finished(self.key(job), self.records.set(job.number, record))
         };
         let drawn = match Drawn::new(cell, block.base_seed, task.trial) {
             Ok(drawn) => drawn,
@@ -240,23 +254,33 @@ impl<'a> Jobs<'a> {
         Ok(())
     }
 
-    /// The jobs that have results, in the order of the table.
-    pub fn runs(&self) -> impl Iterator<Item = Run<'_>> {
-        self.all().filter_map(|job| {
-            Some(Run {
-                cell: &self.cells[job.task.cell as usize],
-                setting: &self.experiment.settings[job.setting as usize],
-                places: (job.task.cell, job.setting),
-                trial: job.task.trial,
-                record: self.records[job.number].get()?,
-                step: None,
-                point: None,
-            })
+    fn run_of<'b>(&'b self, job: Job, records: &'b Pages) -> Option<Run<'b>> {
+        Some(Run {
+            cell: &self.cells[job.task.cell as usize],
+            setting: &self.experiment.settings[job.setting as usize],
+            places: (job.task.cell, job.setting),
+            trial: job.task.trial,
+            record: records.get(job.number)?,
+            step: None,
+            point: None,
         })
     }
 
-    /// Their tables.
-    pub fn into_tables(self) -> Tables {
-        schema(self.experiment, self.cells).tables(&Vec::from_iter(self.runs()))
+    /// The jobs that have results, in the order of the table.
+    pub fn runs(&self) -> impl Iterator<Item = Run<'_>> {
+        self.all().filter_map(|job| self.run_of(job, &self.records))
+    }
+
+    /// Their tables, which grow as the records are let go.
+    pub fn into_tables(mut self) -> Tables {
+        let mut records = std::mem::take(&mut self.records);
+        let mut builder = Builder::new(schema(self.experiment, self.cells), records.jobs());
+        let mut jobs = self.all();
+        for first in (0..records.jobs()).step_by(BATCH) {
+            records.release(first);
+            let runs = jobs.by_ref().take(BATCH).filter_map(|job| self.run_of(job, &records));
+            builder.add(&Vec::from_iter(runs));
+        }
+        builder.finish()
     }
 }

@@ -1,10 +1,12 @@
 //! Runs experiments: jobs on rayon, a cache of finished ones, shards, and the folders of results.
 
+mod builder;
 mod cache;
 mod columns;
 mod drawn;
 mod folder;
 mod jobs;
+mod pages;
 mod plan;
 mod provenance;
 mod publish;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use marginlab_io::input::Training;
 
+use super::builder::Builder;
 use super::columns::Run;
 use super::folder::Folder;
 use super::jobs::{self, Jobs};
@@ -142,5 +143,7 @@ fn planned(experiment: &Experiment, cells: &[Cell]) -> Tables {
         step: None,
         point: None,
     });
-    jobs::schema(experiment, cells).tables(&Vec::from_iter(runs))
+    let mut builder = Builder::new(jobs::schema(experiment, cells), records.len());
+    builder.add(&Vec::from_iter(runs));
+    builder.finish()
 }

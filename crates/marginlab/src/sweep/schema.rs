@@ -4,12 +4,11 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use rayon::prelude::*;
 
-use super::columns::{self, Definition, Run, Source};
+use super::columns::{self, Definition, Source};
 use crate::experiment::{Cell, Registry, Setting};
 use crate::keys::{Domain, Parameter, Settings, Value};
-use crate::tables::{Column, Field, Legend, Name, Numeric, Role, Storage, Table, Tables};
+use crate::tables::{Field, Legend, Name, Numeric, Role, Storage};
 
 /// These keys have a column that is measured on the rows themselves.
 const MEASURED_KEYS: [&str; 3] = ["rows", "test_rows", "dimension"];
@@ -113,7 +112,7 @@ impl<'a> Schema<'a> {
         of_data.chain(of_learners).map(line).collect()
     }
 
-    fn definitions(&self, table: Name) -> Vec<Definition> {
+    pub fn definitions(&self, table: Name) -> Vec<Definition> {
         let [of_data, of_learners] = self.key_columns();
         let of_data = of_data.into_iter().map(|column| {
             let key = column.key.name.clone();
@@ -141,75 +140,6 @@ impl<'a> Schema<'a> {
             columns::origin(self.experiment).into_iter().chain(of_data).chain(columns::identity());
         leading.chain(of_learners).chain(columns::facts()).chain(own).collect()
     }
-
-    /// The tables of these runs.
-    pub fn tables(&self, runs: &[Run]) -> Tables {
-        let detailed = || runs.iter().filter_map(|run| Some((run, run.record.details.as_deref()?)));
-        let steps = detailed().flat_map(|(run, details)| {
-            details.steps.iter().map(|step| Run { step: Some(step), ..*run })
-        });
-        let points = detailed().flat_map(|(run, details)| {
-            details.points.iter().map(|point| Run { point: Some(point), ..*run })
-        });
-        Tables::new([
-            self.table(Name::Runs, runs),
-            self.table(Name::Trace, &Vec::from_iter(steps)),
-            self.table(Name::Points, &Vec::from_iter(points)),
-        ])
-    }
-
-    /// A column with no value is left out, since a table reads what it lacks as null.
-    fn table(&self, name: Name, runs: &[Run]) -> Table {
-        let definitions = self.definitions(name);
-        let columns: Vec<_> =
-            definitions.par_iter().map(|definition| self.column(definition, runs)).collect();
-        let fields = definitions.iter().map(|definition| definition.field.clone());
-        let mut table = Table::new(runs.len(), fields, self.legend.clone());
-        for (definition, column) in definitions.iter().zip(columns) {
-            column.into_iter().for_each(|column| table.insert(&definition.field.name, column));
-        }
-        table
-    }
-
-    fn column(&self, definition: &Definition, runs: &[Run]) -> Option<Column> {
-        let kind = numeric(definition.field.storage);
-        let looked_up = |values: Vec<Option<Value>>, place: fn(&Run) -> u32| {
-            values.iter().flatten().next()?;
-            let places = runs.iter().map(|run| place(run) as usize);
-            match kind {
-                Some(kind) => numbers(kind, places.map(|place| values[place].as_ref()?.number())),
-                None => {
-                    let words = Vec::from_iter(
-                        values.iter().map(|value| value.as_ref().map(Value::to_string)),
-                    );
-                    texts(places.map(|place| words[place].as_deref()))
-                }
-            }
-        };
-        match &definition.source {
-            Source::Number(get) => numbers(kind?, runs.iter().map(get)),
-            Source::Text(get) => texts(runs.iter().map(get)),
-            Source::OfCell(get) => {
-                looked_up(self.cells.iter().map(get).collect(), |run| run.places.0)
-            }
-            Source::OfSetting(get) => {
-                looked_up(self.settings.iter().map(get).collect(), |run| run.places.1)
-            }
-            Source::Derived => None,
-        }
-    }
-}
-
-/// Whatever is not finite becomes null.
-fn numbers(kind: Numeric, values: impl Iterator<Item = Option<f64>> + Clone) -> Option<Column> {
-    let values = values.map(|value| value.filter(|value| value.is_finite()));
-    values.clone().flatten().next()?;
-    Some(Column::Numbers(kind, values.map(|value| value.unwrap_or(f64::NAN)).collect()))
-}
-
-fn texts<T: AsRef<str>>(values: impl Iterator<Item = Option<T>> + Clone) -> Option<Column> {
-    values.clone().flatten().next()?;
-    Some(Column::texts(values))
 }
 
 /// None for text.

@@ -100,14 +100,8 @@ fn save_one(name: Name, table: &Table, folder: &Folder) -> Result<()> {
     let notes = notes.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
 
     // A column without values is written too, with its type.
-    let nulls =
-        [Storage::Float, Storage::Integer, Storage::Boolean, Storage::Text].map(|storage| {
-            let column = match numeric(storage) {
-                Some(kind) => Column::Numbers(kind, vec![f64::NAN; table.rows()]),
-                None => Column::texts((0..table.rows()).map(|_| None::<&str>)),
-            };
-            (storage, column)
-        });
+    let nulls = [Storage::Float, Storage::Integer, Storage::Boolean, Storage::Text]
+        .map(|storage| (storage, Column::nulls(numeric(storage), table.rows(), 0)));
     let columns = Vec::from_iter(stored().filter_map(|field| {
         let own = table.columns().find(|(name, _)| *name == field.name).map(|(_, column)| column);
         let null =

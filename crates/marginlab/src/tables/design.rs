@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::{Column, Role, Table};
 
@@ -47,7 +47,11 @@ pub(super) enum Source {
 impl Design {
     pub fn of(table: &Table) -> Self {
         let [file, rows, test_rows] = ["file", "rows", "test_rows"].map(|name| table.column(name));
-        let sample_of = number_by(table, &["seed", "trial"]);
+        let [seed, trial] = ["seed", "trial"].map(|name| table.column(name));
+        let sample_of = number(
+            (0..table.rows()).map(|row| (seed.identity(row), trial.identity(row))),
+            table.rows(),
+        );
         let mut axes = table.data_axes();
         axes.retain(|&axis| axis != "rows" && axis != "test_rows");
         let family_of = number_by(table, &axes);
@@ -62,10 +66,13 @@ impl Design {
         }
         let has_chosen_rows =
             |row| file.text(row).is_none() || learning_curves.contains(&family_of[row]);
-        let cell_of = number((0..table.rows()).map(|row| {
-            let rows = has_chosen_rows(row).then(|| rows.identity(row));
-            (family_of[row], rows, file.text(row).is_none().then(|| test_rows.identity(row)))
-        }));
+        let cell_of = number(
+            (0..table.rows()).map(|row| {
+                let rows = has_chosen_rows(row).then(|| rows.identity(row));
+                (family_of[row], rows, file.text(row).is_none().then(|| test_rows.identity(row)))
+            }),
+            0,
+        );
 
         let facts = table.fields().filter(|field| field.role == Role::Sample);
         let facts = Vec::from_iter(facts.map(|field| table.column(&field.name)));
@@ -127,13 +134,22 @@ fn agree(columns: &[&Column], a: usize, b: usize) -> bool {
 
 /// Numbers the rows' combinations of values in some columns, from 0, as they first appear.
 fn number_by(table: &Table, names: &[&str]) -> Vec<u32> {
-    names.iter().map(|name| table.column(name)).fold(vec![0; table.rows()], |numbers, column| {
-        number(numbers.into_iter().enumerate().map(|(row, number)| (number, column.identity(row))))
+    let varies = |column: &&Column| (1..table.rows()).any(|row| !agree(&[column], 0, row));
+    let columns = names.iter().map(|name| table.column(name)).filter(varies);
+    columns.fold(vec![0; table.rows()], |numbers, column| {
+        number(
+            numbers.into_iter().enumerate().map(|(row, number)| (number, column.identity(row))),
+            0,
+        )
     })
 }
 
-fn number<K: Copy + Eq + Hash>(keys: impl Iterator<Item = K>) -> Vec<u32> {
-    let (mut numbers, mut last) = (HashMap::default(), None);
+/// Numbers the keys from 0, as they first appear. It makes room for so many `distinct` ones.
+pub(super) fn number<K: Copy + Eq + Hash>(
+    keys: impl Iterator<Item = K>,
+    distinct: usize,
+) -> Vec<u32> {
+    let (mut numbers, mut last) = (HashMap::with_capacity(distinct), None);
     let number = |key: K| match last {
         // Tables come sorted by their grid, so most keys repeat the one before.
         Some((previous, number)) if previous == key => number,

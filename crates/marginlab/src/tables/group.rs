@@ -40,7 +40,19 @@ impl Group {
         let (mut groups, mut key) =
             (IndexMap::<Vec<u64>, Self, RandomState>::default(), Vec::new());
         // Tables come sorted by their grid, so runs of equal keys are long.
-        for run in self.0.chunk_by(|a, b| key_of(a.0).eq(key_of(b.0))) {
+        let mut continues = vec![true; self.0.len().saturating_sub(1)];
+        for (column, &is_size) in columns.iter().zip(&is_size) {
+            for (continues, [(a, _), (b, _)]) in continues.iter_mut().zip(self.0.array_windows()) {
+                *continues &= if is_size {
+                    table.design().cell(*a).row == table.design().cell(*b).row
+                } else {
+                    column.identity(*a) == column.identity(*b)
+                };
+            }
+        }
+        let mut rest = &self.0[..];
+        for length in continues.split(|&continues| !continues).map(|run| run.len() + 1) {
+            let Some(run) = rest.split_off(..length) else { break };
             key.clear();
             key.extend(key_of(run[0].0));
             match groups.get_mut(&key) {

@@ -141,7 +141,7 @@ impl Measure<'_> {
             (Sums::default(), vec![Sums::default(); observations.sizes.len()]);
         for (point, &observation) in points.iter().zip(&observations.of_value) {
             all.add(point.x - x0, point.y - y0);
-            each[observation].add(point.x - x0, point.y - y0);
+            each[observation as usize].add(point.x - x0, point.y - y0);
         }
         // A line that rises by no more than the rounding of its values is flat.
         let size = if log_y { 1.0 } else { y0.abs() };

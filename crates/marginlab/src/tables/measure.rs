@@ -156,7 +156,8 @@ impl<'a> Measure<'a> {
     pub fn pooled(&self, by: &[&str]) -> Vec<&'a str> {
         let design = self.table.design();
         let cells_of = |group: &Group| {
-            let rows = HashSet::from_iter(group.0.iter().map(|entry| design.cell(entry.0).row));
+            let runs = group.0.chunk_by(|a, b| design.cell(a.0).row == design.cell(b.0).row);
+            let rows = HashSet::from_iter(runs.map(|run| design.cell(run[0].0).row));
             Group(rows.into_iter().map(|row| (row, 0.0)).collect())
         };
         let groups = Vec::from_iter(self.all.split(self.table, by).iter().map(cells_of));

@@ -1,17 +1,15 @@
 //! How much a group's runs really tell: what they share is counted once.
 
 use foldhash::HashMap;
-use foldhash::fast::RandomState;
-use indexmap::IndexMap;
 
-use super::design::Source;
+use super::design::{self, Source};
 use super::intervals::{ERROR_RATE, ROUNDING, Sampling, SignTest, effective_count};
 use super::{Estimate, Measure, Quantity};
 
 /// A group's values, gathered into observations.
 pub(super) struct Observations {
     /// The observation of each value that is not null.
-    pub of_value: Vec<usize>,
+    pub of_value: Vec<u32>,
     /// The number of values in each.
     pub sizes: Vec<f64>,
     /// What splits of one file have in common adds this multiple of the variance between them.
@@ -34,22 +32,30 @@ impl Measure<'_> {
             }
         }
 
-        let mut sizes = IndexMap::<u32, f64, RandomState>::default();
-        let mut overlaps = HashMap::<u64, f64>::default();
-        let observation = |&(row, _): &(usize, f64)| {
-            let repeated = repeats.get(&repeat_of(row)).and_then(|repeat| repeat.1);
-            let entry = sizes.entry(repeated.unwrap_or(design.sample(row)));
-            let place = entry.index();
-            let size = entry.or_default();
-            if let (0.0, Source::Splits { test_per_row, .. }) = (*size, design.cell(row).source) {
-                *overlaps.entry(file.identity(row)).or_default() += self.overlap(test_per_row);
-            }
-            *size += 1.0;
-            place
+        let samples = Vec::from_iter(entries.iter().map(|&(row, _)| {
+            let repeated =
+                if design.cell(row).is_fixed { repeats[&repeat_of(row)].1 } else { None };
+            repeated.unwrap_or(design.sample(row))
+        }));
+        // Mostly the samples come one after another, and need no hashing.
+        let of_value = if samples.is_sorted() {
+            let runs = samples.chunk_by(|a, b| a == b).zip(0..);
+            runs.flat_map(|(run, place)| std::iter::repeat_n(place, run.len())).collect()
+        } else {
+            design::number(samples.into_iter(), entries.len())
         };
-        let of_value = entries.iter().map(observation).collect();
-        let overlap = overlaps.into_values().fold(0.0, f64::max);
-        Observations { of_value, sizes: sizes.into_values().collect(), overlap }
+
+        let (mut sizes, mut overlaps) = (Vec::new(), HashMap::<u64, f64>::default());
+        for (&(row, _), &place) in entries.iter().zip(&of_value) {
+            if place as usize == sizes.len() {
+                sizes.push(0.0);
+                if let Source::Splits { test_per_row, .. } = design.cell(row).source {
+                    *overlaps.entry(file.identity(row)).or_default() += self.overlap(test_per_row);
+                }
+            }
+            sizes[place as usize] += 1.0;
+        }
+        Observations { of_value, sizes, overlap: overlaps.into_values().fold(0.0, f64::max) }
     }
 
     /// Over J splits of a file, a mean has the variance s²·(1/J + this).

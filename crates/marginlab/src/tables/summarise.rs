@@ -130,7 +130,7 @@ fn spread(entries: &[(usize, f64)], observations: &Observations) -> Sampling {
     let mean = Statistic::Mean.of(entries.iter().map(|entry| entry.1)).unwrap_or_default();
     let mut excesses = vec![0.0; observations.sizes.len()];
     for (&(_, value), &observation) in entries.iter().zip(&observations.of_value) {
-        excesses[observation] += value - mean;
+        excesses[observation as usize] += value - mean;
     }
     let sizes = observations.sizes.iter().copied();
     let without = excesses.iter().zip(sizes.clone());
