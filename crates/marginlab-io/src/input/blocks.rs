@@ -56,7 +56,7 @@ pub(super) trait Rows: Clone + Send + Sync {
     fn clear(&mut self, earlier: &Self);
     /// Makes room for so many times the present rows.
     fn reserve(&mut self, times: f64);
-    /// Adds the rows of a block that has so many lines before it.
+    /// Adds the rows of a block that has so many lines before it. The block is spent until it is cleared.
     fn append(&mut self, block: &mut Self, lines: usize) -> Result<()>;
 }
 

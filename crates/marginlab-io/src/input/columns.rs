@@ -5,9 +5,10 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use marginlab_core::LARGEST_VALUE;
 
-use super::cells::{Cell, Occurrence};
+use super::cells::Cell;
 use super::grid::{ByCell, Grid};
 use super::problems::Problem;
+use super::tally::Occurrence;
 use super::words::{self, Value};
 use crate::text::{self, count, quoted};
 

@@ -13,7 +13,7 @@ use super::encode::{Encoding, Wanted};
 /// Speed only. Rows are stored sparse if a column gives more features than this on average.
 const SPARSE_FROM: usize = 4;
 /// Speed only. A strip has about so many cells, in at least so many rows.
-const STRIP_CELLS: usize = 1 << 12;
+const STRIP_CELLS: usize = 1 << 10;
 const FEWEST_ROWS: usize = 16;
 
 /// Counts what each strip comes to, and then writes them side by side.

@@ -25,6 +25,7 @@ mod scan;
 mod sheet;
 pub mod source;
 mod strips;
+mod tally;
 mod words;
 mod xlsx;
 

@@ -113,7 +113,7 @@ pub(super) struct Records<'a> {
     /// Where the next record starts.
     pub position: Position,
     index: Index,
-    /// Speed only. Batches start small, also after an untidy record, since the next may be one too.
+    /// Speed only. Batches start small after an untidy record, since the next may be one too.
     wanted: usize,
     /// For double and for single quotes. Each is built when it is first needed.
     readers: [Option<Reader>; 2],
@@ -124,7 +124,7 @@ pub(super) struct Records<'a> {
 impl<'a> Records<'a> {
     pub fn new(text: &'a str, separator: u8, quotes: Quotes) -> Self {
         let (position, index, readers, tidied) = Default::default();
-        Self { text, separator, quotes, position, index, wanted: 1, readers, tidied }
+        Self { text, separator, quotes, position, index, wanted: BATCH, readers, tidied }
     }
 
     /// The next records, from 1 to [`BATCH`] of them. They share one text.

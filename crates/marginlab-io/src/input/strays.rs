@@ -34,7 +34,7 @@ pub(super) fn check(
     let named = Vec::from_iter(named.iter().flatten().map(|&place| labels[place]));
     let cite =
         |label: &Label| format!("{}: {}", grid.place(label.first_row, column), label.shown());
-    let flag = format!("--text {}", grid.argument(column));
+    let flag = || format!("--text {}", grid.argument(column));
     if let [first, second] = *labels {
         let [rare, common] =
             if first.rows < second.rows { [first, second] } else { [second, first] };
@@ -45,7 +45,7 @@ pub(super) fn check(
             format!("{} looks like a slip, and every other row is {}", cite(rare), common.shown());
         return Err(Problem::new(
             cause,
-            format!("Two classes are needed. If it is one, say {flag}."),
+            format!("Two classes are needed. If it is one, say {}.", flag()),
         ));
     }
     if let Some(example) = measurement(labels, !named.is_empty()) {
@@ -58,7 +58,7 @@ pub(super) fn check(
         );
         return Err(Problem::new(
             cause,
-            format!("{OTHER_COLUMN} If each value is a class, say {flag}."),
+            format!("{OTHER_COLUMN} If each value is a class, say {}.", flag()),
         ));
     }
 
@@ -92,7 +92,7 @@ pub(super) fn check(
         let cause = format!("{}, in {}, {cause}", cite(label), count(label.rows, "row"));
         return Err(Problem::new(
             cause,
-            format!("Correct it. If it is a class of its own, say {flag}."),
+            format!("Correct it. If it is a class of its own, say {}.", flag()),
         ));
     }
     Ok(())
