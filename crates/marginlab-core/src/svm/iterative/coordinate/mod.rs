@@ -27,12 +27,11 @@ use scorer::{Exact, Scorer};
 use sketch::{Rough, Sketch};
 
 // Only the speed depends on these.
-/// Up to this C·‖x‖², most α reach their bound within a few passes.
-const LOW_C: f64 = 20.0;
+/// Up to this C·‖x‖² most α reach their bound within a few passes, and it is worth trying from so
+/// many features.
+const LOW_C: (f64, usize) = (20.0, 24);
 /// The same for tall data, which suits Newton's method.
-const LOW_C_IF_TALL: f64 = 1.0;
-/// Under a low C, it is worth trying from so many features.
-const LOW_C_FEATURES: usize = 24;
+const LOW_C_IF_TALL: (f64, usize) = (1.0, 48);
 /// Under any C, from so many features with under [`SQUARE_ROWS`] rows for each.
 const SQUARE_FEATURES: usize = 64;
 const SQUARE_ROWS: usize = 8;
@@ -57,9 +56,10 @@ pub(super) fn is_promising(problem: &Problem) -> bool {
     let (data, features) = (problem.data, problem.data.features());
     let is_square = features >= SQUARE_FEATURES && data.rows() < SQUARE_ROWS * features;
     let is_wide = features >= WIDE_FEATURES && !data.is_sparse();
-    let low_c = if features * features < 2 * data.rows() { LOW_C_IF_TALL } else { LOW_C };
+    let (low_c, least_features) =
+        if features * features < 2 * data.rows() { LOW_C_IF_TALL } else { LOW_C };
     let is_low_c =
-        problem.typical_cap * problem.squared_norm <= low_c && features >= LOW_C_FEATURES;
+        problem.typical_cap * problem.squared_norm <= low_c && features >= least_features;
     !newton::is_affordable(data) || is_square || is_wide || is_low_c
 }
 
