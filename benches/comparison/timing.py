@@ -21,8 +21,9 @@ BUILD = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release"
 CORES = len(os.sched_getaffinity(0))
 FORK = multiprocessing.get_context("fork")
 
-# A time is the least of so many runs, or of as many as begin within so many seconds.
-REPEATS, REPEAT_SECONDS = 7, 0.5
+# A time is the least of so many runs, or of as many as begin within so many seconds. The first
+# dozen tiny runs after a fork mostly time the copying of its pages.
+REPEATS, REPEAT_SECONDS = 50, 0.5
 # marginlab has lost a case in which it gives no answer within so many seconds.
 OUR_LIMIT = 20.0
 
