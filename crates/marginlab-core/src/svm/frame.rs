@@ -20,7 +20,9 @@ const SPARSE_FEATURES: usize = 64;
 /// A feature is an offset one if its squared median is so many times its variance.
 const OFFSET_FEATURE: f64 = 1e4;
 /// Dense rows are centred if the centre's squared norm is so many times their variance.
-const DISTANT_DENSE: f64 = 10.0;
+const DISTANT_DENSE: f64 = 0.5;
+/// The same from [`WIDE_FEATURES`], where coordinate descent centres a smaller copy of its own.
+const DISTANT_WIDE: f64 = 10.0;
 /// Sparse rows would fill in, so they move only when they must.
 const DISTANT_SPARSE: f64 = 100.0;
 
@@ -200,7 +202,11 @@ impl Sample {
                 measure(feature, &mut column);
             }
         }
-        let distant = if data.is_sparse() { DISTANT_SPARSE } else { DISTANT_DENSE };
+        let distant = match (data.is_sparse(), data.features() >= WIDE_FEATURES) {
+            (true, _) => DISTANT_SPARSE,
+            (false, true) => DISTANT_WIDE,
+            (false, false) => DISTANT_DENSE,
+        };
         let share = |values: usize| values as f64 / (count * data.features()) as f64;
         Self {
             medians,
