@@ -150,10 +150,8 @@ impl WithSimd for AddScaled<'_> {
         for (target, &source) in target.iter_mut().zip(source) {
             *target = simd.add_f64s(*target, simd.mul_f64s(factor, source));
         }
-        if !source_rest.is_empty() {
-            let step = simd.mul_f64s(factor, simd.partial_load_f64s(source_rest));
-            let sum = simd.add_f64s(simd.partial_load_f64s(target_rest), step);
-            simd.partial_store_f64s(target_rest, sum);
+        for (target, source) in target_rest.iter_mut().zip(source_rest) {
+            *target += self.1 * source;
         }
     }
 }
