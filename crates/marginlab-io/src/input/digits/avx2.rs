@@ -117,8 +117,8 @@ impl Lanes {
         }
         for group in 0..groups {
             let mut eights = [all_of(0.0); WORDS];
-            for word in 0..N {
-                eights[word] = get(&self.eights[word], group);
+            for (four, lanes) in eights[..N].iter_mut().zip(&self.eights) {
+                *four = get(lanes, group);
             }
             let divisor = power_of_ten(simd, get(&self.places, group), N > 1 || is_scientific);
             let size = if N == WORDS || (N == 2 && is_scientific) {
@@ -201,8 +201,8 @@ impl Lanes {
             demand_above(places, all(-1i64 as u64));
         }
         eights[0] = simd.avx._mm256_blendv_pd(all_of(f64::NAN), eights[0], cast(is_read));
-        for word in 0..N {
-            set(&mut self.eights[word], group, eights[word]);
+        for (lanes, &four) in self.eights[..N].iter_mut().zip(&eights) {
+            set(lanes, group, four);
         }
         set(&mut self.places, group, places);
         cast(x._mm256_slli_epi64::<63>(count))
