@@ -294,10 +294,11 @@ impl<'a> Body<'a> {
                 below.fold((f64::MAX, f64::MIN), |(least, most), x| (least.min(x), most.max(x)));
             // A few rows say little of a column's range.
             let reach = if rows < MANY_ROWS { 2.0 * most.max(-least) } else { most - least };
-            least <= most && !(least - reach..=most + reach).contains(&own)
+            // Rows often start at the origin, and names hardly do.
+            own != 0.0 && least <= most && !(least - reach..=most + reach).contains(&own)
         };
         let are_far = || self.judged().zip(&numbers).filter(is_far).count() >= enough;
-        (are_whole && rise && rows >= MANY_ROWS) || ((are_whole || rise) && are_far())
+        (are_whole && rise && enough > 3 && rows >= MANY_ROWS) || ((are_whole || rise) && are_far())
     }
 }
 

@@ -63,6 +63,20 @@ pub(super) fn check(
     }
 
     let most = labels.iter().map(|label| label.rows).max().unwrap_or(0);
+    let mut common = labels.iter().filter(|label| !is_rare(label, most));
+    if named.is_empty()
+        && let Some((label, sign)) = common.find_map(|label| Some((label, amount(label, labels)?)))
+    {
+        let (place, spelling) =
+            (grid.place(label.first_row, column), text::quoted(&label.spelling));
+        return Err(Problem::new(
+            format!(
+                "{place}: {spelling} has {sign}, so it looks like a price or a measurement and not a class"
+            ),
+            format!("{OTHER_COLUMN} If each value is a class, say {}.", flag()),
+        ));
+    }
+
     let mut suspects = labels.to_vec();
     suspects.retain(|label| named.iter().all(|named| named.value != label.value));
     suspects.sort_by_key(|label| label.first_row);
@@ -123,11 +137,9 @@ fn measurement<'a>(labels: &[&'a Label], is_named: bool) -> Option<&'a Label> {
     let are_numbered = || {
         numbers[0].abs() <= 1.0 && numbers[numbers.len() - 1] <= 1.25 * distinct as f64 && lone < 3
     };
-    let most = labels.iter().map(|label| label.rows).max().unwrap_or(0);
     let hardly_repeat = distinct > MANY_VALUES && 3 * distinct > rows;
     let look_measured = (lone >= 3 && (2 * lone > distinct || 4 * distinct > rows))
         || fractions > 1
-        || labels.iter().any(|label| !is_rare(label, most) && is_amount(label, are_numbered))
         || (numbers.len() > MANY_NUMBERS && !are_numbered());
     if hardly_repeat || (look_measured && !is_named) {
         labels.iter().copied().min_by_key(|label| (label.rows, label.first_row))
@@ -136,15 +148,26 @@ fn measurement<'a>(labels: &[&'a Label], is_named: bool) -> Option<&'a Label> {
     }
 }
 
-/// Whether a label is a fraction, has a currency or a percent sign, or has the cents of a price.
-/// Some programs write classes that `are_numbered` as 1.00 and 2.00.
-fn is_amount(label: &Label, are_numbered: impl Fn() -> bool) -> bool {
-    label.value.as_number().is_some_and(|number| {
-        number.fract() != 0.0
-            || label.spelling.contains(|c| c == '%' || number::CURRENCIES.contains(c))
-            || ([".00", ",00"].iter().any(|cents| label.spelling.ends_with(cents))
-                && !are_numbered())
-    })
+/// What shows that a label is an amount, if anything does.
+fn amount(label: &Label, labels: &[&Label]) -> Option<&'static str> {
+    // Some programs write the classes 2, 3 and 4 as 2.00, 3.00 and 4.00.
+    let are_consecutive = || {
+        let mut numbers = labels.iter().filter_map(|label| label.value.as_number());
+        let least = numbers.next().unwrap_or_default();
+        numbers.next_back().unwrap_or(least) - least <= labels.len() as f64
+    };
+    let number = label.value.as_number()?;
+    if label.spelling.contains(|c| c == '%' || number::CURRENCIES.contains(c)) {
+        Some("a unit")
+    } else if number.fract() != 0.0 {
+        Some("a fraction")
+    } else if (label.spelling.ends_with(".00") || label.spelling.ends_with(",00"))
+        && !are_consecutive()
+    {
+        Some("two decimals")
+    } else {
+        None
+    }
 }
 
 fn is_heading(label: &Label, column_name: &str) -> bool {

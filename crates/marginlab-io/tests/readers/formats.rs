@@ -187,15 +187,23 @@ fn a_first_line_of_wavelengths_is_not_taken_for_a_row_in_silence() {
         ("400,410,1", 300, 0),
         ("700,550,400,0", 40, 0),
         ("400.5,410.5,420.5,1", 40, 0),
-        ("400,410,425,1", 40, 398),
+        ("400,410,420,425,1", 40, 398),
     ] {
         let text = table(names, rows, level);
         assert_eq!(remedied(&text, "", &["line 1", "header"], "--header yes").lines.len(), rows);
         assert_eq!(train(&text, "--header no").unwrap().lines.len(), rows + 1);
     }
-    for first in
-        ["0,0,0", "3,12,0", "0,0,0,0,1", "9,2,17,1", "400.5,410.25,1", "400,3,1", "1.5,2.5,3.5,0"]
-    {
+    assert_eq!(train(table("0,0", 30, 100), "").unwrap().lines.len(), 31);
+    for first in [
+        "0,0,0",
+        "1,3,4,1",
+        "3,12,0",
+        "0,0,0,0,1",
+        "9,2,17,1",
+        "400.5,410.25,1",
+        "400,3,1",
+        "1.5,2.5,3.5,0",
+    ] {
         for rows in [4, 40] {
             assert_eq!(train(table(first, rows, 0), "").unwrap().lines.len(), rows + 1, "{first}");
         }

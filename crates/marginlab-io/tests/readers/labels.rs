@@ -203,10 +203,10 @@ fn a_few_repeated_prices_are_no_classes() {
         ["10.00", "20.00", "35.00"],
         ["0%", "100%", "200%"],
     ] {
-        let training = remedied(of(&prices), "", &["measurement", "--label"], "--text kind");
+        let training = remedied(of(&prices), "", &[prices[0], "price", "--label"], "--text kind");
         assert_eq!(training.schema.classes.names(), prices);
     }
-    for classes in [&["9.99", "19.99"][..], &["1.00", "2.00", "3.00"], &["10.0", "20.0", "30.0"]] {
+    for classes in [&["9.99", "19.99"][..], &["2.00", "3.00", "4.00"], &["10.0", "20.0", "30.0"]] {
         assert_eq!(train(of(classes), "").unwrap().schema.classes.names(), classes);
     }
 }
