@@ -36,7 +36,9 @@ pub(super) struct Gram<'a> {
     members: Vec<usize>,
     /// The largest trace since the sum was built. Subtracted rows leave rounding of this size.
     peak: f64,
-    /// L, where L·Lᵀ is the system's matrix over σ.
+    /// The features that some member has, and the bias. In the others the system is I.
+    used: Vec<usize>,
+    /// L, where L·Lᵀ is the system's matrix over σ in those, at the top left.
     factor: Mat<f64>,
     /// That σ.
     penalty: f64,
@@ -61,6 +63,7 @@ impl<'a> Gram<'a> {
             sum,
             members: Vec::new(),
             peak: 0.0,
+            used: Vec::new(),
             factor,
             penalty: 0.0,
             scratch: MemBuffer::new(scratch),
@@ -78,16 +81,17 @@ impl<'a> Gram<'a> {
             self.update(free);
             self.factorise(penalty);
         }
-        let order = self.sum.nrows();
-        let entries = gradient.weights.iter().chain([&gradient.bias]);
-        let mut weights = Vec::from_iter(entries.map(|g| -g * (1.0 / penalty)));
-        let column = MatMut::from_column_major_slice_mut(&mut weights, order, 1);
+        let mut weights =
+            Vec::from_iter(gradient.weights.iter().chain([&gradient.bias]).map(|g| -g));
+        let mut solved = Vec::from_iter(self.used.iter().map(|&j| weights[j] * (1.0 / penalty)));
+        let size = solved.len();
         llt::solve::solve_in_place(
-            self.factor.as_ref(),
-            column,
+            self.factor.submatrix(0, 0, size, size),
+            MatMut::from_column_major_slice_mut(&mut solved, size, 1),
             Par::Seq,
             MemStack::new(&mut self.scratch),
         );
+        self.used.iter().zip(solved).for_each(|(&j, change)| weights[j] = change);
         let bias = weights.pop().unwrap_or(0.0);
         Hyperplane { weights, bias }
     }
@@ -119,28 +123,38 @@ impl<'a> Gram<'a> {
 
     /// Cholesky's method. False if the ridge was lost in the rounding of the sum.
     fn factorise_sum(&mut self, ridges: &[f64], damping: f64) -> bool {
-        let order = self.sum.nrows();
-        self.problem.watch.spend(Self::work(order));
-        self.factor.copy_from_triangular_lower(&self.sum);
-        (0..order).for_each(|j| self.factor[(j, j)] += ridges[j] + damping * self.sum[(j, j)]);
+        let (Self { sum, used, factor, .. }, bias) = (&mut *self, ridges.len() - 1);
+        used.clear();
+        used.extend((0..=bias).filter(|&j| j == bias || sum[(j, j)] != 0.0));
+        for (place, &j) in used.iter().enumerate() {
+            let (source, column) =
+                (sum.col_as_slice(j), &mut factor.col_as_slice_mut(place)[place..used.len()]);
+            if column.len() == source[j..].len() {
+                column.copy_from_slice(&source[j..]);
+            } else {
+                column.iter_mut().zip(&used[place..]).for_each(|(entry, &i)| *entry = source[i]);
+            }
+            column[0] += ridges[j] + damping * source[j];
+        }
+        let size = used.len();
+        self.problem.watch.spend(Self::work(size));
         let (stack, (regularisation, parameters)) =
             (MemStack::new(&mut self.scratch), Default::default());
-        llt::factor::cholesky_in_place(
-            self.factor.as_mut(),
-            regularisation,
-            Par::Seq,
-            stack,
-            parameters,
-        )
-        .is_ok()
-            && (damping > 0.0
-                || (0..order).all(|j| self.factor[(j, j)].powi(2) > LOST_PIVOT * self.sum[(j, j)]))
+        let factor = self.factor.submatrix_mut(0, 0, size, size);
+        let is_factorised =
+            llt::factor::cholesky_in_place(factor, regularisation, Par::Seq, stack, parameters)
+                .is_ok();
+        let keeps_pivot = |(place, &j): (usize, &usize)| {
+            self.factor[(place, place)].powi(2) > LOST_PIVOT * self.sum[(j, j)]
+        };
+        is_factorised && (damping > 0.0 || self.used.iter().enumerate().all(keeps_pivot))
     }
 
     /// The same factor from a QR factorisation of the rows under the ridge's square root. It is
     /// slower, but never squares them.
     fn factorise_rows(&mut self, ridges: &[f64]) {
         let order = self.sum.nrows();
+        self.used = (0..order).collect();
         self.factor.fill(0.0);
         for (j, ridge) in ridges.iter().enumerate() {
             self.factor[(j, j)] = (ridge + QR_DAMPING * self.sum[(j, j)].abs()).sqrt();
