@@ -120,6 +120,21 @@ fn the_row_space_solves_wide_data() {
 }
 
 #[test]
+fn the_row_space_keeps_a_heavy_feature_apart() {
+    let method: Method = |problem, tolerance| {
+        row_space::RowSpace::of_wide(problem).unwrap().solve(problem, None, tolerance)
+    };
+    for rows in [0..1, 0..30] {
+        let stretch =
+            |row, feature, x| if feature == 3 && rows.contains(&row) { 1e12 * x } else { x };
+        let data = sample(30, 400, 1.0, 0.1).map_values(stretch).unwrap();
+        let found = solved(method, &data, 1.0, Bias::Free);
+        let (primal, _) = check::soft_margin(&data, 1.0, &found.plane, &Default::default());
+        assert!(primal - found.dual <= 1.001 * TOLERANCE * primal, "{primal} {}", found.dual);
+    }
+}
+
+#[test]
 fn the_interior_point_method_solves_with_each_factorisation() {
     let method: Method = |problem, tolerance| interior::solve(problem, None, tolerance);
     // Dense; sparse with little fill; and with too many shared features to factorise at first.
