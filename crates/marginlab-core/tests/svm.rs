@@ -168,3 +168,19 @@ fn cross_validation_chooses_as_cold_fits_do() {
     assert!(errors(C_GRID[0]) > fewest);
     assert_eq!(errors(SoftSvm::default().tuned(&data, 3).c()), fewest);
 }
+
+#[test]
+fn rounded_scores_do_not_flatter_the_objective() {
+    // A power of two, so that the plane can be moved back to the origin exactly.
+    const OFFSET: f64 = (1u64 << 30) as f64;
+    for seed in 0..20 {
+        let mut rows = gaussian(40, 3, 0.1, 0.0, seed);
+        rows.iter_mut().for_each(|(x, _)| x[0] += OFFSET);
+        let fit = SoftSvm::new(1e6).unwrap().fit(&dataset(&rows));
+        rows.iter_mut().for_each(|(x, _)| x[0] -= OFFSET);
+        let mut moved = fit.plane.clone();
+        moved.bias += OFFSET * moved.weights[0];
+        let (objective, _) = check::soft_margin(&dataset(&rows), 1e6, &moved, &fit.dual);
+        assert!(objective <= fit.objective * (1.0 + 1e-9), "{objective} > {}", fit.objective);
+    }
+}

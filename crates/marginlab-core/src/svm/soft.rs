@@ -15,6 +15,10 @@ const SOLVERS_SHARE: f64 = 0.8;
 const MOST_STRETCH: f64 = 1e-3;
 /// Speed only. Each try stretches it so many times as far.
 const STRETCH_GROWTH: f64 = 4.0;
+/// Scores are compensated if their rounding, judged from so many rows, could take this share of
+/// the tolerance.
+const ROUNDING_SAMPLE: usize = 8;
+const UNSEEN_ROUNDING: f64 = 0.01;
 /// Sums of row weights that differ by less than this share differ only in their rounding.
 const TIED_WEIGHT: f64 = 1e-13;
 /// Stands in for a lift of zero, as a share of R: it leaves b far below the rounding of a score.
@@ -120,7 +124,19 @@ impl SoftSvm {
             Some(weights) => sum_of([&products, weights], |[hinge, weight]| weight * hinge),
             None => sum_of([&products], |[hinge]| hinge),
         };
-        let objective = 0.5 * plane.norm().powi(2) + self.c * hinges;
+        let half_norm = 0.5 * plane.norm().powi(2);
+        let mut objective = half_norm + self.c * hinges;
+        if self.c * hinge_rounding(data, &plane) > UNSEEN_ROUNDING * self.tolerance * objective {
+            // Whichever way a user sums the scores, the gap must hold.
+            let exact = data.each_row(
+                #[inline(always)]
+                |row| {
+                    let score = data.row(row).compensated_score(&plane.weights, plane.bias);
+                    data.weight(row) * (1.0 - data.sign(row) * score).max(0.0)
+                },
+            );
+            objective = objective.max(half_norm + self.c * exact.iter().sum::<f64>());
+        }
         (plane, objective)
     }
 }
@@ -176,6 +192,14 @@ impl Solution for SoftFit {
     fn gap(&self) -> Option<f64> {
         Some(self.gap)
     }
+}
+
+/// About the most that the rounding of the scores can add to the weighted sum of the hinges.
+fn hinge_rounding(data: &DatasetView, plane: &Hyperplane) -> f64 {
+    let sample = (0..data.rows()).step_by(data.rows().div_ceil(ROUNDING_SAMPLE));
+    let terms = sample.map(|row| data.row(row).absolute_dot(&plane.weights)).fold(0.0, f64::max);
+    let weight = data.weights().map_or(data.rows() as f64, |weights| weights.iter().sum());
+    f64::EPSILON * (terms + plane.bias.abs()) * weight
 }
 
 /// The middle of the biases that are best for the given products w·x.
