@@ -1,5 +1,6 @@
 //! Changes of coordinates and of storage that leave the problem the same and make it easier.
 
+use super::iterative::WIDE_FEATURES;
 use super::{Bias, DualWeights};
 use crate::{DatasetView, Hyperplane, Row, vector};
 
@@ -12,8 +13,7 @@ const ALWAYS_DENSE: usize = 1 << 14;
 const DENSE_FROM: usize = 2;
 /// Dense rows are made sparse if at most this share of their values is not zero.
 const SPARSE_UP_TO: f64 = 0.25;
-/// The same from so many features, where coordinate descent goes first and reads dense rows fast.
-const WIDE_FEATURES: usize = 256;
+/// The same from [`WIDE_FEATURES`], where coordinate descent goes first and reads dense rows fast.
 const WIDE_SPARSE_UP_TO: f64 = 0.1;
 /// The same rows must also have so many features.
 const SPARSE_FEATURES: usize = 64;

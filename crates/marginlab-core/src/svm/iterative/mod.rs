@@ -15,6 +15,7 @@ mod row_space;
 mod tests;
 mod working_set;
 
+pub(super) use coordinate::WIDE_FEATURES;
 pub(super) use interior::{polish, solve as solve_interior};
 pub(super) use problem::{Iterate, Outcome, Problem, relative_gap};
 

@@ -218,26 +218,7 @@ impl<'a> Problem<'a> {
         Hyperplane::new(self.data.signed_sum(alpha), imbalance)
     }
 
-    /// The same, and the margins of `plane`, in one pass over the rows.
-    #[inline(always)]
-    pub fn margins_and_dual_sum(
-        &self,
-        plane: &Hyperplane,
-        alpha: &[f64],
-        margins: &mut [f64],
-    ) -> Hyperplane {
-        self.watch.spend(self.data.pass_work());
-        let mut sum = Hyperplane::zero(self.data.features());
-        for (row, (margin, &alpha)) in margins.iter_mut().zip(alpha).enumerate() {
-            *margin = self.margin(plane, row);
-            if alpha != 0.0 {
-                sum.add(self.data.row(row), alpha * self.data.sign(row));
-            }
-        }
-        sum
-    }
-
-    /// Σ α·y·(x, 1), rounded once at the end rather than at every step.
+    /// The same, rounded once at the end rather than at every step.
     pub fn compensated_dual_sum(&self, alpha: &[f64]) -> Hyperplane {
         self.watch.spend(2 * self.data.pass_work());
         certificate::dual_sum(

@@ -27,6 +27,8 @@ use scorer::{Exact, Scorer};
 use sketch::{Rough, Sketch};
 
 // Only the speed depends on these.
+/// From so many dense features it always goes first, and at least gives Newton's method a cheap start.
+pub(in crate::svm) const WIDE_FEATURES: usize = 200;
 /// Up to this C·‖x‖² most α reach their bound within a few passes, and it is worth trying from so
 /// many features.
 const LOW_C: (f64, usize) = (20.0, 24);
@@ -35,8 +37,6 @@ const LOW_C_IF_TALL: (f64, usize) = (1.0, 48);
 /// Under any C, from so many features with under [`SQUARE_ROWS`] rows for each.
 const SQUARE_FEATURES: usize = 64;
 const SQUARE_ROWS: usize = 8;
-/// Or from so many dense features, where it at least gives Newton's method a cheap start.
-const WIDE_FEATURES: usize = 200;
 /// The first certificate is attempted when the estimated gap is this share of the tolerance.
 const FIRST_ATTEMPT: f64 = 0.7;
 /// After a failure the estimate must fall as far as the gap has to, with this factor to spare.
@@ -65,9 +65,10 @@ pub(super) fn is_promising(problem: &Problem) -> bool {
 
 pub(super) fn solve(problem: &Problem, start: Option<&Iterate>, tolerance: f64) -> Iterate {
     let Problem { data, typical_cap, squared_norm, bias, watch, .. } = *problem;
-    if Sketch::pays(data) {
-        let length = squared_norm.sqrt();
-        let sketch = Sketch::new(data, bias == Bias::Free, length);
+    let length = squared_norm.sqrt();
+    if Sketch::pays(data)
+        && let Some(sketch) = Sketch::new(data, bias == Bias::Free, length)
+    {
         watch.spend(data.pass_work());
         let step_length = (typical_cap * length).min(1.0 / length);
         return descend(problem, Rough::new(&sketch, step_length), start, tolerance);

@@ -94,13 +94,16 @@ impl<S: Scorer> Descent<'_, S> {
 
     /// Judges the plane and the weights from the rows themselves, and makes the margins exact.
     #[inline(always)]
-    pub fn certify(&mut self, margins: &mut [f64], tolerance: f64) -> Iterate {
+    pub fn certify(&mut self, margins: &mut Vec<f64>, tolerance: f64) -> Iterate {
         let (problem, data) = (self.problem, self.problem.data);
         let (plane, mut alpha) = (self.plane(), self.alpha());
         let shift = self.balance(&mut alpha);
-        let sum = if !S::IS_EXACT {
-            problem.margins_and_dual_sum(&plane, &alpha, margins)
-        } else if self.visits() <= TRUSTED_PASSES * alpha.len() && tolerance >= TRUSTED_TOLERANCE {
+        if !S::IS_EXACT {
+            *margins = problem.margins(&plane);
+        }
+        let is_trusted =
+            self.visits() <= TRUSTED_PASSES * alpha.len() && tolerance >= TRUSTED_TOLERANCE;
+        let sum = if S::IS_EXACT && is_trusted {
             let mut sum = Hyperplane::new(plane.weights.clone(), self.sums.imbalance);
             sum.add_scaled(1.0, &shift);
             sum

@@ -27,6 +27,10 @@ const SKETCHED_FROM: usize = 10;
 const LONG_ROW: usize = 320;
 /// The centre is the mean of about so many rows.
 const CENTRE_SAMPLE: usize = 100;
+/// But not of those whose squared norm is so many times their median.
+const OUTLYING: f64 = 100.0;
+/// Beside a value of so many typical rows' lengths, `f32` would lose the other features' weights.
+const LARGEST: f32 = 1e8;
 /// So many values are read in a unit of work.
 const VALUES_PER_UNIT: usize = 16;
 
@@ -80,15 +84,10 @@ impl Sketch {
     }
 
     /// Centring takes out the one direction that all rows share, which would slow every step.
-    /// `unit` is the typical length of a row.
-    pub fn new(rows: &Matrix, centred: bool, unit: f64) -> Self {
+    /// `unit` is the typical length of a row. None if some value is too large beside that.
+    pub fn new(rows: &Matrix, centred: bool, unit: f64) -> Option<Self> {
         let width = rows.features().div_ceil(LANES);
-        let mut centre = vec![0.0; rows.features()];
-        if centred {
-            let sample = (0..rows.rows()).step_by(rows.rows().div_ceil(CENTRE_SAMPLE));
-            let share = 1.0 / sample.len() as f64;
-            sample.for_each(|row| rows.row(row).add_to(&mut centre, share));
-        }
+        let centre = if centred { centre(rows) } else { vec![0.0; rows.features()] };
         let mut chunks = Vec::with_capacity(rows.rows() * width);
         let mut scales = Vec::with_capacity(rows.rows());
         let (mut floats, mut empty) = (vec![[0.0; LANES]; width], vec![[0.0; LANES]; width]);
@@ -119,6 +118,9 @@ impl Sketch {
                     // Magnitudes order as their bits do.
                     let bits = floats.as_flattened().iter().map(|x| x.abs().to_bits());
                     let largest = f32::from_bits(bits.fold(0, u32::max)).max(f32::EPSILON);
+                    if largest > LARGEST {
+                        return None;
+                    }
                     let factor = LEVELS / largest;
                     let mut next =
                         rows.row((index + 1).min(rows.rows() - 1)).values().chunks(LANES);
@@ -133,15 +135,28 @@ impl Sketch {
                     }
                     scales.push(unit / f64::from(factor * HIGH_HALF));
                 }
+                Some(())
             },
-        );
-        Self { chunks, width, scales, centre }
+        )?;
+        Some(Self { chunks, width, scales, centre })
     }
 
     #[inline(always)]
     fn row(&self, row: usize) -> &[Chunk] {
         &self.chunks[row * self.width..][..self.width]
     }
+}
+
+fn centre(rows: &Matrix) -> Vec<f64> {
+    let sample =
+        (0..rows.rows()).step_by(rows.rows().div_ceil(CENTRE_SAMPLE)).map(|row| rows.row(row));
+    let mut sample = Vec::from_iter(sample.map(|row| (row.squared_norm(), row)));
+    sample.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let most = OUTLYING * sample[sample.len() / 2].0;
+    sample.retain(|&(squared_norm, _)| squared_norm <= most);
+    let mut mean = vec![0.0; rows.features()];
+    sample.iter().for_each(|(_, row)| row.add_to(&mut mean, 1.0 / sample.len() as f64));
+    mean
 }
 
 /// Scores the rows of a [`Sketch`].
