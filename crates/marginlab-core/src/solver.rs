@@ -100,12 +100,9 @@ pub(crate) struct Pacer<'a> {
 impl<'a> Pacer<'a> {
     /// Speed only. Scoring this many values takes a few milliseconds at most.
     const VALUES_BETWEEN_POLLS: usize = 1 << 23;
-    /// Speed only. Beside its values, a row costs as much as this many more.
-    const ROW_OVERHEAD: usize = 16;
 
     pub fn new(monitor: &'a dyn Monitor, data: &DatasetView) -> Self {
-        let row_cost = data.stored_values() / data.rows() + Self::ROW_OVERHEAD;
-        let rows_between_polls = (Self::VALUES_BETWEEN_POLLS / row_cost) as u64;
+        let rows_between_polls = (Self::VALUES_BETWEEN_POLLS / row_cost(data)) as u64;
         Self { monitor, rows_between_polls, rows_since_poll: 0 }
     }
 
@@ -119,4 +116,12 @@ impl<'a> Pacer<'a> {
         self.rows_since_poll = 0;
         self.monitor.poll(Progress { updates, ..Progress::default() }).is_break()
     }
+}
+
+/// Speed only. Beside its values, scoring a row costs as much as this many more.
+const ROW_OVERHEAD: usize = 16;
+
+/// The cost of scoring a row, in values.
+pub(crate) fn row_cost(data: &DatasetView) -> usize {
+    data.stored_values() / data.rows() + ROW_OVERHEAD
 }

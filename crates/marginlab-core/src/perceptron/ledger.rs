@@ -7,6 +7,7 @@
 use super::rows::{Rows, row_at};
 use super::screen::{SMALLEST_SQUARE, bits};
 use crate::simd::{BLOCK, Kernel};
+use crate::solver::row_cost;
 use crate::{Hyperplane, theory};
 
 /// R² in the ledger's units, and so the most that an update moves a balance by.
@@ -19,8 +20,6 @@ const LIMIT: f64 = (1 << 30) as f64;
 // The rest is for speed only. Work is counted in values of a row that is scored.
 /// The most rows, whose table takes 4 MB.
 const MOST_ROWS: usize = 1024;
-/// Beside its values, scoring a row costs as much as this many more.
-const ROW_OVERHEAD: usize = 16;
 /// Thanks to the screen, no search costs more than scoring this many rows.
 const LONGEST_SEARCH: usize = 12;
 /// Keeping the balances of so many rows is a unit of work.
@@ -50,7 +49,7 @@ impl Ledger {
 
     /// Whether a ledger would have paid for itself in so many updates, `gap` visits apart.
     pub fn pays(rows: &Rows, updates: u64, gap: usize) -> bool {
-        let (count, work) = (rows.len(), rows.data.stored_values() / rows.len() + ROW_OVERHEAD);
+        let (count, work) = (rows.len(), row_cost(rows.data));
         let saving = (gap.min(LONGEST_SEARCH) * work).saturating_sub(work + count / BALANCES);
         count <= MOST_ROWS && updates.saturating_mul(saving as u64) >= (count * count * work) as u64
     }
