@@ -5,6 +5,7 @@ use marginlab::learn::Scores;
 use marginlab_core::Hyperplane;
 use numpy::prelude::*;
 use numpy::{PyArray1, PyReadonlyArray2};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::arrays::{Rows, Unchecked};
@@ -45,6 +46,12 @@ fn scored<T: Send>(
     append: impl Fn(Scores, &mut Vec<T>) + Sync,
 ) -> PyResult<Vec<T>> {
     let (rows, each) = (rows.unchecked()?, weights.as_array());
+    if each.nrows() != biases.len() || biases.is_empty() {
+        let (planes, biases) = (each.nrows(), biases.len());
+        return Err(PyValueError::new_err(format!(
+            "coef_ has {planes} rows, but intercept_ has {biases} values"
+        )));
+    }
     let planes = each.rows().into_iter().zip(biases);
     let planes =
         Vec::from_iter(planes.map(|(weights, &bias)| Hyperplane::new(weights.to_vec(), bias)));

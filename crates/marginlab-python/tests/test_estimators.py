@@ -244,6 +244,15 @@ def test_numbers_of_any_type_are_labels(dtype, labels):
         assert_array_equal(model.predict(np.eye(4)), y)
 
 
+@pytest.mark.parametrize("intercept", [0.0, []])
+def test_each_plane_needs_its_intercept(intercept):
+    X = [[0.0], [1.0], [2.0]]
+    model = SoftSVM().fit(X, ["a", "b", "c"])
+    model.intercept_ = intercept
+    with pytest.raises(ValueError, match="coef_ has 3 rows"):
+        model.predict(X)
+
+
 def test_numpy_scalars_are_parameters(blobs):
     X, y = blobs()
     plain = {"order": "shuffled", "max_updates": 7, "lift": 0.5, "textbook": True}
