@@ -15,7 +15,7 @@ const WIDENED_LENGTH: usize = 16;
 /// Whole numbers up to this are exact, so they never differ by rounding.
 const LARGEST_EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 /// The largest remainder that counts as dust, both outright and beside the table's largest value.
-const LARGEST_DUST: f64 = 1.0 / (1u64 << 40) as f64;
+const LARGEST_DUST: f64 = 1.0 / (1u64 << 24) as f64;
 /// A remainder is some units in the last place of what cancelled, so it has few binary digits.
 const DUST_DIGITS: u32 = 12;
 /// A spreadsheet keeps 15 decimal digits, which moves a value by less than this share.

@@ -160,8 +160,13 @@ fn what_a_subtraction_leaves_is_no_feature_but_tiny_units_are() {
         lab.json("inspect rows.csv --standardize --missing mean")["separable"] == true
     };
     let ordinary = ["1", "2", "3"];
-    // 0.1 + 0.2 − 0.3, in full and as a spreadsheet saves it, and a longer sum's remainder
-    for dust in ["5.551115123125783e-17", "5.55111512312578E-17", "-1.4432899320127035e-15"] {
+    // 0.1 + 0.2 − 0.3, in full and as a spreadsheet saves it, and what longer and larger sums leave
+    for dust in [
+        "5.551115123125783e-17",
+        "5.55111512312578E-17",
+        "-1.4432899320127035e-15",
+        "2.9103830456733704e-11",
+    ] {
         assert!(!separable(dust, ordinary), "{dust}");
     }
     for measured in ["5e-17", "1.602176634e-19", "0.0009765625"] {
