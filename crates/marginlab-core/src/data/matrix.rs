@@ -230,7 +230,7 @@ impl<'a> Matrix<'a> {
     /// Each row's dot product with `weights`.
     pub(crate) fn products(&self, weights: &[f64]) -> Vec<f64> {
         if !self.is_sparse() {
-            return simd::products(self.rows, &self.values, weights);
+            return simd::products(self.rows, &self.values, None, weights);
         }
         self.each_row(
             #[inline(always)]
@@ -247,6 +247,15 @@ impl<'a> Matrix<'a> {
             #[inline(always)]
             |index| self.row(index).quick_dot(weights),
         )
+    }
+
+    /// The same for the `chosen` rows.
+    #[inline(always)]
+    pub(crate) fn quick_products_of(&self, chosen: &[usize], weights: &[f64]) -> Vec<f64> {
+        match self.sparse_rows() {
+            None => simd::products(self.rows, &self.values, Some(chosen), weights),
+            Some(rows) => chosen.iter().map(|&row| rows.row(row).quick_dot(weights)).collect(),
+        }
     }
 
     /// Each row's squared norm.

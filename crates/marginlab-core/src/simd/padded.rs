@@ -81,22 +81,33 @@ pub(crate) fn in_streams(
     }
 }
 
-/// The dot product with `weights` of each of so many `rows`.
-pub(crate) fn products(rows: usize, values: &[f64], weights: &[f64]) -> Vec<f64> {
+/// The dot product with `weights` of each of so many `rows`, or of the `chosen` ones.
+pub(crate) fn products(
+    rows: usize,
+    values: &[f64],
+    chosen: Option<&[usize]>,
+    weights: &[f64],
+) -> Vec<f64> {
     let padded = Padded::new(values, values.len() / rows);
     let mut weights = weights[..padded.features].to_vec();
     weights.resize(padded.length, 0.0);
-    with_best_kernel(Pass { rows, padded, weights: Some(weights.as_chunks().0) })
+    with_best_kernel(Pass { rows, chosen, padded, weights: Some(weights.as_chunks().0) })
 }
 
 /// The squared norm of each of so many `rows`.
 pub(crate) fn squared_norms(rows: usize, values: &[f64]) -> Vec<f64> {
-    with_best_kernel(Pass { rows, padded: Padded::new(values, values.len() / rows), weights: None })
+    with_best_kernel(Pass {
+        rows,
+        chosen: None,
+        padded: Padded::new(values, values.len() / rows),
+        weights: None,
+    })
 }
 
 /// Each row's dot product with the weights, or else with itself.
 struct Pass<'a> {
     rows: usize,
+    chosen: Option<&'a [usize]>,
     padded: Padded<'a>,
     weights: Option<&'a [Quad]>,
 }
@@ -105,7 +116,8 @@ impl WithKernel for Pass<'_> {
     type Output = Vec<f64>;
 
     fn run<K: Kernel>(self, kernel: K) -> Vec<f64> {
-        let (Self { padded, weights, .. }, mut results) = (&self, vec![0.0; self.rows]);
+        let Self { rows, chosen, ref padded, weights } = self;
+        let mut results = vec![0.0; chosen.map_or(rows, <[_]>::len)];
         kernel.apart(
             #[inline(always)]
             || {
@@ -113,9 +125,14 @@ impl WithKernel for Pass<'_> {
                     0,
                     &mut results,
                     #[inline(always)]
-                    |rows| match weights {
-                        Some(weights) => kernel.dots(padded.gather(rows), weights),
-                        None => kernel.squares(padded.gather(rows), padded.own_lanes),
+                    |places @ [a, b, c, d]| {
+                        let rows = padded.gather(
+                            chosen.map_or(places, |rows| [rows[a], rows[b], rows[c], rows[d]]),
+                        );
+                        match weights {
+                            Some(weights) => kernel.dots(rows, weights),
+                            None => kernel.squares(rows, padded.own_lanes),
+                        }
                     },
                 );
             },

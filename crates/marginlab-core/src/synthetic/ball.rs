@@ -70,7 +70,7 @@ fn sections(
                     let length = (vector::dot(point, point) + dropped).sqrt();
                     vector::scale(point, squared_radius.sqrt() / length);
                 }
-                let along = simd::products(values.len() / dimension, values, &mirror);
+                let along = simd::products(values.len() / dimension, values, None, &mirror);
                 for (row, along) in values.chunks_exact_mut(dimension).zip(along) {
                     for (value, mirror) in row.iter_mut().zip(&mirror) {
                         *value += reflection * along * mirror;

@@ -81,6 +81,8 @@ pub(super) struct Round<'a> {
     /// How fast y·score changes along the current direction.
     slopes: Vec<f64>,
     free: Vec<usize>,
+    /// Room for the places whose weights are free or have changed.
+    moving: Vec<usize>,
 }
 
 impl<'a> Round<'a> {
@@ -104,7 +106,8 @@ impl<'a> Round<'a> {
             caps: scaled().map(|(row, scale)| problem.caps[row] / scale).collect(),
             centre: alpha.clone(),
             alpha,
-            slopes: vec![0.0; rows.len()],
+            slopes: Vec::new(),
+            moving: vec![0; rows.len()],
             free: Vec::new(),
             problem,
             point,
@@ -179,7 +182,7 @@ impl<'a> Round<'a> {
         let mut gradient = self.point.gradient(self.problem);
         for (place, &row) in self.rows.iter().enumerate() {
             let alpha = self.alpha[place];
-            if 0.0 < alpha && alpha < self.caps[place] {
+            if is_free(alpha, self.caps[place]) {
                 gradient.add(
                     data.row(row),
                     (alpha - self.unclipped[place]) * self.signed_scales[place],
@@ -197,9 +200,9 @@ impl<'a> Round<'a> {
         if !(decrement > 0.0 && decrement.is_finite()) {
             return None;
         }
-        for ((slope, &row), scale) in self.slopes.iter_mut().zip(self.rows).zip(&self.signed_scales)
-        {
-            *slope = scale.abs() * self.problem.margin(direction, row);
+        self.slopes = self.problem.data.quick_products_of(self.rows, &direction.weights);
+        for (slope, scale) in self.slopes.iter_mut().zip(&self.signed_scales) {
+            *slope = scale * (*slope + direction.bias);
         }
         self.problem.watch.spend(self.rows.len() * (STEP_ROW_WORK + self.problem.data.row_work()));
         let length = Some(self.line_search(direction, decrement)).filter(|&length| length > 0.0)?;
@@ -226,7 +229,7 @@ impl<'a> Round<'a> {
             *(if slope < 0.0 { &mut low } else { &mut high }) = length;
             let row_curvature = sum_of(columns, |[s, u, _, cap]| {
                 let moved = u - shift * s;
-                if (moved > 0.0) & (moved < cap) { s * s } else { 0.0 }
+                if is_free(moved, cap) { s * s } else { 0.0 }
             });
             let newton_length = length - slope / (plane_curvature + self.penalty * row_curvature);
             if (newton_length - length).abs() <= SETTLED_LENGTH * length
@@ -252,22 +255,26 @@ impl<'a> Round<'a> {
     #[inline(always)]
     fn update_weights(&mut self) -> bool {
         let data = self.problem.data;
-        let mut same = true;
-        self.free.clear();
-        let entries = self.alpha.iter_mut().zip(&self.unclipped).zip(&self.caps);
-        for (place, ((alpha, &unclipped), &cap)) in entries.enumerate() {
-            let new = clip(unclipped, cap);
-            let is_free = (0.0 < new) & (new < cap);
-            if (new != *alpha) | is_free {
-                same &= is_free & (0.0 < *alpha) & (*alpha < cap);
-                let row = self.rows[place];
-                self.point.dual_sum.add(data.row(row), (new - *alpha) * self.signed_scales[place]);
-                *alpha = new;
-                if is_free {
-                    self.free.push(row);
-                }
-            }
+        // Found first, without a branch, which would often be mispredicted.
+        let mut count = 0;
+        for (place, ((&alpha, &unclipped), &cap)) in
+            self.alpha.iter().zip(&self.unclipped).zip(&self.caps).enumerate()
+        {
+            self.moving[count] = place;
+            count += usize::from((clip(unclipped, cap) != alpha) | is_free(unclipped, cap));
         }
+        let (mut same, mut free) = (true, 0);
+        self.free.resize(count, 0);
+        for &place in &self.moving[..count] {
+            let (row, cap) = (self.rows[place], self.caps[place]);
+            let new = clip(self.unclipped[place], cap);
+            let old = std::mem::replace(&mut self.alpha[place], new);
+            same &= is_free(new, cap) & is_free(old, cap);
+            self.point.dual_sum.add(data.row(row), (new - old) * self.signed_scales[place]);
+            self.free[free] = row;
+            free += usize::from(is_free(new, cap));
+        }
+        self.free.truncate(free);
         same
     }
 
@@ -282,6 +289,11 @@ impl<'a> Round<'a> {
         let worst = -least_of(columns, |[_, centre, alpha, _]| -(alpha - centre).abs());
         plain.min(2.0 * worst * total) / self.penalty
     }
+}
+
+#[inline(always)]
+fn is_free(alpha: f64, cap: f64) -> bool {
+    (0.0 < alpha) & (alpha < cap)
 }
 
 struct Step {
