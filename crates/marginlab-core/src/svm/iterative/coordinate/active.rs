@@ -37,6 +37,10 @@ impl ActiveSet {
         self.aside
     }
 
+    pub fn set_all_aside(&mut self) {
+        self.aside = self.order.len();
+    }
+
     /// Visits the active rows in random order, and sets aside those that `visit` finds settled.
     #[inline(always)]
     pub fn pass(&mut self, rng: &mut Rng, visit: impl FnMut(usize, usize) -> bool) {

@@ -21,6 +21,8 @@ const BIAS_STEP: f64 = 0.01;
 const IMBALANCE_COST: f64 = 0.1;
 /// A row at a bound is set aside beyond this share of the last pass's worst violation.
 const SHRINK: f64 = 0.1;
+/// All rows are set aside if the first pass takes Σα to this share of its limit.
+const ALL_CAPPED: f64 = 0.999;
 /// After so many passes, the last rows that were set aside are looked at again: this share of the
 /// active ones, twice as many at every second time, and so on.
 const RECALL_PASSES: usize = 8;
@@ -89,6 +91,8 @@ pub(super) struct Descent<'a, S> {
     pub(super) active: ActiveSet,
     /// A row at a bound is set aside when it is further than this on its side of the margin.
     pub(super) slack: f64,
+    /// The least that a pass may set it to.
+    pub(super) least_slack: f64,
     /// Of the relative gap, from the last pass.
     pub(super) estimate: f64,
     pub(super) has_momentum: bool,
@@ -116,6 +120,7 @@ impl<'a, S: Scorer> Descent<'a, S> {
             sums: Sums { bias: 0.0, bias_penalty, imbalance: 0.0, total: 0.0 },
             active: ActiveSet::new(data.rows()),
             slack: f64::INFINITY,
+            least_slack: 0.0,
             estimate: f64::INFINITY,
             has_momentum: false,
             rng: Stream::Solver.of(0),
@@ -167,7 +172,12 @@ impl<'a, S: Scorer> Descent<'a, S> {
         self.passes += 1;
         self.count_visits(self.active.rows().len());
         let (worst, complementarity) = self.step_on_each();
-        self.slack = SHRINK * worst;
+        let all_caps = self.problem.typical_cap * self.coordinates.len() as f64;
+        if self.passes == 1 && self.sums.total >= ALL_CAPPED * all_caps {
+            // A second pass would only confirm that, which a review does faster.
+            self.active.set_all_aside();
+        }
+        self.slack = (SHRINK * worst).max(self.least_slack);
         let mut estimate = (complementarity / self.sums.total).min(2.0 * worst);
         if self.problem.bias == Bias::Free {
             estimate += self.update_multiplier(estimate);

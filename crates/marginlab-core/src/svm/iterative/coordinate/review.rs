@@ -21,8 +21,6 @@ const ROUNDING_IS_FREE: f64 = 1e3;
 const EXACT_FROM: f64 = 1e-3;
 /// So many rows are near the margin for each active one, and for the root of all rows.
 const NEAR_PER_ACTIVE: usize = 3;
-/// After a jump of the bias, rows are set aside beyond this share of C·‖x‖².
-const SLACK_AFTER_JUMP: f64 = 0.1;
 /// w is set to Σαyx again once its drift from that is this share of the gap.
 const DRIFT_SHARE: f64 = 0.1;
 
@@ -80,7 +78,9 @@ impl<S: Scorer> Descent<'_, S> {
         self.sums.bias += shift;
         margins.iter_mut().enumerate().for_each(|(row, margin)| *margin += data.sign(row) * shift);
         self.sums.bias_penalty = self.sums.bias_penalty.max(squared_norm / needed as f64);
-        self.slack = SLACK_AFTER_JUMP * typical_cap * squared_norm;
+        // The few rows near the margin stay active from now on, to spare further reviews.
+        self.least_slack = band_width(margins, NEAR_PER_ACTIVE * (needed + margins.len().isqrt()));
+        self.slack = self.least_slack;
         true
     }
 
