@@ -33,7 +33,7 @@ def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser("just peers", description=__doc__)
     add = parser.add_argument
     add("data", nargs="?", type=Path, help="a folder of real files, described by its reference.json")
-    add("--seed", type=int, default=2029, help="of the shapes and the rows")
+    add("--seed", type=int, default=2030, help="of the shapes and the rows")
     add("--limit", type=float, default=2, help="the seconds that an SVM's peer gets for one attempt")
     add("--scale", type=float, default=1, help="shrink the drawn data by this factor, for a quick look")
     add("--only", nargs="+", choices=FAMILIES, default=list(FAMILIES), help="these families alone")
