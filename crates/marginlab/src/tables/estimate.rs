@@ -183,6 +183,8 @@ impl Estimate {
     /// The power of ten of the last digit worth showing: the first of the distance to the nearer
     /// end of the interval, or the second if that begins with a 1.
     fn place(self) -> Option<i32> {
+        /// An interval narrower than this many digits shows the solvers' rounding, not the sample.
+        const MOST_DIGITS: i32 = 7;
         let (low, high) = self.interval?;
         let reaches = [self.value - low, high - self.value].into_iter();
         let reach = reaches.filter(|reach| reach.is_normal()).reduce(f64::min)?;
@@ -194,7 +196,8 @@ impl Estimate {
             place = place.min(leading(self.value) - 1).min(leading(nearest).max(place - 2));
         }
         let are_whole = [self.value, low, high].iter().all(|n| n.is_infinite() || n.fract() == 0.0);
-        Some(if are_whole { place.max(0) } else { place })
+        let finest = leading(self.value).saturating_sub(MOST_DIGITS - 1);
+        Some(place.max(if are_whole { 0 } else { finest }))
     }
 }
 
@@ -266,6 +269,7 @@ mod tests {
             (between(0.0004, -0.031, 0.032), "0.00 [−0.03, 0.03]"),
             (between(0.31, 0.004, 0.62), "0.310 [0.004, 0.620]"),
             (between(1.52e-7, 1.21e-7, 1.83e-7), "1.5×10⁻⁷ [1.2×10⁻⁷, 1.8×10⁻⁷]"),
+            (between(0.25, 0.25 - 1e-15, 0.25 + 1e-15), "0.2500000 [0.2500000, 0.2500000]"),
             (between(40.0, 35.0, f64::INFINITY), "40 [35, ∞]"),
             (Estimate { limit: Limit::AtLeast, ..Estimate::bare(1e4, 3) }, "at least 10,000"),
         ];
