@@ -12,7 +12,6 @@ use super::builder::{BATCH, Builder};
 use super::cache::Cache;
 use super::columns::Run;
 use super::drawn::Drawn;
-use super::pages::Pages;
 use super::record::{Facts, Record};
 use super::schema::Schema;
 use super::trial::{Trial, Wanted};
@@ -59,7 +58,8 @@ pub(super) struct Jobs<'a> {
     /// For each setting, a hash of it and of the program.
     fingerprints: Vec<u128>,
     draws_points: bool,
-    records: Pages,
+    /// Boxed, since a shard fills only a few of them.
+    records: Vec<OnceLock<Box<Record>>>,
 }
 
 /// The settings that run on each cell. The cells of a part share one list.
@@ -118,7 +118,7 @@ impl<'a> Jobs<'a> {
             blocks,
             fingerprints: fingerprints.collect(),
             draws_points: experiment.outline.draws_points(),
-            records: Pages::new(count),
+            records: (0..count).map(|_| OnceLock::new()).collect(),
         }
     }
 
@@ -143,8 +143,17 @@ impl<'a> Jobs<'a> {
         })
     }
 
+    fn record(&self, job: usize) -> Option<&Record> {
+        self.records[job].get().map(Box::as_ref)
+    }
+
+    /// A job keeps its first record.
+    fn keep(&self, job: usize, record: Record) -> &Record {
+        self.records[job].get_or_init(|| Box::new(record))
+    }
+
     fn missing(&self, task: Task) -> impl Iterator<Item = Job> {
-        self.jobs_of(task).filter(|job| self.records.get(job.number).is_none())
+        self.jobs_of(task).filter(|job| self.record(job.number).is_none())
     }
 
     /// The number of jobs in these tasks, and how many of them have no result yet.
@@ -193,7 +202,7 @@ impl<'a> Jobs<'a> {
         if logs.is_empty() {
             return;
         }
-        let mut numbers = HashMap::with_capacity(self.records.jobs());
+        let mut numbers = HashMap::with_capacity(self.records.len());
         // A grid may name the same job twice.
         let twins = self
             .all()
@@ -202,13 +211,13 @@ impl<'a> Jobs<'a> {
         for log in logs {
             Cache::replay(&log, |key, record| {
                 if let Some(&number) = numbers.get(&key) {
-                    self.records.set(number, record);
+                    self.keep(number, record);
                 }
             });
         }
         for (earlier, later) in twins.into_iter().rev() {
-            if let Some(record) = self.records.get(later) {
-                self.records.set(earlier, record.clone());
+            if let Some(record) = self.record(later) {
+                self.keep(earlier, record.clone());
             }
         }
     }
@@ -228,7 +237,7 @@ impl<'a> Jobs<'a> {
         let mut keep = |job: Job, record: Record| {
             // What a stop has cut short is no result.
             ensure!(monitor.poll(Progress::default()).is_continue(), "it was interrupted");
-            finished(self.key(job), self.records.set(job.number, record))
+            finished(self.key(job), self.keep(job.number, record))
         };
         let drawn = match Drawn::new(cell, block.base_seed, task.trial) {
             Ok(drawn) => drawn,
@@ -254,13 +263,13 @@ impl<'a> Jobs<'a> {
         Ok(())
     }
 
-    fn run_of<'b>(&'b self, job: Job, records: &'b Pages) -> Option<Run<'b>> {
+    fn run_of(&self, job: Job) -> Option<Run<'_>> {
         Some(Run {
             cell: &self.cells[job.task.cell as usize],
             setting: &self.experiment.settings[job.setting as usize],
             places: (job.task.cell, job.setting),
             trial: job.task.trial,
-            record: records.get(job.number)?,
+            record: self.record(job.number)?,
             step: None,
             point: None,
         })
@@ -268,17 +277,15 @@ impl<'a> Jobs<'a> {
 
     /// The jobs that have results, in the order of the table.
     pub fn runs(&self) -> impl Iterator<Item = Run<'_>> {
-        self.all().filter_map(|job| self.run_of(job, &self.records))
+        self.all().filter_map(|job| self.run_of(job))
     }
 
-    /// Their tables, which grow as the records are let go.
-    pub fn into_tables(mut self) -> Tables {
-        let mut records = std::mem::take(&mut self.records);
-        let mut builder = Builder::new(schema(self.experiment, self.cells), records.jobs());
+    /// Their tables.
+    pub fn into_tables(self) -> Tables {
+        let mut builder = Builder::new(schema(self.experiment, self.cells), self.records.len());
         let mut jobs = self.all();
-        for first in (0..records.jobs()).step_by(BATCH) {
-            records.release(first);
-            let runs = jobs.by_ref().take(BATCH).filter_map(|job| self.run_of(job, &records));
+        for _ in 0..self.records.len().div_ceil(BATCH) {
+            let runs = jobs.by_ref().take(BATCH).filter_map(|job| self.run_of(job));
             builder.add(&Vec::from_iter(runs));
         }
         builder.finish()

@@ -6,7 +6,6 @@ mod columns;
 mod drawn;
 mod folder;
 mod jobs;
-mod pages;
 mod plan;
 mod provenance;
 mod publish;
