@@ -1,7 +1,7 @@
 //! The choice of C by cross-validation.
 
 use super::frame::Frame;
-use super::iterative::{self, Iterate, Problem};
+use super::iterative::{self, CLEAR_OF_CAP, Iterate, Problem};
 use super::watch::Watch;
 use super::{Bias, Metric, SoftSvm};
 use crate::folds::{self, Split};
@@ -15,8 +15,6 @@ pub const TUNING_FOLDS: usize = 5;
 const FOLD_TOLERANCE: f64 = 1e-4;
 /// Losses that differ by less than this share differ only in their rounding.
 const TIED_LOSS: f64 = 1e-12;
-/// A dual weight below this share of its cap is clear of it, even in a fold's rough solution.
-const CLEAR_OF_CAP: f64 = 0.99;
 
 /// Cross-validation of C over stratified folds, which can be solved in any order, on any threads.
 ///

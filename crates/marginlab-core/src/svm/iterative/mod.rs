@@ -19,6 +19,8 @@ pub(super) use coordinate::WIDE_FEATURES;
 pub(super) use interior::{polish, solve as solve_interior};
 pub(super) use problem::{Iterate, Outcome, Problem, relative_gap};
 
+/// A dual weight below this share of its cap is clear of it, even in a rough solution.
+pub(super) const CLEAR_OF_CAP: f64 = 0.99;
 /// Speed only. Newton's method may take so many times the interior-point method's expected work.
 const NEWTON_PATIENCE: f64 = 3.0;
 /// Speed only. The same from [`MANY_FEATURES`], where that work is easier to foresee.

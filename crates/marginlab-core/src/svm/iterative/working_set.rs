@@ -6,7 +6,7 @@
 
 use rand::RngExt;
 
-use super::{Iterate, Outcome, Problem, newton, relative_gap};
+use super::{CLEAR_OF_CAP, Iterate, Outcome, Problem, newton, relative_gap};
 use crate::random::Stream;
 use crate::simd::vectorized;
 use crate::{DatasetView, Hyperplane, Label, Row, vector};
@@ -27,9 +27,8 @@ const WIDENING: usize = 3;
 const ATTEMPTS_PER_BAND: usize = 6;
 /// The share of the tolerance that the reduced problem may use.
 const REDUCED_SHARE: f64 = 0.5;
-/// The margin is crowded if one row in so many has a weight between zero and this share of its cap.
+/// The margin is crowded if one row in so many has a weight above zero and clear of its cap.
 const CROWDED: usize = 3;
-const CLEAR_OF_CAP: f64 = 0.99;
 /// Up to so many rows, Newton's method is faster alone.
 const FEW_ROWS: usize = 500;
 

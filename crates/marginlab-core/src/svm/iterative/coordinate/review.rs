@@ -143,6 +143,8 @@ impl<S: Scorer> Descent<'_, S> {
             let room = |&row: &usize| match (at_bounds_too, data.sign(row) == imbalance.signum()) {
                 (false, _) => alpha[row].min(caps[row] - alpha[row]),
                 (true, true) => alpha[row],
+                // A row that is no support vector must not become one.
+                (true, false) if alpha[row] == 0.0 => 0.0,
                 (true, false) => (caps[row] - alpha[row]).min(imbalance.abs()),
             };
             let rooms = Vec::from_iter(self.active.rows().iter().map(room));
