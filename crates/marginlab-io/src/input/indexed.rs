@@ -13,9 +13,11 @@ use super::{Matched, Options, Training};
 pub(super) fn training(pairs: Pairs, options: &Options) -> Result<Training> {
     let is_label = |name: &String| matches!(&name[..], "first" | "1" | "label");
     ensure!(
-        options.label.iter().chain(&options.text).all(is_label) && options.weight.is_none(),
-        "a LIBSVM file has its label first and only features after it\n  Leave out --label, --text \
-         and --weight."
+        options.label.iter().chain(&options.text).all(is_label)
+            && options.weight.is_none()
+            && options.group.is_none(),
+        "a LIBSVM file has its label first and only features after it\n  Leave out --label, --text, \
+         --weight and --group."
     );
     let ignored = options.ignore.iter().flat_map(|list| list.split(',')).map(|index| {
         let problem = || format!("--ignore {index:?}: a LIBSVM file has only numbered features");
@@ -66,7 +68,12 @@ pub(super) fn matched(
     };
     let matrix = entries.into_matrix(first, count, &[], &wanted, &mut notices)?;
     let examples = encode::examples(matrix, &wanted, Vec::new());
-    Ok(Matched { examples, kept: wanted.iter().map(Option::is_some).collect(), notices })
+    Ok(Matched {
+        examples,
+        kept: wanted.iter().map(Option::is_some).collect(),
+        groups: None,
+        notices,
+    })
 }
 
 /// The index of the first of `count` features, in a file whose indices span `range`. A LIBSVM

@@ -17,6 +17,7 @@ pub(super) struct Found {
     /// The column of each source.
     pub features: Vec<usize>,
     pub label: Option<usize>,
+    pub group: Option<usize>,
 }
 
 /// The columns of a training file.
@@ -24,6 +25,7 @@ struct Trained {
     sources: Vec<Source>,
     label: Place,
     weight: Option<Place>,
+    group: Option<Place>,
     width: usize,
 }
 
@@ -41,15 +43,23 @@ pub(super) fn find(grid: &Grid, schema: &Schema, labelled: bool) -> Result<Found
         let written = Vec::from_iter((0..grid.width()).filter(|column| !index.contains(column)));
         trained.by_position(grid, [&written, &real], &schema.classes, labelled)?
     };
-    Ok(Found { sources: trained.sources, features, label })
+    let group = trained.group.and_then(|place| {
+        if grid.has_header() && is_named {
+            let mut columns = index.iter().chain(&real).copied();
+            columns.find(|&column| words::key(&grid.names[column]) == words::key(&place.name))
+        } else {
+            (real.len() == trained.width).then(|| real[place.position])
+        }
+    });
+    Ok(Found { sources: trained.sources, features, label, group })
 }
 
 impl Trained {
     /// LIBSVM features stand for unnamed columns, with the labels last unless a header says where.
     fn of(features: &Features, grid: &Grid, real: &[usize]) -> Result<Self> {
         let count = match features.clone() {
-            Features::Columns { columns, label, weight, width, .. } => {
-                return Ok(Self { sources: columns, label, weight, width });
+            Features::Columns { columns, label, weight, group, width, .. } => {
+                return Ok(Self { sources: columns, label, weight, group, width });
             }
             Features::Indices { count, .. } => count,
         };
@@ -62,7 +72,13 @@ impl Trained {
         let place = |position| Place { name: String::new(), position };
         let positions = (0..=count).filter(|&position| position != label);
         let sources = positions.map(|position| Source { place: place(position), categories: None });
-        Ok(Self { sources: sources.collect(), label: place(label), weight: None, width: count + 1 })
+        Ok(Self {
+            sources: sources.collect(),
+            label: place(label),
+            weight: None,
+            group: None,
+            width: count + 1,
+        })
     }
 
     fn by_name(&self, grid: &Grid, real: &[usize]) -> Result<Reading> {

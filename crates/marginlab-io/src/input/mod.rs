@@ -36,6 +36,7 @@ mod decimal;
 mod encode;
 mod encoder;
 mod examples;
+mod groups;
 mod indexed;
 mod labels;
 mod matching;
@@ -82,6 +83,8 @@ pub struct Training {
     /// The labels that `positive` or `negative` alone merged into one class, with their rows.
     /// Empty if that class has just one.
     pub rest: Vec<(String, usize)>,
+    /// For each row, the number of its group, from 0, if a column gave them.
+    pub groups: Option<Vec<u32>>,
 }
 
 /// Another file, read by a training file's schema.
@@ -91,6 +94,9 @@ pub struct Matched {
     pub examples: Examples<'static>,
     /// For each row of the file, whether it was kept.
     pub kept: Vec<bool>,
+    /// For each row that was kept, the number of its group within this file, from 0, if the file
+    /// has the training file's column of groups.
+    pub groups: Option<Vec<u32>>,
     /// What was assumed on the way, for the user to read.
     pub notices: Vec<String>,
 }
@@ -160,7 +166,7 @@ impl Training {
             lines = data_rows.iter().map(|&row| lines[row]).collect();
         }
         let rest = labels.rest(&schema.classes, wanted);
-        Ok(Self { examples, schema, notices, data_rows, lines, rest })
+        Ok(Self { examples, schema, notices, data_rows, lines, rest, groups: None })
     }
 }
 
@@ -185,7 +191,7 @@ impl<'a> Hints<'a> {
     }
 
     fn for_training(options: &'a Options) -> Self {
-        let names = options.label.iter().chain(&options.weight);
+        let names = options.label.iter().chain(&options.weight).chain(&options.group);
         let names = names.filter(|name| !matches!(&name[..], "first" | "last"));
         let names = names.map(|name| words::key(name)).collect();
         Self { training: Some(options), names, ..Self::none(&options.dialect) }

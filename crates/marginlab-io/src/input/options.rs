@@ -42,6 +42,8 @@ pub struct Options {
     pub negative: Option<String>,
     /// The column of the rows' weights, named as for `label`. It is never a feature.
     pub weight: Option<String>,
+    /// The column of the rows' groups, named as for `label`. It is never a feature.
+    pub group: Option<String>,
     /// Columns to leave out.
     pub ignore: Vec<String>,
     /// Columns whose values are taken as they stand: as categories or, for the labels, as classes.

@@ -26,6 +26,7 @@ pub(super) struct Roles {
     /// Whether neither a flag nor its name chose the column of labels.
     pub label_is_presumed: bool,
     pub weight: Option<usize>,
+    pub group: Option<usize>,
     pub features: Vec<usize>,
     /// The columns under `--text`.
     pub literal: Vec<usize>,
@@ -66,8 +67,11 @@ impl<'a> Columns<'a> {
         let ignored = self.all_named("--ignore", &options.ignore)?;
         let weight =
             options.weight.as_ref().map(|name| self.named("--weight", name)).transpose()?;
+        let group = options.group.as_ref().map(|name| self.named("--group", name)).transpose()?;
         let mut features = self.real.clone();
-        features.retain(|column| !ignored.contains(column) && Some(*column) != weight);
+        features.retain(|column| {
+            !ignored.contains(column) && ![weight, group].contains(&Some(*column))
+        });
         let named = features.iter().filter(|&&column| is_label_name(&self.names[column]));
         let (label, label_is_presumed) = match (&options.label, &Vec::from_iter(named)[..]) {
             (Some(wanted), _) => (self.named("--label", wanted)?, false),
@@ -75,6 +79,8 @@ impl<'a> Columns<'a> {
             (None, _) => (*features.last().context("no column is left for the labels")?, true),
         };
         ensure!(Some(label) != weight, "--label and --weight name the same column");
+        ensure!(Some(label) != group, "--label and --group name the same column");
+        ensure!(group.is_none() || group != weight, "--weight and --group name the same column");
         features.retain(|&column| column != label);
         ensure!(
             !features.is_empty(),
@@ -82,7 +88,7 @@ impl<'a> Columns<'a> {
              semicolons, tabs, bars or spaces."
         );
         let literal = self.all_named("--text", &options.text)?;
-        Ok(Roles { label, label_is_presumed, weight, features, literal })
+        Ok(Roles { label, label_is_presumed, weight, group, features, literal })
     }
 
     /// The column that the value of a flag such as `--label` means.

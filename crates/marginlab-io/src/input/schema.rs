@@ -27,6 +27,9 @@ pub enum Features {
         /// The column of weights.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         weight: Option<Place>,
+        /// The column of groups.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        group: Option<Place>,
         /// The number of columns, used or not.
         width: usize,
         /// The decimal mark, if the file or a flag settled it.

@@ -14,7 +14,7 @@ use super::labels::Labels;
 use super::problems::{self, Problem};
 use super::roles::{Columns, Roles};
 use super::schema::{Features, Place, Schema, Source};
-use super::{Hints, Matched, Options, Training, decimal, matching, words};
+use super::{Hints, Matched, Options, Training, decimal, groups, matching, words};
 use crate::text::{self, count, quoted};
 
 pub(super) fn training(mut grid: Grid, options: &Options, hints: &Hints) -> Result<Training> {
@@ -29,13 +29,13 @@ pub(super) fn training(mut grid: Grid, options: &Options, hints: &Hints) -> Resu
         }
     }
     for column in index {
-        if column == roles.label || Some(column) == roles.weight {
+        if column == roles.label || [roles.weight, roles.group].contains(&Some(column)) {
             real.insert(real.partition_point(|&real| real < column), column);
         } else {
             notices.push(format!("left out {}, which is an index", grid.title(column)));
         }
     }
-    let Roles { label, weight, features, .. } = &roles;
+    let Roles { label, weight, group, features, .. } = &roles;
     let literal = HashSet::from_iter(roles.literal.iter().chain(&grid.categorical).copied());
     let is_text = |column: &usize| literal.contains(column) || columns::is_text(&grid, *column);
     let are_text = Vec::from_iter(features.iter().map(is_text));
@@ -60,6 +60,10 @@ pub(super) fn training(mut grid: Grid, options: &Options, hints: &Hints) -> Resu
     };
     problems.extend(weight.and_then(|column| check_weights(&grid, column, &wanted).err()));
 
+    let group_keys = group.and_then(|column| {
+        groups::keys(&grid, column, &wanted).map_err(|problem| problems.push(problem)).ok()
+    });
+
     let place = |column: usize| Place {
         name: grid.names[column].clone(),
         position: real.partition_point(|&real| real < column),
@@ -72,8 +76,14 @@ pub(super) fn training(mut grid: Grid, options: &Options, hints: &Hints) -> Resu
     let Some(classes) = classes else { unreachable!("their problem was reported") };
 
     let (label, width) = (place(*label), real.len());
-    let features =
-        Features::Columns { columns: sources, label, weight: weight.map(place), width, decimal };
+    let features = Features::Columns {
+        columns: sources,
+        label,
+        weight: weight.map(place),
+        group: group.map(place),
+        width,
+        decimal,
+    };
     let weights = weight.map(|column| Vec::from_iter(grid.column(column).map(Cell::pack)));
     let mut examples =
         encode::table(&mut grid, &encodings, &mut wanted, options.missing, &mut notices)?;
@@ -84,7 +94,9 @@ pub(super) fn training(mut grid: Grid, options: &Options, hints: &Hints) -> Resu
             .filter_map(|(weight, class)| class.map(|_| weight))
             .collect()
     });
-    Training::new(examples, Schema { features, classes }, notices, grid, &labels, &wanted)
+    let groups = group_keys.map(|keys| groups::numbered(&keys, &wanted));
+    let schema = Schema { features, classes };
+    Ok(Training { groups, ..Training::new(examples, schema, notices, grid, &labels, &wanted)? })
 }
 
 pub(super) fn matched(
@@ -95,7 +107,8 @@ pub(super) fn matched(
     labelled: bool,
 ) -> Result<Matched> {
     let (mut notices, mut problems) = (std::mem::take(&mut grid.notices), Vec::new());
-    let matching::Found { mut sources, features, label } = matching::find(&grid, schema, labelled)?;
+    let matching::Found { mut sources, features, label, group } =
+        matching::find(&grid, schema, labelled)?;
     ensure!(
         label.is_some() || !labelled,
         "the column of labels is missing\n  To score rows without labels, use `marginlab predict`."
@@ -113,12 +126,19 @@ pub(super) fn matched(
             Err(problem) => problems.insert(0, problem),
         }
     }
+    // Rows to predict need no group.
+    let group_keys = group.and_then(|column| {
+        groups::keys(&grid, column, &wanted)
+            .map_err(|problem| problems.extend(labelled.then_some(problem)))
+            .ok()
+    });
     let mut survey = Survey { grid: &grid, options, problems, notices: &mut notices };
     let encodings = survey.encodings(&used, &mut sources, None, &wanted);
     problems::refuse(survey.problems)?;
     let examples =
         encode::table(&mut grid, &encodings, &mut wanted, options.missing, &mut notices)?;
-    Ok(Matched { examples, kept: wanted.iter().map(Option::is_some).collect(), notices })
+    let groups = group_keys.map(|keys| groups::numbered(&keys, &wanted));
+    Ok(Matched { examples, kept: wanted.iter().map(Option::is_some).collect(), groups, notices })
 }
 
 /// The columns that are read.
@@ -178,9 +198,15 @@ impl Survey<'_> {
             let mut encoding = Encoding { column, features: 1, meanings: None, is_text };
             if literal.is_some() && !is_text && is_id_name(&grid.names[column]) {
                 let (title, argument) = (grid.title(column), grid.argument(column));
-                self.notices.push(format!(
-                    "{title} is used as a feature; --ignore {argument} leaves it out"
-                ));
+                let mut notice =
+                    format!("{title} is used as a feature; --ignore {argument} leaves it out");
+                let mut seen = HashSet::default();
+                if !grid.column(column).all(|cell| seen.insert(cell.pack().to_bits())) {
+                    notice += &format!(
+                        ", and --group {argument} also keeps the rows of each value together"
+                    );
+                }
+                self.notices.push(notice);
             }
             if is_text || grid.numbers(column) < grid.rows() {
                 let census = Census::take(grid, column, is_text, wanted);

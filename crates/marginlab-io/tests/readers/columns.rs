@@ -162,3 +162,26 @@ fn weights_are_no_feature_and_are_checked_by_line() {
         assert_eq!((rows(&examples), examples.classes), (vec![vec![7.0]], vec![1]));
     }
 }
+
+#[test]
+fn groups_are_numbered_and_are_no_feature() {
+    let text = "x,y,patient_id\n1,a,17\n?,b,5\n3,b,9\n4,a,17\n";
+    let training = train(text, "--group patient_id --missing drop").unwrap();
+    assert_eq!(training.groups, Some(vec![0, 1, 0]));
+    assert_eq!(rows(&training.examples), [[1.0], [3.0], [4.0]]);
+    assert_eq!(test(&training.schema, "x,y\n7,b\n", "").unwrap().groups, None);
+    for other in ["patient_id,x,y\nb,7,b\na,8,a\nb,9,a\n", "7,b,2\n8,a,1\n9,a,2\n"] {
+        assert_eq!(test(&training.schema, other, "").unwrap().groups, Some(vec![0, 1, 0]));
+    }
+    let indexed = train(",x,y\nann,1,a\nbob,2,b\nann,3,b\n", "--group 1").unwrap();
+    assert_eq!(indexed.groups, Some(vec![0, 1, 0]));
+
+    let notices = train(text, "--label y --missing drop").unwrap().notices;
+    assert!(notices.concat().contains("--group patient_id"));
+    refusal(
+        train(text.replace('9', ""), "--group 3 --missing mean"),
+        &["line 4", "group is missing"],
+    );
+    refusal(train(text, "--group y --label y"), &["same column"]);
+    refusal(train("1 1:2\n-1 1:3\n", "--group 1"), &["LIBSVM", "--group"]);
+}

@@ -23,6 +23,9 @@ pub(super) struct Reading {
     /// The column of the rows' weights, which is then no feature
     #[arg(long, value_name = "N|NAME")]
     weight: Option<String>,
+    /// Rows of one group stay on one side of every split and fold; the column is no feature
+    #[arg(long, value_name = "N|NAME")]
+    group: Option<String>,
     /// A column to leave out; may be repeated
     #[arg(long, value_name = "N|NAME")]
     ignore: Vec<String>,
@@ -76,6 +79,7 @@ impl Reading {
             positive,
             negative,
             weight,
+            group,
             ignore,
             text,
             missing,
@@ -85,7 +89,18 @@ impl Reading {
         } = self.clone();
         let Format { encoding, decimal, header, sheet, index_base } = format;
         let dialect = Dialect { encoding, decimal, header, sheet, index_base };
-        Options { label, positive, negative, weight, ignore, text, missing, standardize, dialect }
+        Options {
+            label,
+            positive,
+            negative,
+            weight,
+            group,
+            ignore,
+            text,
+            missing,
+            standardize,
+            dialect,
+        }
     }
 
     pub fn preparation(&self) -> Preparation {
