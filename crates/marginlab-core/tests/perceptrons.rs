@@ -190,3 +190,33 @@ fn parameters_are_refused_by_name() {
     let unordered = Averaged { order: Order::Worst, ..Averaged::default() };
     assert_eq!(unordered.check(), Err(Error::OrderWithoutPasses));
 }
+
+/// Virtual copying, against real copies.
+#[test]
+fn weighted_pocket_updates_on_each_row_as_often_as_on_its_copies() {
+    let data = ball(12, 2, 0.0, 0.3);
+    let copies = |row: usize| [1, 1, 2, 40][row % 4];
+    let weights = Vec::from_iter((0..12).map(|row| copies(row) as f64));
+    let weighted = data.clone().with_weights(weights).unwrap();
+    let original = Vec::from_iter((0..12).flat_map(|row| std::iter::repeat_n(row, copies(row))));
+    let shares = |data: &Dataset, original: &dyn Fn(usize) -> usize| {
+        let mut counts = [0.0; 12];
+        for seed in 0..2000 {
+            let pocket = Pocket { max_updates: 30, seed, ..Pocket::default() };
+            pocket.fit_observed(data, |update| counts[original(update.row)] += 1.0);
+        }
+        counts.map(|count| count / counts.iter().sum::<f64>())
+    };
+    let expected = shares(&data.select(&original), &|row| original[row]);
+    let distance = |found: [f64; 12]| (0..12).map(|row| (found[row] - expected[row]).abs()).sum();
+    let [with, without]: [f64; 2] =
+        [&weighted, &data].map(|data| distance(shares(data, &|row| row)));
+    assert!(with < 0.02 && without > 0.1, "{with} and {without}");
+}
+
+#[test]
+fn equal_weights_leave_pocket_as_it_is_without_them() {
+    let data = ball(100, 3, 0.0, 0.2);
+    let weighted = data.clone().with_weights(vec![0.3; 100]).unwrap();
+    assert_eq!(Pocket::default().fit(&weighted), Pocket::default().fit(&data));
+}

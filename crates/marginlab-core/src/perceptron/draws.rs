@@ -1,7 +1,6 @@
 //! The search for a mistake in random order.
 
-use rand::RngExt;
-
+use super::lottery::Lottery;
 use super::rows::Rows;
 use super::run::Search;
 use super::screen::{Gap, Scale, Screen, bits};
@@ -18,7 +17,7 @@ const AHEAD: usize = 128;
 
 pub(super) struct Draws<'a> {
     rows: &'a Rows<'a>,
-    upcoming: Upcoming,
+    upcoming: Upcoming<'a>,
     screen: Option<Screen>,
     /// Rows still to be scored one by one before a screen is packed.
     rows_before_packing: usize,
@@ -28,12 +27,12 @@ pub(super) struct Draws<'a> {
 }
 
 impl<'a> Draws<'a> {
-    pub fn new(rows: &'a Rows<'a>, rng: Rng) -> Self {
+    pub fn new(rows: &'a Rows<'a>, lottery: Lottery<'a>, rng: Rng) -> Self {
         let passes = if Screen::suits(rows) { PASSES_BEFORE_PACKING } else { usize::MAX };
         let rows_before_packing = passes.saturating_mul(rows.len());
         Self {
             rows,
-            upcoming: Upcoming::new(rng, rows.len()),
+            upcoming: Upcoming::new(lottery, rng),
             screen: None,
             rows_before_packing,
             gap: Gap::default(),
@@ -85,7 +84,7 @@ impl<'a> Draws<'a> {
                 all.push(row);
             }
         }
-        ((!all.is_empty()).then(|| all[self.upcoming.pick(all.len())]), 2 * count)
+        (self.upcoming.pick(&all), 2 * count)
     }
 
     #[inline(always)]
@@ -124,8 +123,8 @@ impl Search for Draws<'_> {
 }
 
 /// Rows that are drawn before they are needed, so that several can be fetched and scored at once.
-struct Upcoming {
-    count: usize,
+struct Upcoming<'a> {
+    lottery: Lottery<'a>,
     rows: Vec<usize>,
     used: usize,
     /// The stream before these rows were drawn, and after.
@@ -133,10 +132,9 @@ struct Upcoming {
     after: Rng,
 }
 
-impl Upcoming {
-    /// Each is one of `count` rows.
-    fn new(rng: Rng, count: usize) -> Self {
-        Self { count, rows: Vec::with_capacity(AHEAD), used: 0, before: rng.clone(), after: rng }
+impl<'a> Upcoming<'a> {
+    fn new(lottery: Lottery<'a>, rng: Rng) -> Self {
+        Self { lottery, rows: Vec::with_capacity(AHEAD), used: 0, before: rng.clone(), after: rng }
     }
 
     #[inline(always)]
@@ -150,18 +148,18 @@ impl Upcoming {
         if self.used == self.rows.len() {
             self.restart(self.after.clone());
             let mut rng = self.after.clone();
-            self.rows.extend((0..AHEAD).map(|_| below(self.count, &mut rng)));
+            self.rows.extend((0..AHEAD).map(|_| self.lottery.draw(&mut rng)));
             self.after = rng;
         }
     }
 
-    /// A number below `limit`, as if no row had been drawn before it was used.
-    fn pick(&mut self, limit: usize) -> usize {
+    /// One of these rows, as if no row had been drawn before it was used.
+    fn pick(&mut self, rows: &[usize]) -> Option<usize> {
         let mut rng = self.before.clone();
         for _ in 0..self.used {
-            below(self.count, &mut rng);
+            self.lottery.draw(&mut rng);
         }
-        let picked = below(limit, &mut rng);
+        let picked = self.lottery.draw_among(rows, &mut rng);
         self.restart(rng);
         picked
     }
@@ -169,14 +167,5 @@ impl Upcoming {
     fn restart(&mut self, rng: Rng) {
         self.rows.clear();
         (self.used, self.before, self.after) = (0, rng.clone(), rng);
-    }
-}
-
-/// What `rand` draws for a `usize`, with the choice of its width inlined.
-#[inline(always)]
-fn below(limit: usize, rng: &mut Rng) -> usize {
-    match u32::try_from(limit) {
-        Ok(limit) => rng.random_range(0..limit) as usize,
-        Err(_) => rng.random_range(0..limit as u64) as usize,
     }
 }

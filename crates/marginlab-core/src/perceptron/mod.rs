@@ -11,6 +11,7 @@ mod contest;
 mod cycle;
 mod draws;
 mod ledger;
+mod lottery;
 mod mean;
 mod pla;
 mod planner;
@@ -44,7 +45,8 @@ pub enum Order {
     /// Cyclic, over one seeded permutation.
     Shuffled,
     /// Uniform among the current mistakes: rows are drawn until one is a mistake, and after as
-    /// many misses as there are rows, one is picked from a list of all mistakes.
+    /// many misses as there are rows, one is picked from a list of all mistakes. [`Pocket`] draws
+    /// weighted rows in proportion to their weights.
     Random,
     /// The row with the least y·score, and the earliest among equals. With a threshold, this is
     /// Krauth and Mézard's MinOver.

@@ -8,6 +8,8 @@ use crate::Error;
 /// an update: the earliest among equals, or the last weights if PLA converges.
 ///
 /// Where rows have weights, an error counts as its row's weight, and rows of weight 0 are left out.
+/// The random order draws each mistake in proportion to its weight, as if the row were there so many
+/// times. The other orders keep their path, and the weights only choose among its planes.
 ///
 /// ```
 /// use marginlab_core::{Dataset, Label::*, Pocket};
@@ -43,7 +45,7 @@ impl Default for Pocket {
 }
 
 impl Pocket {
-    /// The PLA that makes the very same updates, and returns the last weights.
+    /// The PLA that makes the very same updates on rows without weights, and returns the last weights.
     pub fn pla(self) -> Pla {
         let Self { order, max_updates, seed, passes, threshold, lift } = self;
         Pla { order, max_updates, seed, passes, threshold, lift }

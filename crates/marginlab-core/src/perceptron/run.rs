@@ -3,6 +3,7 @@
 use super::best::Best;
 use super::cycle::Cycle;
 use super::draws::Draws;
+use super::lottery::Lottery;
 use super::mean::Mean;
 use super::rows::Rows;
 use super::worst::Worst;
@@ -109,7 +110,10 @@ impl WithKernel for Run<'_, '_> {
                 let cycle = Cycle::new(rows, permutation, self.pla.last_visit(rows.len()));
                 self.with(kernel, rows, cycle)
             }
-            Order::Random => self.with(kernel, rows, Draws::new(rows, rng)),
+            Order::Random => {
+                let lottery = Lottery::new(self.data, matches!(self.keep, Keep::Best));
+                self.with(kernel, rows, Draws::new(rows, lottery, rng))
+            }
             Order::Worst => self.with(kernel, rows, Worst::new(rows)),
         }
     }

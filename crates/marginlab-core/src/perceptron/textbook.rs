@@ -2,8 +2,7 @@
 
 use std::f64::consts::LOG2_E;
 
-use rand::RngExt;
-
+use super::lottery::Lottery;
 use super::smooth::{FIRST_SMOOTHING, SPARE_BITS, softmax_term};
 use super::{Averaged, Fit, Order, Pla, Pocket, Smooth};
 use crate::costs::{self, Cost, Costs};
@@ -49,7 +48,7 @@ impl Solver for Plain<Pla> {
     type Solution = Fit;
 
     fn solve(&self, data: &DatasetView, monitor: &dyn Monitor) -> Fit {
-        run(self.0, data, monitor, 0, |_, _, _| ())
+        run(self.0, &data.without_weights(), monitor, 0, |_, _, _| ())
     }
 }
 
@@ -81,7 +80,7 @@ impl Solver for Plain<Averaged> {
 
     fn solve(&self, data: &DatasetView, monitor: &dyn Monitor) -> Fit {
         let (pla, mut missing, mut latest) = (self.0.pla(), Hyperplane::zero(data.features()), 0);
-        let mut fit = run(pla, data, monitor, 0, |_, row, visit| {
+        let mut fit = run(pla, &data.without_weights(), monitor, 0, |_, row, visit| {
             add(data, &mut missing, row, pla.lift, (visit - 1) as f64);
             latest = visit;
         });
@@ -147,7 +146,7 @@ impl Solver for Plain<Smooth> {
 }
 
 /// PLA, calling `updated` with the weights, the row and the count of visits after each update. Each
-/// such call scores so many `more_rows`.
+/// such call scores so many `more_rows`. The random order draws rows by their weights.
 fn run(
     settings: Pla,
     data: &DatasetView,
@@ -157,7 +156,7 @@ fn run(
 ) -> Fit {
     let mut pacer = Pacer::new(monitor, data);
     let (rows, required) = (data.rows(), required(settings, data));
-    let mut rng = Stream::Visits.of(settings.seed);
+    let (mut rng, lottery) = (Stream::Visits.of(settings.seed), Lottery::new(data, true));
     let cycle = settings.order.permutation(rows, &mut rng);
     let cycle = cycle.unwrap_or_else(|| (0..rows).collect());
     let mut cycle = cycle.iter().copied().cycle();
@@ -173,10 +172,9 @@ fn run(
         let mistake = match settings.order {
             Order::Cyclic | Order::Shuffled => cycle.by_ref().take(rows).find(wrong),
             Order::Random => {
-                let drawn = (0..rows).map(|_| rng.random_range(0..rows)).find(&mut wrong);
+                let drawn = (0..rows).map(|_| lottery.draw(&mut rng)).find(&mut wrong);
                 drawn.or_else(|| {
-                    let all: Vec<usize> = (0..rows).filter(wrong).collect();
-                    (!all.is_empty()).then(|| all[rng.random_range(0..all.len())])
+                    lottery.draw_among(&Vec::from_iter((0..rows).filter(wrong)), &mut rng)
                 })
             }
             Order::Worst => {
