@@ -93,3 +93,29 @@ fn monomials_past_a_limit_are_refused() {
     let huge = Matrix::dense(1, 1, vec![1e100]).unwrap();
     assert!(matches!(Monomials::new(1, 2).unwrap().expand(&huge), Err(Error::Value { .. })));
 }
+
+#[test]
+fn no_group_is_on_both_sides_and_a_rare_class_is_spread_over_the_folds() {
+    // Twenty groups of uneven sizes, of which only three have rows of class 1.
+    let ids = Vec::from_iter((0..200u32).map(|row| 7 * (row * row % 41 % 20)));
+    let classes = Vec::from_iter((0..200).map(|row| ids[row] <= 14 && row % 2 == 0));
+    let groups = folds::Groups::new(&classes, Some(&ids));
+    for seed in 0..20 {
+        let three = Vec::from_iter(groups.stratified(3, seed));
+        for split in three.iter().chain([&groups.holdout(0.3, seed)]) {
+            assert!(split.test.iter().all(|&a| split.train.iter().all(|&b| ids[a] != ids[b])));
+            assert!(split.train.iter().any(|&row| classes[row]));
+        }
+        assert!(three.iter().all(|fold| fold.test.iter().any(|&row| classes[row])));
+        let mut held = three.into_iter().flat_map(|fold| fold.test).collect::<Vec<_>>();
+        held.sort_unstable();
+        assert_eq!(held, Vec::from_iter(0..200));
+    }
+}
+
+#[test]
+fn rows_without_groups_are_dealt_one_by_one() {
+    let (classes, groups) = (classes(), folds::Groups::new(&classes(), None));
+    assert!(groups.stratified(4, 3).eq(folds::stratified(&classes, 4, 3)));
+    assert_eq!(groups.holdout(0.3, 3), folds::holdout(&classes, 0.3, 3));
+}

@@ -5,7 +5,7 @@ use super::iterative::{self, CLEAR_OF_CAP, Iterate, Problem};
 use super::watch::Watch;
 use super::{Bias, Metric, SoftSvm};
 use crate::folds::{self, Split};
-use crate::{DatasetView, Label, Monitor, Unwatched};
+use crate::{DatasetView, Monitor, Unwatched};
 
 /// The values of C that cross-validation chooses from.
 pub const C_GRID: [f64; 8] = [1e-3, 1e-2, 1e-1, 1.0, 1e1, 1e2, 1e3, 1e4];
@@ -67,14 +67,19 @@ pub struct Curve {
 impl<'a> CrossValidation<'a> {
     /// Draws the folds. There are none where a class has under two rows of positive weight.
     pub fn new(data: &'a DatasetView<'a>, metric: Metric, seed: u64) -> Option<Self> {
-        let frame = Frame::new(data, Bias::Free);
-        let counted = frame.data();
-        let rarer = counted.count(Label::Positive).min(counted.count(Label::Negative));
-        if rarer < 2 {
-            return None;
-        }
-        let splits = folds::stratified(counted.labels(), TUNING_FOLDS.min(rarer), seed).collect();
-        Some(Self { frame, metric, splits })
+        Self::grouped(data, None, metric, seed)
+    }
+
+    /// The same, keeping the rows of each of the `groups` in one fold. There are no folds where a
+    /// class has rows in under two groups.
+    pub fn grouped(
+        data: &'a DatasetView<'a>,
+        groups: Option<&[u32]>,
+        metric: Metric,
+        seed: u64,
+    ) -> Option<Self> {
+        let splits = folds::for_tuning(data, groups, TUNING_FOLDS, seed);
+        (!splits.is_empty()).then(|| Self { frame: Frame::new(data, Bias::Free), metric, splits })
     }
 
     /// The number of folds.
