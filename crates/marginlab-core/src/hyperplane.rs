@@ -28,6 +28,34 @@ pub struct Hyperplane {
     pub bias: f64,
 }
 
+/// A [`Hyperplane`] whose weights are borrowed, for [`Matrix::scores_by`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct HyperplaneView<'a> {
+    /// w
+    pub weights: &'a [f64],
+    /// b
+    pub bias: f64,
+}
+
+impl HyperplaneView<'_> {
+    /// w·x + b, for a row of the right length.
+    #[inline(always)]
+    pub(crate) fn score(self, row: Row) -> f64 {
+        row.dot(self.weights) + self.bias
+    }
+
+    /// As [`Hyperplane::try_scores`].
+    ///
+    /// # Errors
+    /// As there.
+    pub fn try_scores(self, rows: &Matrix) -> Result<Vec<f64>, Error> {
+        expect_length(self.weights.len(), rows.features())?;
+        let mut scores = rows.products(self.weights);
+        scores.iter_mut().for_each(|score| *score += self.bias);
+        Ok(scores)
+    }
+}
+
 impl Hyperplane {
     /// The plane with these weights and this bias.
     pub fn new(weights: impl Into<Vec<f64>>, bias: f64) -> Self {
@@ -38,6 +66,12 @@ impl Hyperplane {
     /// All zeros: where the perceptron starts.
     pub fn zero(features: usize) -> Self {
         Self::new(vec![0.0; features], 0.0)
+    }
+
+    /// The same plane, borrowed.
+    #[inline(always)]
+    pub fn view(&self) -> HyperplaneView<'_> {
+        HyperplaneView { weights: &self.weights, bias: self.bias }
     }
 
     /// w·x + b
@@ -60,7 +94,7 @@ impl Hyperplane {
             }
         };
         expect_length(expected, found)?;
-        Ok(row.dot(&self.weights) + self.bias)
+        Ok(self.view().score(row))
     }
 
     /// Positive where the score is above zero, otherwise negative.
@@ -79,10 +113,7 @@ impl Hyperplane {
     /// # Errors
     /// Unless the rows have one feature for each weight.
     pub fn try_scores(&self, rows: &Matrix) -> Result<Vec<f64>, Error> {
-        expect_length(self.weights.len(), rows.features())?;
-        let mut scores = rows.products(&self.weights);
-        scores.iter_mut().for_each(|score| *score += self.bias);
-        Ok(scores)
+        self.view().try_scores(rows)
     }
 
     /// y·score of every row: its functional margin.
