@@ -13,6 +13,7 @@ use marginlab_core::{Monitor, Progress};
 use marginlab_io::panics;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError};
 use pyo3::prelude::*;
+use pyo3::types::PyString;
 
 use crate::values::exception;
 
@@ -97,7 +98,9 @@ impl Caller {
 fn traceback(py: Python, error: PyErr) -> PyResult<String> {
     let lines =
         py.import("traceback")?.call_method1("format_exception", (error.into_value(py),))?;
-    Ok(lines.extract::<Vec<String>>()?.concat().trim_end().to_owned())
+    // A message may hold lone surrogates, as a file's name that is not UTF-8 does.
+    let lines: Vec<Bound<PyString>> = lines.extract()?;
+    Ok(String::from_iter(lines.iter().map(|line| line.to_string_lossy())).trim_end().to_owned())
 }
 
 /// Runs `work` on this thread. It must not use rayon, whose global pool would not survive a `fork`.

@@ -54,13 +54,14 @@ pub fn generate<'py>(
 #[derive(FromPyObject)]
 pub struct Program {
     invocation: Vec<String>,
-    file: PathBuf,
+    file: Option<PathBuf>,
+    version: String,
     call: Option<String>,
 }
 
 impl From<Program> for Host {
-    fn from(Program { invocation, file, call }: Program) -> Self {
-        Self { invocation, file: Some(file), call }
+    fn from(Program { invocation, file, version, call }: Program) -> Self {
+        Self { invocation, file, version, call }
     }
 }
 
@@ -123,6 +124,16 @@ pub fn sweep(
         let swept = swept.into_iter().next().context("nothing was swept")?;
         let html = marginlab::sweep::html(&order.out.join(&swept.name))?;
         Ok((swept.page.context("no report was written")?, html, swept.summary, swept.failures))
+    })
+}
+
+/// Draws an experiment's folder again, with the `changes` to its report in TOML. Returns that
+/// report as HTML.
+#[pyfunction]
+pub fn report(py: Python, folder: PathBuf, changes: &str, display: Py<PyAny>) -> PyResult<String> {
+    on_pool(py, None, |caller| {
+        marginlab::sweep::revise(&folder, changes, &Relay { caller, display: Arc::new(display) })?;
+        marginlab::sweep::html(&folder)
     })
 }
 

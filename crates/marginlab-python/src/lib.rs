@@ -16,7 +16,7 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _marginlab {
     #[pymodule_export]
-    use crate::lab::{generate, reserved_keys, run, sweep};
+    use crate::lab::{generate, report, reserved_keys, run, sweep};
     #[pymodule_export]
     use crate::labels::two_classes;
     #[pymodule_export]

@@ -26,6 +26,7 @@ pub struct Declared {
     help: String,
     defaults: Vec<(String, Option<Plain>)>,
     version: String,
+    is_reusable: bool,
     takes_weights: bool,
     #[pyo3(from_py_with = shared)]
     call: Arc<Py<PyAny>>,
@@ -99,6 +100,7 @@ impl Learner for Own {
             takes_weights: self.declared.takes_weights,
             has_dual: false,
             version: self.declared.version.clone(),
+            is_reusable: self.declared.is_reusable,
             ..LearnerDeclaration::new(&self.declared.name)
         }
     }
@@ -145,6 +147,7 @@ impl Generator for Own {
         let mut declaration = GeneratorDeclaration {
             help: self.declared.help.clone(),
             version: self.declared.version.clone(),
+            is_reusable: self.declared.is_reusable,
             ..GeneratorDeclaration::new(&self.declared.name)
         };
         declaration.keys.retain(|key| key.name != NOISE.name() || !self.declared.has(&key.name));

@@ -1,6 +1,9 @@
 import doctest
+import os
 import random
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -75,9 +78,16 @@ def test_a_linear_learner_has_axes_and_margins_on_the_runs_rows(learner):
         assert run.test_error == np.mean(model.predict(sample.X_test) != sample.y_test)
 
 
-def test_a_parameter_whose_value_is_unknown_is_no_axis():
+class Enclosed(Means):
+    def __init__(self, shift=0.0):
+        self.derived, self.table, self.method, self.rule = 0.0, np.zeros(2), self.fit, lambda: shift
+
+
+@pytest.mark.parametrize("kind", [Renamed, Enclosed])
+def test_a_parameter_whose_value_is_unknown_is_no_axis(kind):
+    assert len(sweep({"kind": "mine", "shift": [0, 0.1]}, mine=kind()).runs) == 6
     with pytest.raises(ValueError, match="shift"):
-        sweep({"kind": "mine", "shift": [0, 0.1]}, mine=Renamed(0.3))
+        sweep({"kind": "mine", "shift": [0, 0.1]}, mine=kind(0.3))
 
 
 def test_a_plane_that_is_not_how_it_predicts_is_not_used():
@@ -192,19 +202,66 @@ def test_generate_gives_the_rows_that_the_command_writes(command):
     assert_array_equal(pd.read_parquet("b.parquet"), np.c_[sample.X_test, sample.y_test])
 
 
-def test_runs_are_reused_until_the_learner_changes():
-    assert "0 cached" in sweep(mine=Means()).summary
-    assert "3 cached" in sweep(mine=Means()).summary
-    assert "0 cached" in sweep(mine=Contrary()).summary
-
-
-def test_a_learner_that_cannot_be_looked_into_is_never_reused():
+def test_a_learner_that_cannot_be_copied_whole_still_runs():
     learner = Means()
     learner.lock = threading.Lock()
-    for _ in range(2):
-        with pytest.warns(UserWarning, match="never reused"):
-            results = sweep(mine=learner)
-        assert "0 cached" in results.summary and set(results.runs.status) == {"completed"}
+    assert set(sweep(mine=learner).runs.status) == {"completed"}
+
+
+def test_a_figure_is_redrawn_without_running_anything():
+    results = sweep(mine=Means())
+    table = (results.folder / "runs.parquet").stat().st_mtime_ns
+    figure = {"name": "paper", "x": "algorithm", "y": "auc", "format": "pdf"}
+    redrawn = marginlab.report(results.folder, title="For the paper", figure=[figure], summary=None)
+    assert redrawn.runs.equals(results.runs) and "For the paper" in redrawn._repr_html_()
+    assert "For the paper" in Path("results/README.md").read_text(encoding="utf-8")
+    for mistake, words in [({"figure": figure | {"y": "acu"}}, "no column"), ({"trials": 9}, "running")]:
+        with pytest.raises(ValueError, match=words):
+            marginlab.report(results.folder, **mistake)
+    (results.folder / "paper.pdf").unlink()
+    marginlab.report(results.folder)
+    assert (results.folder / "paper.pdf").exists()
+    assert (results.folder / "runs.parquet").stat().st_mtime_ns == table
+    assert not list(sweep(mine=Means()).folder.glob("*edited*"))
+
+
+class Wanderer(Means):
+    def fit(self, X, y):
+        Path("elsewhere").mkdir(exist_ok=True)
+        os.chdir("elsewhere")
+        super().fit(X, y)
+
+
+def test_a_learner_that_changes_directory_moves_nothing(tmp_path):
+    assert len(sweep(mine=Wanderer()).runs) == 3
+    assert Path.cwd() == tmp_path and not list(Path("elsewhere").iterdir())
+
+
+class Garbled(Means):
+    def fit(self, X, y):
+        raise OSError("cannot read caf\udce9.csv")
+
+
+def test_a_message_that_is_not_unicode_is_a_failed_run():
+    with pytest.warns(RuntimeWarning, match="3 runs failed"):
+        assert sweep(mine=Garbled()).runs.message.str.contains("cannot read caf").all()
+
+
+class SlowGuess(Guess):
+    def fit(self, X, y):
+        time.sleep(0.002)
+        super().fit(X, y)
+
+
+def test_sweeps_in_two_threads_keep_their_random_numbers_apart():
+    def margins(seed):
+        experiment = {"trials": 30, "data": DATA, "algorithm": {"kind": "guess"}}
+        results = marginlab.sweep(experiment, f"out-{seed}", learners={"guess": SlowGuess()}, seed=seed)
+        return results.runs.achieved_margin.tolist()
+
+    with ThreadPoolExecutor(2) as pool:
+        together = list(pool.map(margins, [1, 2]))
+    assert together == [margins(1), margins(2)]
 
 
 SCRIPT = """
@@ -231,6 +288,7 @@ def test_a_script_shards_and_resumes_and_the_plain_command_redraws(python, comma
     Path("mine.toml").write_text(EXPERIMENT)
     python("lab.py", "sweep", "mine.toml", "--shard", "0/2")
     assert "8 jobs, 4 cached" in python("lab.py", "sweep", "mine.toml")
+    assert "8 jobs, 0 cached" in python("lab.py", "sweep", "mine.toml")
     assert "python lab.py sweep mine.toml" in Path("results/mine/README.md").read_text()
     figure = Path("results/mine/planes.png")
     drawn = figure.read_bytes()

@@ -31,6 +31,7 @@ __all__ = [
     "generate",
     "inspect",
     "main",
+    "report",
     "sweep",
 ]
 
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
     from ._inspect import Inspection, NotSeparableError, Pair, Witness, inspect
     from ._perceptrons import AveragedPerceptron, FewestErrors, Perceptron, Pocket, SmoothPerceptron
     from ._svms import HardSVM, SoftSVM
-    from ._sweep import Results, sweep
+    from ._sweep import Results, report, sweep
 else:
 
     def __getattr__(name):

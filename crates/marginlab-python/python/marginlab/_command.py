@@ -3,28 +3,22 @@
 import signal
 import sys
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 from . import _marginlab
-
-
-class Program(NamedTuple):
-    """What a report gives as the way to repeat it, and the compiled code that the cache goes by."""
-
-    invocation: list[str]
-    call: str | None = None
-    file: str = _marginlab.__file__
+from ._program import program
 
 
 def main(
     *,
     learners: Mapping[str, object] | None = None,
     generators: Mapping[str, Callable[..., Any]] | None = None,
+    version: str | None = None,
 ) -> NoReturn:
     """Run the whole command line on `sys.argv`, with your additions, and exit with its status.
 
     This is for the last line of a script: from here on, Ctrl-C ends the process. In a notebook, call
-    `sweep`, which also describes `learners` and `generators`.
+    `sweep`, which also describes `learners`, `generators` and `version`.
 
     >>> import subprocess, sys
     >>> script = "import marginlab; marginlab.main()"
@@ -34,11 +28,12 @@ def main(
     invocation, own = ["marginlab"], None
     if learners or generators:
         from ._own import Additions
+        from ._version import of_command
 
-        invocation, own = ["python", sys.argv[0]], Additions(learners, generators)
+        invocation, own = ["python", sys.argv[0]], Additions(learners, generators, of_command(version))
     # The command installs its handler only where it finds none.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     sys.stdout.flush()
     words = [invocation[-1], *sys.argv[1:]]
-    sys.exit(_marginlab.run(words, own.declared if own else ([], []), Program(invocation)))
+    sys.exit(_marginlab.run(words, own.declared if own else ([], []), program(invocation)))

@@ -45,7 +45,7 @@ def generate(generator: str | Callable[..., Any] = "ball", *, seed: int = 0, **k
     if isinstance(generator, str):
         sets = _marginlab.generate(generator, values, seed, ([], []))
     else:
-        own = Additions(None, {"given": generator}, cached=False)
+        own = Additions(None, {"given": generator})
         with own.running():
             sets = _marginlab.generate("given", values, seed, own.declared)
     return Sample(*sets[0], *(sets[1] if len(sets) > 1 else (None, None)))

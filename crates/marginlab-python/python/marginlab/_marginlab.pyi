@@ -4,9 +4,9 @@ from typing import Any, Final, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._command import Program
 from ._input import Labelled, Plain, Rows
 from ._own import Declared
+from ._program import Program
 from ._sweep import Display, Order
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "generate",
     "inspect",
     "predict",
+    "report",
     "reserved_keys",
     "run",
     "scores",
@@ -54,4 +55,5 @@ def generate(
 def sweep(
     order: Order, additions: _Additions, program: Program, display: Display
 ) -> tuple[Path, str, str, str | None]: ...
+def report(folder: Path, changes: str, display: Display) -> str: ...
 def run(words: list[str], additions: _Additions, program: Program) -> int: ...

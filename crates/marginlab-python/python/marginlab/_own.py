@@ -1,7 +1,6 @@
 """Users' learners and generators, as the extension's registry takes them."""
 
 import inspect
-import random
 import signal
 import threading
 import time
@@ -15,10 +14,11 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 from . import _marginlab
-from ._fingerprint import installation, version
 from ._input import Floats, Plain, Rows, Table, classes_of, rows_of
 from ._template import keyword_defaults, template
 from ._trained import plane_of, scores_of
+from ._turn import turn
+from ._version import UNCACHED, Version
 
 #: A learner's parameters that get the trial's seed, and so are no axes.
 SEEDED = {"random_state", "seed", "rng"}
@@ -35,6 +35,7 @@ class Declared(NamedTuple):
     help: str
     defaults: list[tuple[str, Plain | None]]
     version: str
+    is_reusable: bool
     takes_weights: bool
     call: Callable[..., Any]
 
@@ -50,15 +51,15 @@ class Outcome(NamedTuple):
 
 
 class Additions:
-    """All that a caller adds. Unless their results are `cached`, they need no version."""
+    """All that a caller adds, and what the cache knows it by."""
 
     def __init__(
         self,
         learners: Mapping[str, object] | None,
         generators: Mapping[str, Callable[..., Any]] | None,
-        cached: bool = True,
+        version: Version = UNCACHED,
     ) -> None:
-        self._installed = installation() if cached and (learners or generators) else None
+        self._version = version
         self._interrupted = False
         self._warned: set[str] = set()
         self.declared = (
@@ -68,8 +69,7 @@ class Additions:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Watches for Ctrl-C, and leaves `random` and `np.random` as they were, however runs seed them."""
-        of_python, of_numpy = random.getstate(), np.random.get_state(legacy=False)
+        """Watches for Ctrl-C."""
         watches = (
             bool(self.declared[0])
             and threading.current_thread() is threading.main_thread()
@@ -82,33 +82,28 @@ class Additions:
         finally:
             if watches:
                 signal.signal(signal.SIGINT, signal.default_int_handler)
-            random.setstate(of_python)
-            np.random.set_state(of_numpy)
 
     def _interrupt(self, *_: object) -> None:
         self._interrupted = True
         raise KeyboardInterrupt
 
-    def _version(self, name: str, thing: object) -> str:
-        return version(name, thing, self._installed) if self._installed else ""
-
     def _learner(self, name: str, learner: Any) -> Declared:
         if not all(callable(getattr(learner, method, None)) for method in ["fit", "predict"]):
             raise ValueError(f"the learner {name} needs the methods fit(X, y) and predict(X)")
-        original, defaults, build = template(learner)
+        defaults, build = template(learner)
         seeded = [key for key in defaults if key.rpartition("__")[2] in SEEDED]
         no_axes = [*seeded, *_marginlab.reserved_keys()]
 
         def fit(keys: dict[str, Any], seed: int, X: Table, y: NDArray[np.int64], w: Floats | None) -> Outcome:
-            seed = _seed_global_generators(seed)
-            seeds = {key: np.random.default_rng(seed) if key.endswith("rng") else seed for key in seeded}
-            return self._fit(build(keys | seeds), seed, X, y, w)
+            with turn(seed) as seed:
+                seeds = {key: np.random.default_rng(seed) if key.endswith("rng") else seed for key in seeded}
+                return self._fit(build(keys | seeds), seed, X, y, w)
 
         return Declared(
             name,
             _first_line(learner),
             _columns({key: value for key, value in defaults.items() if key not in no_axes}),
-            self._version(name, original),
+            *self._version,
             "sample_weight" in keyword_defaults(learner.fit),
             fit,
         )
@@ -135,8 +130,8 @@ class Additions:
                 warnings.warn_explicit(warning.message, warning.category, warning.filename, warning.lineno)
 
         def scores(rows: Table) -> Floats:
-            _seed_global_generators(seed + 1)
-            return scores_of(model, rows)
+            with turn(seed + 1):
+                return scores_of(model, rows)
 
         updates = getattr(model, "n_updates_", None)
         return Outcome(
@@ -148,12 +143,12 @@ class Additions:
             raise ValueError(f"the generator {name} must be a function of (rng, rows) that returns X, y")
 
         def draw(keys: dict[str, Any], seed: int, rows: int) -> tuple[Rows, NDArray[np.bool_]]:
-            _seed_global_generators(seed)
-            X, y = generator(np.random.default_rng(seed), rows, **keys)
+            with turn(seed):
+                X, y = generator(np.random.default_rng(seed), rows, **keys)
             return rows_of(X), _positives(y)
 
         defaults = _columns(keyword_defaults(generator, skip=2))
-        return Declared(name, _first_line(generator), defaults, self._version(name, generator), False, draw)
+        return Declared(name, _first_line(generator), defaults, *self._version, False, draw)
 
 
 def _positives(y: Any) -> NDArray[np.bool_]:
@@ -178,11 +173,3 @@ def _columns(defaults: dict[str, Any]) -> list[tuple[str, Plain | None]]:
 
 def _first_line(thing: object) -> str:
     return inspect.cleandoc(thing.__doc__ or "").partition("\n")[0]
-
-
-def _seed_global_generators(seed: int) -> int:
-    """Seeds `random` and `np.random`, and returns the seed in the range that scikit-learn takes."""
-    seed %= 2**32
-    random.seed(seed)
-    np.random.seed(seed)
-    return seed

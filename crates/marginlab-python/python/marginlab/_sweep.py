@@ -16,9 +16,11 @@ import pandas as pd
 import tomli_w
 
 from . import _marginlab
-from ._command import Program
 from ._input import plain, threads, whole
 from ._own import Additions
+from ._program import program
+from ._turn import undisturbed_directory
+from ._version import UNCACHED, of_call
 
 #: A notebook's page slows down if it is sent many updates.
 SECONDS_BETWEEN_UPDATES = 0.2
@@ -103,6 +105,7 @@ def sweep(
     *,
     learners: Mapping[str, object] | None = None,
     generators: Mapping[str, Callable[..., Any]] | None = None,
+    version: str | None = None,
     name: str | None = None,
     seed: int | None = None,
     trials: int | None = None,
@@ -111,8 +114,9 @@ def sweep(
 ) -> Results:
     """Run an experiment, and write its tables, figures and report into a folder of `out`.
 
-    Finished runs are cached there, so a sweep that was stopped or extended goes on where it was. If a run
-    raises an exception, it is `failed`, its traceback is in the column `message`, and the sweep warns.
+    Built-in runs are cached there. Runs of your own code are computed anew, unless you give a `version` or
+    the same script was interrupted. If a run raises an exception, it is `failed`, its traceback is in the
+    column `message`, and the sweep warns.
 
     Parameters
     ----------
@@ -126,6 +130,9 @@ def sweep(
     generators
         Functions `(rng, rows, **keys)` that return `X, y`, by the names that `generator` may then have.
         Their keyword parameters are keys of `[data]`.
+    version
+        Your word that your code, and whatever it reads, are the same as in the last sweep with this text.
+        Its runs are then reused. Change the text whenever you change them.
     name
         The folder of a dict's results. By default it is made of the `title`, or is "experiment".
     seed, trials
@@ -164,21 +171,55 @@ def sweep(
     seed = None if seed is None else whole("seed", seed, 0, 2**63 - 1)
     trials = None if trials is None else whole("trials", trials, 1, 2**32 - 1)
     order = Order(path, text, Path(out), seed, trials, bool(fresh), threads(n_jobs))
-    call = _call(source, learners=learners, generators=generators, seed=seed, trials=trials)
-    own, display = Additions(learners, generators), Display()
+    call = _call(source, learners=learners, generators=generators, version=version, seed=seed, trials=trials)
+    own = Additions(learners, generators, of_call(version) if learners or generators else UNCACHED)
+    display, start = Display(), undisturbed_directory()
+    order = order._replace(out=start / out)
     try:
         with own.running():
-            page, report, summary, failures = _marginlab.sweep(
-                order, own.declared, Program([], call), display
-            )
+            page, shown, summary, failures = _marginlab.sweep(order, own.declared, program([], call), display)
     finally:
         display.clear()
+    folder = Path(out, page.parent.name)
+    summary = summary.replace(str(page), str(folder / page.name))
     display.finish(summary)
     if failures:
         warnings.warn(failures, RuntimeWarning, stacklevel=2)
-    # The report's links start from `out`.
-    report = report.replace('<a href="', f'<a href="{quote(Path(out).as_posix())}/')
-    return Results(pd.read_parquet(page.parent / "runs.parquet"), page.parent, summary, report)
+    return _results(folder, start, summary, shown)
+
+
+def report(folder: str | os.PathLike[str], **changes: Any) -> Results:
+    """Draw an experiment's figures and report again from its stored tables. Nothing is run.
+
+    Parameters
+    ----------
+    folder
+        The experiment's folder, such as `results.folder`.
+    **changes
+        Any of `figure`, `finding`, `summary`, `title`, `question`, `description` and `position`, as in an
+        experiment. Each replaces that key in the stored `experiment.toml`, and None removes it.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> experiment = {"data": {"generator": "ball", "rows": [20, 40]}, "algorithm": {"kind": "pla"}}
+    >>> with tempfile.TemporaryDirectory() as out:
+    ...     folder = sweep(experiment, out).folder
+    ...     redrawn = report(folder, figure={"name": "paper", "x": "rows", "y": "bound", "format": "pdf"})
+    ...     (folder / "paper.pdf").exists()
+    True
+    """
+    keys = {key: _as_toml(key, [] if value is None else value) for key, value in changes.items()}
+    start = undisturbed_directory()
+    shown = _marginlab.report((start / folder).resolve(), tomli_w.dumps(keys), Display())
+    return _results(Path(folder), start, f"drawn again from the tables in {Path(folder)}", shown)
+
+
+def _results(folder: Path, start: Path, summary: str, shown: str) -> Results:
+    """Of a folder that is named from the directory `start`."""
+    # The report's links start from the folder above.
+    shown = shown.replace('<a href="', f'<a href="{quote(folder.parent.as_posix())}/')
+    return Results(pd.read_parquet(start / folder / "runs.parquet"), folder, summary, shown)
 
 
 def _as_toml(key: str, value: Any) -> Any:
@@ -192,12 +233,12 @@ def _as_toml(key: str, value: Any) -> Any:
     return plain(key, value)
 
 
-def _call(source: Path, **arguments: Mapping[str, object] | int | None) -> str:
+def _call(source: Path, **arguments: Mapping[str, object] | str | int | None) -> str:
     """The call that repeats a sweep, for its report."""
     words = [repr(source.as_posix())]
     for key, value in arguments.items():
         if isinstance(value, Mapping):
             words.append(f"{key}={{{', '.join(f'{name!r}: ...' for name in value)}}}")
         elif value is not None:
-            words.append(f"{key}={value}")
+            words.append(f"{key}={value!r}")
     return f"marginlab.sweep({', '.join(words)})"

@@ -3,18 +3,19 @@
 import contextlib
 import copy
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from sklearn.base import clone
 
-from ._fingerprint import fingerprint
+#: Objects of these types are alike exactly if they are equal.
+COMPARABLE = (str, bytes, int, float, complex, set, frozenset, type, CodeType)
 
 
 class Template(NamedTuple):
-    """What every copy is made from, the values of its parameters, and the making."""
+    """The values of a learner's parameters, and how to make a copy with some of them changed."""
 
-    original: object
     defaults: dict[str, Any]
     build: Callable[[dict[str, Any]], Any]
 
@@ -22,7 +23,7 @@ class Template(NamedTuple):
 def template(learner: Any) -> Template:
     """Of a class, a scikit-learn estimator, or any other object."""
     if isinstance(learner, type):
-        return Template(learner, keyword_defaults(learner), lambda changes: learner(**changes))
+        return Template(keyword_defaults(learner), lambda changes: learner(**changes))
     if hasattr(learner, "get_params") and hasattr(learner, "set_params"):
         original = clone(learner)
 
@@ -32,7 +33,7 @@ def template(learner: Any) -> Template:
             # Its constructor may derive other attributes from the parameters.
             return clone(model) if changes else model
 
-        return Template(original, original.get_params(), cloned)
+        return Template(original.get_params(), cloned)
     return _of_plain_object(learner)
 
 
@@ -52,7 +53,7 @@ def _of_plain_object(learner: Any) -> Template:
             type(model).__init__(model, **{key: getattr(model, key) for key in kept} | changes)
         return model
 
-    return Template(learner, declared | values, build)
+    return Template(declared | values, build)
 
 
 def _copy(learner: Any) -> Any:
@@ -78,9 +79,36 @@ def _takes_others(constructor: type) -> bool:
 def _rebuilds(learner: object, values: dict[str, Any]) -> bool:
     """Whether its constructor gives the same object from these values and otherwise its defaults."""
     try:
-        return fingerprint(type(learner)(**values)) == fingerprint(learner)
+        return _are_alike(type(learner)(**values), learner)
     except Exception:
         return False
+
+
+def _are_alike(first: object, second: object) -> bool:
+    """Whether two objects hold the same. It raises an exception for one that cannot be taken apart."""
+    pending: list[tuple[Any, Any]] = [(first, second)]
+    # Each pair is held, so that no other can take its ids.
+    seen = {}
+    while pending:
+        a, b = pending.pop()
+        if a is b or (id(a), id(b)) in seen:
+            continue
+        seen[id(a), id(b)] = a, b
+        if type(a) is not type(b) or (isinstance(a, COMPARABLE) and a != b):
+            return False
+        if not isinstance(a, COMPARABLE):
+            pending += zip(_parts(a), _parts(b), strict=True)
+    return True
+
+
+def _parts(thing: Any) -> Sequence[object]:
+    if type(thing) in (list, tuple):
+        return list(thing)
+    if type(thing) is dict:
+        return list(thing.items())
+    if isinstance(thing, FunctionType):
+        return thing.__code__, thing.__defaults__, [cell.cell_contents for cell in thing.__closure__ or ()]
+    return [thing.__reduce_ex__(4)]
 
 
 def keyword_defaults(function: Callable[..., Any], skip: int = 0) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use marginlab_io::input::{display_name, source};
 use marginlab_io::output::{self, FORMAT};
 use marginlab_io::text;
@@ -14,6 +14,10 @@ use super::block::{Keys, explained};
 use crate::keys::{Count, Fault, List};
 use crate::report::{Blocks, FigureBlock, FindingBlock, Purpose, SummaryBlock, Views};
 use crate::tables::Tables;
+
+/// The keys that no run depends on.
+const REPORT_KEYS: [&str; 7] =
+    ["title", "question", "description", "position", "figure", "finding", "summary"];
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -122,15 +126,45 @@ impl Outline {
     /// The file as it is stored under `name` beside its results: signed, with its format, and with
     /// the way from there to its data files.
     pub(crate) fn stored_copy(&self, name: &str, data_folder: Option<&Path>) -> Result<String> {
-        let signature = format!("# {}", output::signature(name));
-        let text = self.text.strip_prefix(&signature).map_or(&self.text[..], str::trim_start);
-        let mut document: toml_edit::DocumentMut = text.parse()?;
+        let mut document = self.unsigned(name)?;
         if let Some(folder) = data_folder {
             document["data_folder"] = toml_edit::value(&*folder.to_string_lossy());
         }
         let format =
             if self.file.format.is_some() { String::new() } else { format!("format = {FORMAT}\n") };
-        Ok(format!("{signature}\n{format}{document}"))
+        Ok(format!("{}\n{format}{document}", signature(name)))
+    }
+
+    /// The file without the signature that it has if it was stored under `name`.
+    fn unsigned(&self, name: &str) -> Result<toml_edit::DocumentMut> {
+        Ok(self
+            .text
+            .strip_prefix(&signature(name))
+            .map_or(&self.text[..], str::trim_start)
+            .parse()?)
+    }
+
+    /// The file that is stored under `name`, with the keys of `changes` in place of its own. An
+    /// empty list or table removes its key.
+    pub(crate) fn revised(&self, name: &str, changes: &str) -> Result<Self> {
+        let (mut document, mut blocks) = (self.unsigned(name)?, toml::Table::new());
+        for (key, value) in changes.parse::<toml::Table>()? {
+            ensure!(
+                REPORT_KEYS.contains(&key.as_str()),
+                "{key} cannot be changed without running anything\n  A report takes {}.",
+                text::list(REPORT_KEYS)
+            );
+            document.remove(&key);
+            match value {
+                toml::Value::Array(list) if list.is_empty() => {}
+                toml::Value::Table(table) if table.is_empty() => {}
+                toml::Value::Array(_) | toml::Value::Table(_) => drop(blocks.insert(key, value)),
+                // A plain key must stand before every table, where the document puts it.
+                plain => document[&key] = plain.to_string().parse()?,
+            }
+        }
+        let blocks = blocks.to_string();
+        Self::parse(&self.path, format!("{}\n\n{blocks}", document.to_string().trim_end()))
     }
 
     /// The file's text with another seed, or with another number of trials in every part.
@@ -158,6 +192,10 @@ impl Outline {
     pub(super) fn locate(&self, fault: Fault) -> anyhow::Error {
         locate(&self.path, &self.text, fault)
     }
+}
+
+fn signature(name: &str) -> String {
+    format!("# {}", output::signature(name))
 }
 
 fn locate(path: &Path, text: &str, fault: Fault) -> anyhow::Error {

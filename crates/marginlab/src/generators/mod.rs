@@ -72,13 +72,21 @@ pub struct GeneratorDeclaration {
     pub keys: Vec<Parameter>,
     /// As for a [learner](crate::LearnerDeclaration::version).
     pub version: String,
+    /// As for a [learner](crate::LearnerDeclaration::is_reusable).
+    pub is_reusable: bool,
 }
 
 impl GeneratorDeclaration {
     /// A generator with the keys of a [`Request`]: `rows`, `test_rows` and `noise`.
     pub fn new(name: &str) -> Self {
         let keys = vec![ROWS.into(), TEST_ROWS.into(), NOISE.into()];
-        Self { name: name.to_owned(), help: String::new(), keys, version: String::new() }
+        Self {
+            name: name.to_owned(),
+            help: String::new(),
+            keys,
+            version: String::new(),
+            is_reusable: true,
+        }
     }
 
     /// The same, with one more key.

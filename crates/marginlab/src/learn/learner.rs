@@ -85,6 +85,9 @@ pub struct LearnerDeclaration {
     /// Whatever its results depend on beside its settings and the program's own file, such as the
     /// text of a script. Cached runs of another version are not reused.
     pub version: String,
+    /// Whether the version is sure to change with its results. If not, its runs are kept only until
+    /// their sweep has finished, for resuming it and for merging its shards.
+    pub is_reusable: bool,
 }
 
 impl LearnerDeclaration {
@@ -104,6 +107,7 @@ impl LearnerDeclaration {
             has_dual: true,
             ignores_origin: false,
             version: String::new(),
+            is_reusable: true,
         }
     }
 }

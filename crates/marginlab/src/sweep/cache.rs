@@ -2,7 +2,7 @@
 //!
 //! Each process appends to a log of its own, so shards and rival sweeps never share a file, and a
 //! kill at any moment costs only the end of one. Each entry has a checksum; a damaged one is passed
-//! over, and so computed again.
+//! over, and so computed again. Runs that may not outlast their sweep have logs apart.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -13,18 +13,31 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use anyhow::{Context, Result};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
+use super::Host;
 use super::record::Record;
 use marginlab_io::output::cannot_write;
 
 const MAGIC: &[u8; 4] = b"mlr1";
 const EXTENSION: &str = "marginlab-log";
+/// Stands before the extension of a log that is kept only until its sweep has finished.
+const PROVISIONAL: &str = ".unfinished";
 
-/// A hash of the program in `file`, or else the running one, so that no other build's results are ever reused.
-pub(super) fn build(file: Option<&Path>) -> Result<u128> {
+/// How long a run is kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Lifetime {
+    /// For every later sweep by this build.
+    Lasting,
+    /// Until a sweep of its experiment has finished.
+    Provisional,
+}
+
+/// A hash of the program, so that no other build's results are ever reused.
+pub(super) fn build(host: &Host) -> Result<u128> {
     // Where it exists, this is the program that is running even after a rebuild has replaced it.
     let running = || File::open("/proc/self/exe").or_else(|_| File::open(std::env::current_exe()?));
-    let program = file.map_or_else(running, File::open);
+    let program = host.file.as_ref().map_or_else(running, File::open);
     let mut hash = Xxh3::new();
+    hash.update(host.version.as_bytes());
     std::io::copy(
         &mut std::io::BufReader::with_capacity(
             1 << 18,
@@ -62,6 +75,10 @@ impl Cache {
         log.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&self.prefix))
     }
 
+    pub fn is_provisional(log: &Path) -> bool {
+        log.file_stem().is_some_and(|stem| stem.to_string_lossy().ends_with(PROVISIONAL))
+    }
+
     /// Calls `found` with each whole entry in a log. One that cannot be read has none.
     pub fn replay(log: &Path, mut found: impl FnMut(u128, Record)) {
         let bytes = fs::read(log).unwrap_or_default();
@@ -88,7 +105,7 @@ impl Cache {
         }
     }
 
-    pub fn start_log(&self) -> Result<Log> {
+    pub fn start_log(&self, lifetime: Lifetime) -> Result<Log> {
         let create = || {
             fs::create_dir_all(&self.folder)?;
             let prefix = format!(
@@ -96,7 +113,8 @@ impl Cache {
                 self.prefix,
                 SystemTime::now().duration_since(UNIX_EPOCH)?.as_micros()
             );
-            let suffix = format!(".{EXTENSION}");
+            let mark = if lifetime == Lifetime::Provisional { PROVISIONAL } else { "" };
+            let suffix = format!("{mark}.{EXTENSION}");
             let (file, path) = tempfile::Builder::new()
                 .prefix(&prefix)
                 .suffix(&suffix)
@@ -104,14 +122,15 @@ impl Cache {
                 .keep()?;
             // Without the lock the log may be discarded early, which costs only time.
             let _ = file.try_lock();
-            anyhow::Ok(Log { file, path, waiting: Mutex::default() })
+            anyhow::Ok(Log { lifetime, file, path, waiting: Mutex::default() })
         };
         create().with_context(|| cannot_write(&self.folder))
     }
 }
 
-/// The log of this process.
+/// A log of this process.
 pub(super) struct Log {
+    pub lifetime: Lifetime,
     file: File,
     path: PathBuf,
     waiting: Mutex<Vec<u8>>,

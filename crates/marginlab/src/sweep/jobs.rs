@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::Shard;
 use super::builder::{BATCH, Builder};
-use super::cache::Cache;
+use super::cache::{Cache, Lifetime};
 use super::columns::Run;
 use super::drawn::Drawn;
 use super::record::{Facts, Record};
@@ -195,6 +195,28 @@ impl<'a> Jobs<'a> {
         xxh3_128(parts.map(u128::to_le_bytes).as_flattened())
     }
 
+    fn lifetime(&self, job: Job) -> Lifetime {
+        let generator = self.cells[job.task.cell as usize].distribution();
+        let learner = &self.experiment.settings[job.setting as usize].algorithm.declaration;
+        if learner.is_reusable && generator.is_none_or(|own| own.declaration.is_reusable) {
+            Lifetime::Lasting
+        } else {
+            Lifetime::Provisional
+        }
+    }
+
+    /// How many of these tasks' jobs with this lifetime have a result, and how many have none.
+    pub fn count_of(&self, tasks: &[Task], lifetime: Lifetime) -> (usize, usize) {
+        let jobs = tasks.iter().flat_map(|&task| self.jobs_of(task));
+        jobs.filter(|&job| self.lifetime(job) == lifetime).fold((0, 0), |(known, missing), job| {
+            if self.record(job.number).is_some() {
+                (known + 1, missing)
+            } else {
+                (known, missing + 1)
+            }
+        })
+    }
+
     /// Takes the results that the cache has.
     pub fn recall(&self, cache: &Cache) {
         let mut logs = cache.logs();
@@ -222,12 +244,12 @@ impl<'a> Jobs<'a> {
         }
     }
 
-    /// Computes a task's missing jobs, and hands each to `finished` with its key.
+    /// Computes a task's missing jobs, and hands each to `finished` with its key and lifetime.
     pub fn run(
         &self,
         task: Task,
         monitor: &dyn Monitor,
-        mut finished: impl FnMut(u128, &Record) -> Result<()>,
+        mut finished: impl FnMut(u128, Lifetime, &Record) -> Result<()>,
     ) -> Result<()> {
         if self.missing(task).next().is_none() {
             return Ok(());
@@ -237,7 +259,7 @@ impl<'a> Jobs<'a> {
         let mut keep = |job: Job, record: Record| {
             // What a stop has cut short is no result.
             ensure!(monitor.poll(Progress::default()).is_continue(), "it was interrupted");
-            finished(self.key(job), self.keep(job.number, record))
+            finished(self.key(job), self.lifetime(job), self.keep(job.number, record))
         };
         let drawn = match Drawn::new(cell, block.base_seed, task.trial) {
             Ok(drawn) => drawn,

@@ -25,12 +25,12 @@ pub(crate) use folder::is_signed_as;
 use marginlab_io::text::{self, count, grouped};
 pub use plan::{Computed, Plan};
 pub use provenance::Host;
-pub use publish::{html, redraw};
+pub use publish::{html, redraw, revise};
 pub use schema::fields;
 pub use store::load;
 
 use crate::experiment::{Experiment, Outline, Registry};
-use cache::Cache;
+use cache::{Cache, Lifetime};
 use folder::{Folder, is_signed};
 use jobs::Jobs;
 use provenance::{Provenance, way};
@@ -155,7 +155,9 @@ pub fn sweep(
     if !mode.dry_run {
         root.create_cache()?;
     }
-    let sweep = Sweep { root, mode, host, watcher, build: cache::build(host.file.as_deref())? };
+    // A user's learner may change the working directory.
+    let root = Folder(std::path::absolute(out)?);
+    let sweep = Sweep { out, root, mode, host, watcher, build: cache::build(host)? };
     let swept = plans.iter().map(|plan| {
         let swept =
             sweep.one(plan).with_context(|| plan.experiment.outline.path.display().to_string());
@@ -165,6 +167,8 @@ pub fn sweep(
 }
 
 struct Sweep<'a> {
+    /// The folder of results, as it was named and in full.
+    out: &'a Path,
     root: Folder,
     mode: Mode,
     host: &'a Host,
@@ -206,11 +210,23 @@ impl Sweep<'_> {
         if mode.dry_run {
             return Ok(swept(format!("{counts} to compute")));
         }
+        if let (resumed @ 1.., _) = jobs.count_of(&tasks, Lifetime::Provisional) {
+            watcher.notice(&format!(
+                "{}: it goes on from {} of your code, which shards or an unfinished sweep left. If what that \
+                 code reads has changed since, sweep it again.",
+                outline.name,
+                count(resumed, "run")
+            ));
+        }
+        let file = way(Path::new("."), &outline.path).to_string_lossy().into_owned();
         if missing > 0 {
-            cache
-                .start_log()
-                .and_then(|log| {
-                    workers::run(&outline.name, &jobs, &tasks, Some(&log), outline.timed, *watcher)
+            let lifetimes = [Lifetime::Lasting, Lifetime::Provisional].into_iter();
+            let needed = lifetimes.filter(|&lifetime| jobs.count_of(&tasks, lifetime).1 > 0);
+            needed
+                .map(|lifetime| cache.start_log(lifetime))
+                .collect::<Result<Vec<_>>>()
+                .and_then(|logs| {
+                    workers::run(&outline.name, &jobs, &tasks, &logs, outline.timed, *watcher)
                 })
                 .map_err(|error| {
                     anyhow!(
@@ -233,7 +249,6 @@ impl Sweep<'_> {
                 count(cut_short, "run")
             ));
         }
-        let file = way(Path::new("."), &outline.path).to_string_lossy().into_owned();
         let command = self.host.command(
             ["sweep".to_owned(), file].into_iter().chain(plan.experiment.overrides.clone()),
         );
@@ -251,6 +266,12 @@ impl Sweep<'_> {
             .iter()
             .filter(|log| mode.fresh || !cache.is_current(log))
             .for_each(|log| Cache::discard(log));
+        cache
+            .logs()
+            .iter()
+            .filter(|log| Cache::is_provisional(log))
+            .for_each(|log| Cache::discard(log));
+        let page = self.out.join(page.strip_prefix(&root.0)?);
         let summary = format!("{}; see {}", computed(), page.display());
         Ok(Swept { page: Some(page), failures, ..swept(summary) })
     }

@@ -94,7 +94,7 @@ impl<'a> Plan<'a> {
     pub fn compute(&self, watcher: &dyn Watcher) -> Result<Computed> {
         let (outline, jobs) =
             (&self.experiment.outline, Jobs::new(self.experiment, &self.cells, self.wanted, ""));
-        workers::run(&outline.name, &jobs, &jobs.tasks(None), None, outline.timed, watcher)?;
+        workers::run(&outline.name, &jobs, &jobs.tasks(None), &[], outline.timed, watcher)?;
         Ok(Computed { failures: super::failures(&jobs), tables: jobs.into_tables() })
     }
 

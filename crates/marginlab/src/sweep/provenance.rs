@@ -20,13 +20,20 @@ pub struct Host {
     /// The file with its compiled code, unless that is the running program. Cached runs of other
     /// code are never reused.
     pub file: Option<PathBuf>,
+    /// Whatever else all runs depend on. Cached runs of another version are never reused.
+    pub version: String,
     /// What repeats a result, where no command line can.
     pub call: Option<String>,
 }
 
 impl Default for Host {
     fn default() -> Self {
-        Self { invocation: vec!["marginlab".to_owned()], file: None, call: None }
+        Self {
+            invocation: vec!["marginlab".to_owned()],
+            file: None,
+            version: String::new(),
+            call: None,
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use marginlab_io::output::{self, cannot_write, signature};
 
-use super::folder::{EXPERIMENT, Folder, README, checksum, holds_signature, other_name};
+use super::folder::{EXPERIMENT, Folder, README, checksum, holds_signature, is_signed, other_name};
 use super::provenance::{self, Provenance, way};
 use super::{Plan, Watcher, store};
 use crate::experiment::{Experiment, Outline};
@@ -109,19 +109,8 @@ fn keep_edits(
 /// or holds several. It needs no learner or generator. Returns the reports' paths.
 pub fn redraw(path: &Path, watcher: &dyn Watcher) -> Result<Vec<PathBuf>> {
     let redraw_one = |folder: &Folder| {
-        let provenance = Provenance::load(&folder.0)?.with_context(|| {
-            format!(
-                "{} is missing or damaged, so the report cannot say what made these results\n  Restore it, or run the sweep again.",
-                folder.0.join(provenance::FILE).display()
-            )
-        })?;
-        draw(
-            folder,
-            &Outline::load(&folder.0.join(EXPERIMENT))?,
-            store::load(&folder.0)?,
-            provenance,
-            watcher,
-        )
+        let outline = Outline::load(&folder.0.join(EXPERIMENT))?;
+        draw(folder, &outline, store::load(&folder.0)?, stored_provenance(folder)?, watcher)
     };
     const REMEDY: &str = "Run `marginlab sweep` first, or name its --out folder";
     let root = Folder(path.to_owned());
@@ -136,6 +125,49 @@ pub fn redraw(path: &Path, watcher: &dyn Watcher) -> Result<Vec<PathBuf>> {
     let reports = folders.iter().map(redraw_one).collect::<Result<_>>()?;
     index(&root)?;
     Ok(reports)
+}
+
+fn stored_provenance(folder: &Folder) -> Result<Provenance> {
+    Provenance::load(&folder.0)?.with_context(|| {
+        format!(
+            "{} is missing or damaged, so the report cannot say what made these results\n  Restore it, or run the sweep again.",
+            folder.0.join(provenance::FILE).display()
+        )
+    })
+}
+
+/// Draws one experiment's folder again, after replacing some of what its stored experiment says of
+/// the report. `changes` is TOML with those keys, of which an empty list or table removes one.
+/// Returns the report's path.
+pub fn revise(path: &Path, changes: &str, watcher: &dyn Watcher) -> Result<PathBuf> {
+    let folder = Folder(path.to_owned());
+    ensure!(
+        folder.is_an_experiments(),
+        "{} holds no experiment's results\n  Name the folder that has its runs.parquet.",
+        path.display()
+    );
+    let root = Folder(path.join(".."));
+    let is_listed = is_signed(&root.0.join(root.free_name(README)));
+    let _lock = if is_listed { root.lock() } else { folder.lock() }?;
+    let (mut provenance, tables) = (stored_provenance(&folder)?, store::load(path)?);
+    let mut outline = Outline::load(&path.join(EXPERIMENT))?;
+    if !changes.is_empty() {
+        outline = outline.revised(EXPERIMENT, changes)?;
+        outline.views(&tables, Purpose::Redraw)?;
+        let (old, new) = (fs::read(&outline.path)?, outline.stored_copy(EXPERIMENT, None)?);
+        // A copy that the user has edited stays known as such.
+        if let Some(known) =
+            provenance.checksums.get_mut(EXPERIMENT).filter(|known| **known == checksum(&old))
+        {
+            *known = checksum(new.as_bytes());
+        }
+        folder.write(EXPERIMENT, new.as_bytes())?;
+    }
+    let page = draw(&folder, &outline, tables, provenance, watcher)?;
+    if is_listed {
+        index(&root)?;
+    }
+    Ok(page)
 }
 
 fn draw(

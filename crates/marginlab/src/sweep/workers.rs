@@ -1,4 +1,4 @@
-//! Running tasks on rayon's threads, with a log.
+//! Running tasks on rayon's threads, with logs.
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -25,7 +25,7 @@ pub(super) fn run(
     name: &str,
     jobs: &Jobs,
     tasks: &[Task],
-    log: Option<&Log>,
+    logs: &[Log],
     alone: bool,
     watcher: &dyn Watcher,
 ) -> Result<()> {
@@ -40,9 +40,9 @@ pub(super) fn run(
             let (start, first, mut finished) = (Instant::now(), next.fetch_add(batch, Relaxed), 0);
             let Some(rest) = tasks.get(first..).filter(|rest| !rest.is_empty()) else { break };
             for &task in rest.iter().take(batch) {
-                jobs.run(task, &monitor, |key, record| {
+                jobs.run(task, &monitor, |key, lifetime, record| {
                     finished += 1;
-                    match log {
+                    match logs.iter().find(|log| log.lifetime == lifetime) {
                         // A failure may pass, so the next sweep tries that run again.
                         Some(log) if record.status != Status::Failed => {
                             log.add(key, record, &mut scratch)
@@ -69,7 +69,7 @@ pub(super) fn run(
         let keeper = scope.spawn(move || {
             loop {
                 let last = stopped.recv_timeout(HEARTBEAT) != Err(RecvTimeoutError::Timeout);
-                or_stop(log.map_or(Ok(()), Log::flush))?;
+                or_stop(logs.iter().try_for_each(Log::flush))?;
                 watcher.progress(name, done.load(Relaxed), total);
                 if last {
                     return anyhow::Ok(());
