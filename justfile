@@ -40,6 +40,10 @@ test-reference dir:
 test-claims:
     cargo test --release --locked --test claims -- --ignored
 
+# Compile summary.tex of the stored results and of awkward names. It needs pdflatex with booktabs.
+test-tex:
+    cargo test --release --locked --test cli tex:: -- --ignored
+
 # Sweep with the example program that has a learner and a generator of its own.
 test-example:
     #!/usr/bin/env sh

@@ -7,6 +7,7 @@ use marginlab_core::{Hyperplane, Monomials};
 use marginlab_io::input::{Features, Training};
 use marginlab_io::text::{self, count, grouped, rounded};
 
+pub(super) use crate::figures::plain_label as plain;
 use crate::learn::Witness;
 
 /// So many classes, labels or rows are named one by one.
@@ -25,14 +26,6 @@ pub(super) fn some_of(items: impl ExactSizeIterator<Item = String>) -> String {
     match &named[..] {
         [start @ .., last] if !start.is_empty() => format!("{} and {last}", start.join(", ")),
         _ => named.concat(),
-    }
-}
-
-/// A label for the eye: `5.0000000e+00` is 5.
-pub(super) fn plain(label: &str) -> String {
-    match label.parse::<f64>() {
-        Ok(number) if label.contains(['e', 'E']) && label.contains('.') => text::exact(number),
-        Ok(_) | Err(_) => label.to_owned(),
     }
 }
 

@@ -16,7 +16,12 @@ const SPARE_COLOURS: [[u8; 3]; 6] = [
     [68, 170, 153],
 ];
 
-/// A setting is its learner's title, with the keys in which the settings of that learner differ.
+/// These keys tune a learner, or bound its work. Any other may make it another algorithm, as an order
+/// and a threshold make PLA into MinOver.
+const TUNING_KEYS: [&str; 5] = ["max_updates", "tolerance", "textbook", "c", "metric"];
+
+/// A setting is its learner's title, with the keys in which the settings of that learner differ,
+/// and those that may make it another algorithm.
 pub(super) fn legend(settings: &[Setting]) -> Legend {
     let mut legend = Legend::default();
     let mut spare_colours = SPARE_COLOURS.into_iter().cycle();
@@ -42,9 +47,12 @@ pub(super) fn legend(settings: &[Setting]) -> Legend {
             setting.name.clone()
         } else {
             let kind = learner.name.as_str();
+            let changed =
+                Vec::from_iter(setting.algorithm.settings.changed().map(|(key, _)| &key.name[..]));
             // Class weights set a learner apart from the other learners too.
             let differing = setting.entries().into_iter().filter(|(key, value)| {
-                sharing[&(kind, *key, value.clone())] < kin[kind]
+                (changed.contains(key) && !TUNING_KEYS.contains(key))
+                    || sharing[&(kind, *key, value.clone())] < kin[kind]
                     || (*key == CLASS_WEIGHT
                         && weights_differ
                         && setting.own_class_weight().is_some())

@@ -37,11 +37,18 @@ pub(super) fn axes(points: impl Iterator<Item = Point> + Clone, limits: [Limits;
         Axis::limited(points.clone().map(|point| point.0), false, limits[0]),
         Axis::limited(points.map(|point| point.1), false, limits[1]),
     ];
-    let [width, height] = axes.each_ref().map(|axis| axis.value(1.0) - axis.value(0.0));
-    let side = width.max(height);
-    if side >= SIMILAR_RANGES * width.min(height) || limits != [Limits::default(); 2] {
-        return axes;
-    }
+    let [width, height] = axes.each_ref().map(length);
+    let differ = width.max(height) >= SIMILAR_RANGES * width.min(height);
+    if differ || limits != [Limits::default(); 2] { axes } else { to_one_scale(axes) }
+}
+
+fn length(axis: &Axis) -> f64 {
+    axis.value(1.0) - axis.value(0.0)
+}
+
+/// Widens the shorter axis, so that a square panel shows angles as they are.
+pub(super) fn to_one_scale(axes: [Axis; 2]) -> [Axis; 2] {
+    let side = length(&axes[0]).max(length(&axes[1]));
     axes.map(|axis| {
         Axis::between(axis.value(0.5) - side / 2.0, axis.value(0.5) + side / 2.0, false)
     })

@@ -3,11 +3,11 @@
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
-use super::Figure;
 use super::legend::Key;
 use super::page::cut;
 use super::theme::{self, Colour, INK, Style};
-use crate::tables::{Group, Measure, Name, Table, Tables, Tally};
+use super::{Chart, Figure};
+use crate::tables::{Group, Measure, Name, Role, Table, Tables, Tally};
 use marginlab_io::text::{self, count};
 
 pub(super) const MOST_PANELS: usize = 36;
@@ -56,7 +56,7 @@ struct Candidate<'b> {
 
 impl<'a> Facets<'a> {
     /// `axes` are the columns that the figure lays out within a panel. Only the rows that
-    /// `has_place` accepts, with their values, are kept.
+    /// `has_place` accepts, with their values, are kept. One with no number along x has no value.
     pub fn new(
         figure: &Figure,
         tables: &'a Tables,
@@ -64,9 +64,14 @@ impl<'a> Facets<'a> {
         has_place: impl Fn(usize, f64) -> bool,
     ) -> Self {
         let query = &figure.queries[0];
+        let table = &tables[query.table];
+        let needs_x = matches!(figure.chart, Chart::Lines | Chart::Scatter)
+            && !table.column(&figure.x).is_categorical();
+        let measures = figure.queries.iter().flat_map(|query| query.measures(tables));
+        let measures = measures.map(|all| if needs_x { all.needing(&figure.x) } else { all });
         let mut facets = Self {
-            table: &tables[query.table],
-            measures: figure.queries.iter().flat_map(|query| query.measures(tables)).collect(),
+            table,
+            measures: measures.collect(),
             titles: Vec::new(),
             across: None,
             series: Vec::new(),
@@ -260,7 +265,19 @@ impl<'a> Facets<'a> {
                 format!("{of}{first} − {second}")
             }
         };
-        joined([&self.table.describe(&candidate.by, candidate.group.row()), &what], ": ")
+        // An algorithm's title alone may hide that its keys make it another one, as with MinOver.
+        let Candidate { by, group, .. } = candidate;
+        let is_key = |name: &&str| {
+            self.table.field(name).is_some_and(|field| field.role == Role::SettingAxis)
+        };
+        let phrases = by.iter().map(|&name| match name {
+            "algorithm" if !by.iter().any(is_key) => {
+                self.table.learner_name(group.0.iter().map(|entry| entry.0))
+            }
+            _ => self.table.describe(&[name], group.row()),
+        });
+        let phrases = Vec::from_iter(phrases.filter(|phrase| !phrase.is_empty()));
+        joined([&phrases.join(", "), &what], ": ")
     }
 
     /// An algorithm always has its own colour. Other series take a ramp if they are numbers.

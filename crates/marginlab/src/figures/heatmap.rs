@@ -106,8 +106,8 @@ impl Scale {
         }
         // Each side has the colour of the algorithm whose value is the higher there.
         let mut pairs = facets.measures.iter().map(|measure| {
-            let rows = [measure.partner(measure.all.row())?, measure.all.row()];
-            Some(rows.map(|row| facets::algorithm_colour(facets.table, row)))
+            let [first, second] = measure.sides(measure.all.row())?;
+            Some([second, first].map(|row| facets::algorithm_colour(facets.table, row)))
         });
         let sides = match pairs.next().flatten() {
             Some(sides) if sides[0] != sides[1] && pairs.all(|pair| pair == Some(sides)) => sides,

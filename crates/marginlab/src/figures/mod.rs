@@ -39,4 +39,5 @@ pub use figure::{Chart, Figure, Rendered};
 pub use format::{Format, Plotted};
 pub use guides::{Guide, Reference};
 pub use pairs::PairsPlot;
+pub(crate) use points::plain_label;
 pub use rows::RowsPlot;

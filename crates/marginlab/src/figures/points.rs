@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use marginlab_io::text;
+
 use super::Figure;
 use super::cloud::Dot;
 use super::drawing::Point;
@@ -67,6 +69,14 @@ impl Run<'_> {
     }
 }
 
+/// A label for the eye: `5.0000000e+00` is 5.
+pub(crate) fn plain_label(label: &str) -> String {
+    match label.parse::<f64>() {
+        Ok(number) if label.contains(['e', 'E']) && label.contains('.') => text::exact(number),
+        Ok(_) | Err(_) => label.to_owned(),
+    }
+}
+
 /// A class, by its place in the legend and its name.
 type Class<'a> = (i64, Option<&'a str>);
 
@@ -109,7 +119,7 @@ impl<'a> Classes<'a> {
     pub fn keys(&self) -> Vec<Key> {
         let key = |(&class, style): (&Class, &Style)| {
             let label = match class {
-                (_, Some(name)) => name.to_owned(),
+                (_, Some(name)) => plain_label(name),
                 (-2, None) => "y = +1".to_owned(),
                 (-1, None) => "y = −1".to_owned(),
                 (number, None) => format!("class {number}"),

@@ -62,7 +62,9 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
     let shrink =
         (LONGEST_ARROW * farthest(&mut run.points()) / farthest(&mut tips.clone())).min(1.0);
     let tips = tips.map(|(x, y)| (shrink * x, shrink * y)).chain([(0.0, 0.0)]);
-    let [x, y] = cloud::axes(run.points().chain(tips), [figure.limits[0], figure.limits[1]]);
+    // On unequal scales, w would not look perpendicular to its line.
+    let axes = cloud::axes(run.points().chain(tips), [figure.limits[0], figure.limits[1]]);
+    let [x, y] = cloud::to_one_scale(axes);
     let classes = Classes::of([&run].into_iter());
     let colour = facets::algorithm_colour(run.table, run.rows.row());
     let scene = Scene { dots: classes.dots(&run), styles: &classes.styles, colour, shrink };

@@ -11,8 +11,8 @@ use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 use super::markdown::bracketed;
 
 const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
-const INTRODUCTION: &str = "Each answer is checked against the stored tables, and the evidence under it \
-                            is computed from them. Square brackets hold 95% intervals.";
+const INTRODUCTION: &str = "The answers are in their authors' words, which no program can check. Under each is \
+    the condition that was checked for it, and what the stored tables show. Square brackets hold 95% intervals.";
 
 /// An experiment's stored report.
 pub struct Entry {

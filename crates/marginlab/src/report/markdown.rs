@@ -2,7 +2,7 @@
 
 use super::findings::Statement;
 use super::summary::Grid;
-use super::{About, CSV_FILE, Check, FINDINGS_FILE, TEX_FILE};
+use super::{About, CSV_FILE, Check, FINDINGS_FILE, TEX_FILE, conditions};
 use crate::figures::Rendered;
 use crate::tables::{Name, Tables};
 use marginlab_io::text::{self, count, grouped};
@@ -69,15 +69,20 @@ fn table(rows: &[Vec<String>], file: &str) -> String {
 /// The claim, or else the computed sentence.
 fn headline(statement: &Statement) -> String {
     match &statement.check {
-        Some(Check { claim, objection: None }) => escaped(claim),
+        Some(Check { claim, objection: None, .. }) => escaped(claim),
         Some(Check { claim, .. }) => format!("**Claim not confirmed:** “{}”", escaped(claim)),
         None => escaped(&statement.sentence),
     }
 }
 
 fn evidence(statement: &Statement) -> Option<String> {
-    let objection = statement.check.as_ref()?.objection.as_deref().unwrap_or_default();
-    Some(format!("- {}", escaped(&format!("{objection} {}", statement.sentence))))
+    let Check { expected, objection, .. } = statement.check.as_ref()?;
+    let found = match objection {
+        Some(objection) => format!("{objection} {}", statement.sentence),
+        None => statement.sentence.clone(),
+    };
+    let whether = if objection.is_some() { "whether" } else { "that" };
+    Some(format!("- **Checked** {whether} {}. **Found:** {}", escaped(expected), escaped(&found)))
 }
 
 /// One still picture and any animation, then the caption with links to the other formats.
@@ -107,12 +112,14 @@ impl Page<'_> {
             self.about.question.iter().map(|question| format!("**{}**", escaped(question))),
         );
         blocks.extend(self.answer());
+        blocks.push(escaped(&conditions::held_fixed(&self.tables[Name::Runs])));
         blocks.push("## Figures".to_owned());
         let description = self.about.description.iter().flat_map(|text| text.split("\n\n"));
         blocks.extend(description.map(escaped));
         blocks.extend((1..).zip(self.figures).flat_map(|(number, each)| figure(number, each)));
         blocks.extend(self.details());
         blocks.extend(self.table());
+        blocks.extend(self.conditions());
         blocks.extend(self.repeating());
         blocks.retain(|block| !block.is_empty());
         blocks.join("\n\n").replace("\n\n\n", "\n\n") + "\n"
@@ -158,18 +165,29 @@ impl Page<'_> {
     }
 
     fn table(&self) -> [String; 3] {
-        let Grid { table: runs, pooled, statistic, .. } = self.grid;
+        let Grid { table: runs, pooled, statistic, filter, .. } = self.grid;
         let pooled = match text::list(pooled.iter().map(|axis| runs.label(axis))) {
             none if none.is_empty() => none,
             axes => format!(", pooled over {}", escaped(&axes)),
         };
+        let filter = match &filter[..] {
+            [] => String::new(),
+            phrases => format!(" It shows only: {}.", escaped(&phrases.join("; "))),
+        };
         let method = format!(
-            "Each entry is a {} over runs{pooled}. Square brackets hold 95% intervals, here and \
+            "Each entry is a {} over runs{pooled}.{filter} Square brackets hold 95% intervals, here and \
              above. The table is also in `{CSV_FILE}` and `{TEX_FILE}`, and the findings in \
              `{FINDINGS_FILE}`.",
             statistic.name()
         );
         ["## Table".to_owned(), method, table(&self.grid.worded(), CSV_FILE)]
+    }
+
+    fn conditions(&self) -> Vec<String> {
+        let lines = conditions::details(&self.tables[Name::Runs]);
+        let list =
+            Vec::from_iter(lines.iter().map(|line| format!("- {}", escaped(line)))).join("\n");
+        if lines.is_empty() { Vec::new() } else { vec!["## Conditions".to_owned(), list] }
     }
 
     fn repeating(&self) -> [String; 3] {

@@ -1,12 +1,14 @@
 //! Findings and pages, from an experiment's tables. Nothing here writes a file.
 
 mod blocks;
+mod conditions;
+mod csv;
 mod defaults;
-mod export;
 mod findings;
 mod index;
 mod markdown;
 mod summary;
+mod tex;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -88,8 +90,8 @@ pub fn report(about: &About, views: &Views, mut tables: Tables) -> Result<Report
     let figures = figures?;
     let texts = [
         (FINDINGS_FILE, findings::json(findings, &statements, &tables)?),
-        (CSV_FILE, export::csv(&grid)),
-        (TEX_FILE, export::tex(&grid)),
+        (CSV_FILE, csv::csv(&grid)),
+        (TEX_FILE, tex::tex(&grid)),
     ];
     let page = markdown::Page {
         about,

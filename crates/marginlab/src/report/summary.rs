@@ -25,6 +25,8 @@ pub(super) struct Grid<'a> {
     pub columns: Vec<String>,
     /// The axes of the grid that each row is pooled over.
     pub pooled: Vec<&'a str>,
+    /// Its filter, in words.
+    pub filter: Vec<String>,
     pub rows: Vec<Row>,
 }
 
@@ -75,6 +77,11 @@ impl Summary {
             statistic: self.statistic,
             columns: self.queries.iter().map(|query| query.of.clone()).collect(),
             pooled: first.pooled(&by),
+            filter: self.queries[0]
+                .filter
+                .iter()
+                .map(|(name, values)| table.describe_filter(name, values))
+                .collect(),
             rows: groups[0].iter().enumerate().map(row).collect(),
             by: by.into_iter().map(str::to_owned).collect(),
         }

@@ -7,7 +7,7 @@ use marginlab_core::theory;
 use super::record::{Point, Record, Step};
 use crate::experiment::{Cell, Setting};
 use crate::keys::Value;
-use crate::tables::Quantity::{ClassRate, Effort, Rate, Time, TrainingRate};
+use crate::tables::Quantity::{ClassRate, Effort, Rate, Share, Time, TrainingRate};
 use crate::tables::Role::{DataAxis, Identity, Outcome, Sample, SettingAxis};
 use crate::tables::{Derivation, Field, Quantity, Role, Storage};
 
@@ -154,10 +154,10 @@ pub(super) fn facts() -> Vec<Definition> {
         float("bound", "R²/ρ²", Sample, |run| Some(run.record.sample.bound)),
         float("planted_bound", "planted bound", Sample, |run| Some(run.record.sample.planted_bound)),
         float("svm_margin", "widest margin", Sample, |run| Some(run.record.sample.svm_margin)),
-        float("bayes_error", "Bayes error", Sample, |run| Some(run.record.sample.bayes_error)),
+        float("bayes_error", "Bayes error", Sample, |run| Some(run.record.sample.bayes_error)).of(Share),
         whole("rarest_test_rows", "test rows of the rarest class", Sample, |run| some(run.record.sample.rarest_test_rows)),
         text("status", "status", Outcome, |run| Some(run.record.status.name().into())),
-        derived("cover", "Cover's formula", Sample, ["rows", "dimension"], |rows, d| theory::cover_share(rows as usize, d as usize)),
+        derived("cover", "Cover's formula", Sample, ["rows", "dimension"], |rows, d| theory::cover_share(rows as usize, d as usize)).of(Share),
         derived("triangular", "(4ᵐ − 1)/3", Sample, ["dimension"; 2], |d, _| (4f64.powf(d + 1.0) - 1.0) / 3.0),
     ]
 }
@@ -180,7 +180,7 @@ pub(super) fn runs() -> Vec<Definition> {
         float("balanced_error", "balanced error", Outcome, |run| Some(run.record.balanced_error)).of(ClassRate),
         float("auc", "AUC", Outcome, |run| Some(run.record.auc)).of(ClassRate),
         float("seconds", "fit time in seconds", Outcome, |run| Some(run.record.seconds)).of(Time),
-        derived("support_share", "support vectors per row", Outcome, ["support_vectors", "rows"], |count, rows| count / rows),
+        derived("support_share", "support vectors per row", Outcome, ["support_vectors", "rows"], |count, rows| count / rows).of(Share),
         derived("balanced_accuracy", "balanced accuracy", Outcome, ["balanced_error"; 2], |error, _| 1.0 - error).of(ClassRate),
     ];
     own.into_iter().chain(from_errors()).collect()

@@ -45,6 +45,8 @@ pub enum Quantity {
     ClassRate,
     /// A share of the training rows.
     TrainingRate,
+    /// Any other share, from 0 to 1.
+    Share,
     /// Work until the end. Of a run that was cut short it is only a lower limit.
     Effort,
     /// The time of a fit. It is only a lower limit where the run could have ended by itself: on
@@ -56,7 +58,7 @@ impl Quantity {
     /// Whether it lies between 0 and 1.
     pub fn is_rate(self) -> bool {
         match self {
-            Self::Rate | Self::ClassRate | Self::TrainingRate => true,
+            Self::Rate | Self::ClassRate | Self::TrainingRate | Self::Share => true,
             Self::Plain | Self::Effort | Self::Time => false,
         }
     }
@@ -65,7 +67,7 @@ impl Quantity {
     pub fn is_tested(self) -> bool {
         match self {
             Self::Rate | Self::ClassRate => true,
-            Self::Plain | Self::TrainingRate | Self::Effort | Self::Time => false,
+            Self::Plain | Self::TrainingRate | Self::Share | Self::Effort | Self::Time => false,
         }
     }
 }

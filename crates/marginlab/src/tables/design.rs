@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use foldhash::{HashMap, HashMapExt, HashSet};
 
-use super::{Column, Role, Table};
+use super::{Column, Group, Role, Table};
 
 /// The cells of the grid, and the random samples, that a table's rows belong to.
 #[derive(Clone, Debug)]
@@ -34,14 +34,39 @@ pub(super) enum Source {
     /// All train on the same file, and none is tested.
     WholeFile,
     /// All train on one file, and are tested on another.
-    TestFile,
+    TestFile(Units),
     /// Each splits the same file.
     Splits {
-        /// The file's rows.
-        rows: f64,
+        units: Units,
         /// The test rows for each of the others.
         test_per_row: f64,
     },
+}
+
+/// How many independent units a file's rates rest on: its rows, or else its groups of rows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Units {
+    pub all: f64,
+    /// Those of the rarest class.
+    pub rarest: f64,
+}
+
+impl Cell {
+    /// Whether its value of an axis was chosen, and is not merely what a file gave.
+    pub fn chooses(&self, axis: &str) -> bool {
+        match axis {
+            "rows" => self.has_chosen_rows,
+            "test_rows" => self.source == Source::Generator,
+            _ => true,
+        }
+    }
+}
+
+impl Table {
+    /// A row for each cell of the grid.
+    pub fn cells(&self) -> Group {
+        Group(self.design().cells.iter().map(|cell| (cell.row, 0.0)).collect())
+    }
 }
 
 impl Design {
@@ -105,27 +130,44 @@ impl Design {
 /// The source of each family: the cells that differ only in their numbers of rows.
 fn sources(table: &Table, family_of: &[u32]) -> Vec<Source> {
     let [file, holdout] = ["file", "holdout"].map(|name| table.column(name));
-    let sizes = ["rows", "test_rows", "fold"].map(|name| table.column(name));
-    let mut families = Vec::new();
+    let mut families = Vec::<Vec<usize>>::new();
     for (row, &family) in family_of.iter().enumerate() {
         if family as usize == families.len() {
-            families.push((row, [0.0f64; 3]));
-        }
-        for (most, size) in families[family as usize].1.iter_mut().zip(sizes) {
-            *most = most.max(size.number(row));
+            families.push(vec![row]);
+        } else if file.text(row).is_some() {
+            families[family as usize].push(row);
         }
     }
-    let source = |(row, [rows, test_rows, last_fold]): (usize, [f64; 3])| match holdout.text(row) {
-        _ if file.text(row).is_none() => Source::Generator,
-        _ if test_rows == 0.0 => Source::WholeFile,
-        Some("file") => Source::TestFile,
-        _ if last_fold > 0.0 => {
-            Source::Splits { rows: rows + test_rows, test_per_row: 1.0 / last_fold }
+    let source = |family: &Vec<usize>| {
+        let [rows, test_rows, last_fold, groups] = ["rows", "test_rows", "fold", "groups"]
+            .map(|name| table.column(name))
+            .map(|column| family.iter().map(|&row| column.number(row)).fold(0.0, f64::max));
+        let units = |rows: f64| {
+            let all = if groups > 0.0 { groups } else { rows };
+            Units { all, rarest: all * rarest_share(table, family) }
+        };
+        let splits = |test_per_row| Source::Splits { units: units(rows + test_rows), test_per_row };
+        match holdout.text(family[0]) {
+            _ if file.text(family[0]).is_none() => Source::Generator,
+            _ if test_rows == 0.0 => Source::WholeFile,
+            Some("file") => Source::TestFile(units(test_rows)),
+            _ if last_fold > 0.0 => splits(1.0 / last_fold),
+            // Tables of format 1 do not say where a file's test rows came from.
+            _ => splits(test_rows / rows),
         }
-        // Tables of format 1 do not say where a file's test rows came from.
-        _ => Source::Splits { rows: rows + test_rows, test_per_row: test_rows / rows },
     };
-    families.into_iter().map(source).collect()
+    families.iter().map(source).collect()
+}
+
+/// The rarest class's share of all the test rows of some runs. NaN if the table does not tell.
+fn rarest_share(table: &Table, runs: &[usize]) -> f64 {
+    let [rarest, test_rows] = ["rarest_test_rows", "test_rows"].map(|name| table.column(name));
+    let runs = || runs.iter().copied().filter(|&row| !rarest.number(row).is_nan());
+    let counts = || runs().map(|row| rarest.number(row));
+    // A class with fewer rows than there are folds is absent from some, whose count is another's.
+    let most = if counts().any(|count| count == 1.0) { 2.0 } else { f64::INFINITY };
+    let own: f64 = counts().filter(|&count| count <= most).sum();
+    own / runs().map(|row| test_rows.number(row)).sum::<f64>()
 }
 
 fn agree(columns: &[&Column], a: usize, b: usize) -> bool {

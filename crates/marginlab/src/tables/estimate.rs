@@ -108,8 +108,11 @@ pub struct Estimate {
     pub count: usize,
     /// How many observations those are. The runs of one sample are one, and so are identical runs.
     pub observations: usize,
-    /// Whether enough independent observations to pass a sign test all gave this very number.
-    pub is_unanimous: bool,
+    /// Whether several observations all gave this very number. They then have no interval, since
+    /// a rare other value would move their mean.
+    pub is_constant: bool,
+    /// For such a constant, of values that have a limit: the furthest that rare other values could move the mean.
+    pub reach: Option<(f64, f64)>,
     /// The two-sided p-value of a true value of zero.
     pub p_value: f64,
 }
@@ -123,14 +126,15 @@ impl Estimate {
             limit: Limit::Measured,
             count,
             observations: count,
-            is_unanimous: false,
+            is_constant: false,
+            reach: None,
             p_value: 1.0,
         }
     }
 
-    /// Where the runs show the truth to lie: in the interval, or at the number that all gave.
+    /// Where the runs show the truth to lie: in the interval, or within the reach of a constant.
     pub fn supported(self) -> Option<(f64, f64)> {
-        self.interval.or(self.is_unanimous.then(|| self.limit.open((self.value, self.value))))
+        self.interval.or(self.reach)
     }
 
     /// Whether that is wholly above zero (true) or below it (false).
@@ -141,14 +145,16 @@ impl Estimate {
 
     /// The value and its interval under a rising function.
     pub fn map(self, rising: impl Fn(f64) -> f64) -> Self {
-        let interval = self.interval.map(|(low, high)| (rising(low), rising(high)));
-        Self { value: rising(self.value), interval, ..self }
+        let [interval, reach] = [self.interval, self.reach]
+            .map(|ends| ends.map(|(low, high)| (rising(low), rising(high))));
+        Self { value: rising(self.value), interval, reach, ..self }
     }
 
     /// The estimate of its negative.
     pub fn negated(self) -> Self {
-        let interval = self.interval.map(|(low, high)| (-high, -low));
-        Self { value: -self.value, interval, limit: self.limit.reversed(), ..self }
+        let [interval, reach] =
+            [self.interval, self.reach].map(|ends| ends.map(|(low, high)| (-high, -low)));
+        Self { value: -self.value, interval, reach, limit: self.limit.reversed(), ..self }
     }
 
     /// `0.95 [0.93, 0.97]`, or `at least 1,000`, with no more digits than the interval supports.

@@ -14,6 +14,14 @@ const MOST_FREEDOM: f64 = 1e5;
 /// The samples whose intervals miss are those that lack the long tail, so they also understate the
 /// skewness. With this factor, ten exponential values have a 95% interval.
 const SKEW_ALLOWANCE: f64 = 2.0;
+/// A few values may show nothing of a long tail, so n of them are taken to have a skewness of at
+/// least this over n, up to [`MOST_HIDDEN_SKEW`]. Both come from simulating lognormal values.
+const HIDDEN_SKEW: f64 = 45.0;
+const MOST_HIDDEN_SKEW: f64 = 3.0;
+/// A gamma distribution's skewness is so many times its coefficient of variation.
+pub(super) const GAMMA_TAIL: f64 = 2.0;
+/// The same for a lognormal one, which is about 3, with the allowance for understating it.
+pub(super) const LOGNORMAL_TAIL: f64 = 3.0 * SKEW_ALLOWANCE;
 
 /// How an estimate would vary if the experiment were repeated.
 #[derive(Clone, Copy, Debug)]
@@ -51,12 +59,27 @@ impl Sampling {
     }
 
     /// Values that cannot pass a limit, this far above or below them, have a tail on the other
-    /// side even if no value shows it. This allows for a gamma distribution's.
-    pub fn bounded(self, distance: f64) -> Self {
-        let gamma = 2.0 * self.variance.powi(2) / distance.abs();
+    /// side even if no value shows it. This allows for a skewness of so many times their
+    /// coefficient of variation.
+    pub fn bounded(self, distance: f64, skew_per_variation: f64) -> Self {
+        let tail = skew_per_variation * self.variance.powi(2) / distance.abs();
         let [below, above] = self.tails;
         let tails =
-            if distance > 0.0 { [below.max(gamma), above] } else { [below, above.max(gamma)] };
+            if distance > 0.0 { [below.max(tail), above] } else { [below, above.max(tail)] };
+        Self { tails, ..self }
+    }
+
+    /// Allows for a long tail on either side that so few observations may not have reached. `room`
+    /// is how far the values could lie below their mean, and above it.
+    pub fn with_hidden_tails(self, room: [f64; 2]) -> Self {
+        let count = self.freedom + 1.0;
+        let deviation = (count * self.variance).sqrt();
+        let tails = [0, 1].map(|side| {
+            // No distribution that stays within the room is more skewed than this.
+            let possible = room[side] / deviation - deviation / room[side];
+            let skewness = (HIDDEN_SKEW / count).min(MOST_HIDDEN_SKEW).min(possible);
+            self.tails[side].max(skewness * self.variance.powf(1.5) / count.sqrt())
+        });
         Self { tails, ..self }
     }
 
@@ -89,6 +112,11 @@ impl Sampling {
 pub(super) fn effective_count(weights: impl Iterator<Item = f64>) -> f64 {
     let (sum, squares) = weights.fold((0.0, 0.0), |(sum, squares), w| (sum + w, squares + w * w));
     sum * sum / squares
+}
+
+/// The greatest share of all values that may be unlike so many observations, which are all alike.
+pub fn unseen_share(observations: f64) -> f64 {
+    1.0 - TAIL.powf(1.0 / observations)
 }
 
 /// The sign test on so many independent observations.

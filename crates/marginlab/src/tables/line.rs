@@ -20,11 +20,11 @@ pub struct Line {
 }
 
 /// A line, and what it leaves out.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Fit {
     /// None unless the runs that remain differ in x.
     pub line: Option<Line>,
-    /// A run with no x counts as missing.
+    /// What became of the runs.
     pub tally: Tally,
     /// Whether it runs through the mean at each x, because some runs have a y with no logarithm.
     pub is_of_means: bool,
@@ -70,7 +70,7 @@ struct Point {
 
 impl Measure<'_> {
     /// The line of a group's values against another column. `log` says which of x and y are taken
-    /// as logarithms.
+    /// as logarithms. The measure must be [`needing`](Self::needing) that column.
     ///
     /// Dropping only the capped runs, or those whose y has no logarithm, would keep a biased choice
     /// of the runs beside them. So the line is fitted on the larger side of x that they do not reach.
@@ -107,8 +107,6 @@ impl Measure<'_> {
                 hidden = (hidden.0.min(x), hidden.1.max(x));
             } else if x.is_finite() && y.is_finite() {
                 points.push(Point { row, x, y, scale });
-            } else if column.number(row).is_nan() {
-                tally.missing += 1;
             } else {
                 zeros += 1;
                 if x.is_finite() {

@@ -2,8 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::design::Source;
-use super::{Column, Group, Limit, Numeric, Quantity, Query, Role, Storage, Table};
+use super::{Column, Group, Limit, Numeric, Population, Quantity, Query, Role, Storage, Table};
 
 /// One value for each of some rows of a table.
 #[derive(Clone)]
@@ -14,36 +13,31 @@ pub struct Measure<'a> {
     pub label: String,
     /// For a paired difference, the two settings, in words.
     pub pair: Option<[String; 2]>,
-    /// All the rows. Of a paired difference, those of the first setting.
+    /// All the rows. Of a paired difference, those of one side, which stand for the pairs.
     pub all: Group,
     pub(super) of: &'a Column,
-    status: &'a Column,
+    /// The columns that a run's value is computed from.
+    pub(super) inputs: Vec<String>,
+    /// Other columns that a row must have.
+    pub(super) needed: Vec<String>,
+    pub(super) population: Population,
+    pub(super) status: &'a Column,
     separable: &'a Column,
     pub(super) quantity: Quantity,
     pub(super) divisor: Option<Quantity>,
     partners: HashMap<usize, usize>,
+    /// Whether the rows are those of the second side.
+    is_reversed: bool,
     /// What the values cannot pass, and so no interval should.
     pub(super) range: (f64, f64),
-}
-
-/// What became of a group's runs, or of its pairs of runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tally {
-    /// All of them.
-    pub runs: usize,
-    /// Those that were cut short, so that their values are only limits.
-    pub capped: usize,
-    /// Those that have no value because a learner failed.
-    pub failed: usize,
-    /// Those that have no value for another reason.
-    pub missing: usize,
 }
 
 impl<'a> Measure<'a> {
     pub(super) fn new(table: &'a Table, query: &Query, all: Group) -> Self {
         let quantity = table.quantity(&query.of);
         let divisor = query.over.as_ref().map(|over| table.quantity(over));
-        let is_rate = divisor.is_none() && quantity.is_rate();
+        let is_truth = matches!(table.column(&query.of), Column::Numbers(Numeric::Boolean, _));
+        let is_rate = divisor.is_none() && (quantity.is_rate() || is_truth);
         // What a learner achieves, such as a margin, may be negative although none of these is.
         let is_signed = table.field(&query.of).is_none_or(|field| {
             (field.role, field.quantity, field.storage)
@@ -57,22 +51,43 @@ impl<'a> Measure<'a> {
             pair: None,
             all,
             of: table.column(&query.of),
+            inputs: [&query.of].into_iter().chain(&query.over).cloned().collect(),
+            needed: Vec::new(),
+            population: query.population,
             status: table.column("status"),
             separable: table.column("separable"),
             quantity,
             divisor,
             partners: HashMap::default(),
+            is_reversed: false,
             range: (low, if is_rate { 1.0 } else { f64::INFINITY }),
         }
     }
 
-    pub(super) fn paired(self, pair: [String; 2], partners: HashMap<usize, usize>) -> Self {
-        Self { pair: Some(pair), partners, range: (-self.range.1, self.range.1), ..self }
+    pub(super) fn paired(
+        self,
+        pair: [String; 2],
+        partners: HashMap<usize, usize>,
+        is_reversed: bool,
+    ) -> Self {
+        Self {
+            pair: Some(pair),
+            partners,
+            is_reversed,
+            range: (-self.range.1, self.range.1),
+            ..self
+        }
     }
 
-    /// In a paired difference, the second setting's row on the same data.
-    pub fn partner(&self, row: usize) -> Option<usize> {
-        self.partners.get(&row).copied()
+    /// In a paired difference, the first and the second setting's run that a row stands for.
+    pub fn sides(&self, row: usize) -> Option<[usize; 2]> {
+        let partner = *self.partners.get(&row)?;
+        Some(if self.is_reversed { [partner, row] } else { [row, partner] })
+    }
+
+    /// The one or two runs that a row's value comes from.
+    pub fn runs(&self, row: usize) -> impl Iterator<Item = usize> + use<> {
+        [row].into_iter().chain(self.partners.get(&row).copied())
     }
 
     /// Whether the values are truths, whose mean is a share.
@@ -90,9 +105,11 @@ impl<'a> Measure<'a> {
             Quantity::Time => {
                 ended("stopped") || (ended("capped") && self.separable.number(row) != 0.0)
             }
-            Quantity::Plain | Quantity::Rate | Quantity::ClassRate | Quantity::TrainingRate => {
-                false
-            }
+            Quantity::Plain
+            | Quantity::Rate
+            | Quantity::ClassRate
+            | Quantity::TrainingRate
+            | Quantity::Share => false,
         }
     }
 
@@ -105,23 +122,10 @@ impl<'a> Measure<'a> {
             let divisor = self.divisor.map_or(Limit::Measured, |divisor| of(divisor, row));
             of(self.quantity, row).and(divisor.reversed())
         };
-        of_run(row).and(self.partner(row).map_or(Limit::Measured, of_run).reversed())
-    }
-
-    /// Counts the runs of a group that are no plain measurements.
-    pub fn tally(&self, group: &Group) -> Tally {
-        let has_failed = |row| self.status.text(row) == Some("failed");
-        let mut tally = Tally { runs: group.0.len(), ..Tally::default() };
-        for &(row, value) in &group.0 {
-            if !value.is_nan() {
-                tally.capped += usize::from(self.limit(row) != Limit::Measured);
-            } else if has_failed(row) || self.partner(row).is_some_and(has_failed) {
-                tally.failed += 1;
-            } else {
-                tally.missing += 1;
-            }
+        match self.sides(row) {
+            Some([first, second]) => of_run(first).and(of_run(second).reversed()),
+            None => of_run(row),
         }
-        tally
     }
 
     /// `by`, with `setting` added if a group would otherwise mix learners at one value of the
@@ -161,14 +165,10 @@ impl<'a> Measure<'a> {
             Group(rows.into_iter().map(|row| (row, 0.0)).collect())
         };
         let groups = Vec::from_iter(self.all.split(self.table, by).iter().map(cells_of));
-        let is_chosen = |axis: &str, row| match axis {
-            "rows" => design.cell(row).has_chosen_rows,
-            "test_rows" => design.cell(row).source == Source::Generator,
-            _ => true,
-        };
         let is_pooled = |axis: &&str| {
             groups.iter().any(|cells| {
-                cells.varies(self.table, axis) && cells.0.iter().any(|cell| is_chosen(axis, cell.0))
+                cells.varies(self.table, axis)
+                    && cells.0.iter().any(|cell| design.cell(cell.0).chooses(axis))
             })
         };
         self.table.data_axes().into_iter().filter(is_pooled).collect()

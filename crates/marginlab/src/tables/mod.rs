@@ -6,6 +6,7 @@
 mod catalog;
 mod design;
 mod estimate;
+mod gaps;
 mod group;
 mod intervals;
 mod line;
@@ -20,11 +21,12 @@ mod wording;
 
 pub use catalog::{Derivation, Field, Legend, Look, Quantity, Role, Storage};
 pub use estimate::{Estimate, Limit, Statistic, Verdict, verdicts};
+pub use gaps::Tally;
 pub use group::Group;
-pub use intervals::ERROR_RATE;
+pub use intervals::{ERROR_RATE, unseen_share};
 pub use line::{Fit, Line};
 pub use marginlab_io::{Column, Numeric};
-pub use measure::{Measure, Tally};
+pub use measure::Measure;
 pub use pairs::OTHERS;
-pub use query::{Filter, Query, Value};
+pub use query::{Filter, Population, Query, Value};
 pub use table::{Name, Table, Tables};

@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 
 use super::design::{self, Source};
-use super::intervals::{ERROR_RATE, ROUNDING, Sampling, SignTest, effective_count};
-use super::{Estimate, Measure, Quantity};
+use super::intervals::{ROUNDING, Sampling, effective_count};
+use super::{Estimate, Measure, Population, Quantity};
 
 /// A group's values, gathered into observations.
 pub(super) struct Observations {
@@ -49,13 +49,23 @@ impl Measure<'_> {
         for (&(row, _), &place) in entries.iter().zip(&of_value) {
             if place as usize == sizes.len() {
                 sizes.push(0.0);
-                if let Source::Splits { test_per_row, .. } = design.cell(row).source {
+                if let Source::Splits { test_per_row, .. } = self.source(row) {
                     *overlaps.entry(file.identity(row)).or_default() += self.overlap(test_per_row);
                 }
             }
             sizes[place as usize] += 1.0;
         }
         Observations { of_value, sizes, overlap: overlaps.into_values().fold(0.0, f64::max) }
+    }
+
+    /// Where a row's data came from. Of these very rows, no part is a sample of anything else.
+    fn source(&self, row: usize) -> Source {
+        match (self.table.design().cell(row).source, self.population) {
+            (Source::Splits { .. } | Source::TestFile(_), Population::TheseRows) => {
+                Source::WholeFile
+            }
+            (source, _) => source,
+        }
     }
 
     /// Over J splits of a file, a mean has the variance s²·(1/J + this).
@@ -66,46 +76,41 @@ impl Measure<'_> {
                 test_per_row
             }
             // The delete-d jackknife's, for what is measured on the training rows themselves.
-            Quantity::TrainingRate | Quantity::Plain => 1.0 / test_per_row,
+            Quantity::TrainingRate | Quantity::Share | Quantity::Plain => 1.0 / test_per_row,
         }
     }
 
-    /// For a rate on splits of a file, how many of the file's rows it rests on.
-    pub(super) fn rows_behind(&self, row: usize) -> Option<f64> {
-        let Source::Splits { rows, .. } = self.table.design().cell(row).source else { return None };
-        let count = |name| self.table.column(name).number(row);
-        let rows = match (self.quantity, self.divisor, &self.pair) {
-            (Quantity::Rate | Quantity::TrainingRate, None, None) => rows,
-            (Quantity::ClassRate, None, None) => {
-                rows * count("rarest_test_rows") / count("test_rows")
+    /// For a rate on a file, how many independent units of the file it rests on.
+    pub(super) fn units_behind(&self, row: usize) -> Option<f64> {
+        match (self.source(row), self.quantity) {
+            _ if self.divisor.is_some() => None,
+            (Source::Splits { units, .. } | Source::TestFile(units), Quantity::Rate)
+            | (Source::Splits { units, .. }, Quantity::TrainingRate) => Some(units.all),
+            (Source::Splits { units, .. } | Source::TestFile(units), Quantity::ClassRate) => {
+                Some(units.rarest)
             }
-            _ => f64::NAN,
-        };
-        rows.is_finite().then_some(rows)
+            _ => None,
+        }
     }
 
     /// The standard error of a row's value from the luck of a file that no trial varies, and so no
     /// number of trials averages out. NaN where the table cannot tell.
     pub(super) fn file_noise(&self, row: usize) -> f64 {
-        let (rate, other) = (self.of.number(row), self.partner(row).map(|row| self.of.number(row)));
-        // The variance of one row's loss. Two learners may err on the same rows, or on different ones.
-        let [least, most] = other.map_or([rate * (1.0 - rate); 2], |other| {
-            let difference = (rate - other).abs();
-            [difference, (rate + other).min(2.0 - rate - other)]
-                .map(|share| share - difference.powi(2))
-        });
-        let count = |name| self.table.column(name).number(row);
-        let variance = match (self.table.design().cell(row).source, self.quantity, self.divisor) {
-            // Stratified splits all have the file's class shares, so they do not show that luck.
-            (Source::Splits { rows, .. }, Quantity::Rate | Quantity::TrainingRate, None) => {
-                least / rows
-            }
-            (Source::TestFile, Quantity::Rate, None) => most / count("test_rows"),
-            (Source::TestFile, Quantity::ClassRate, None) => most / count("rarest_test_rows"),
-            (Source::TestFile, of, Some(over)) if of.is_tested() || over.is_tested() => f64::NAN,
-            _ => 0.0,
+        let has_test_file = matches!(self.source(row), Source::TestFile(_));
+        let Some(units) = self.units_behind(row) else {
+            let is_tested =
+                self.divisor.is_some_and(|over| over.is_tested() || self.quantity.is_tested());
+            return if has_test_file && is_tested { f64::NAN } else { 0.0 };
         };
-        variance.abs().sqrt()
+        // The variance of one unit's loss.
+        let variance = match self.sides(row).map(|runs| runs.map(|run| self.of.number(run))) {
+            None => self.of.number(row) * (1.0 - self.of.number(row)),
+            // Two learners may err on different rows, which one test file would not show.
+            Some([a, b]) if has_test_file => (a + b).min(2.0 - a - b) - (a - b).powi(2),
+            // Splits do show it, but stratified ones hide the luck of the file's class shares.
+            Some([a, b]) => (a - b).abs() - (a - b).powi(2),
+        };
+        (variance / units).abs().sqrt()
     }
 }
 
@@ -125,11 +130,7 @@ impl Observations {
             return bare;
         }
         if is_rounding(between, value) {
-            // With no spread there is no interval, but many samples that agree are evidence.
-            let p_value = SignTest(self.sizes.len()).p_value(0);
-            let is_unanimous = self.overlap == 0.0 && file_noise == 0.0 && p_value <= ERROR_RATE;
-            let p_value = if is_unanimous && value != 0.0 { p_value } else { 1.0 };
-            return Estimate { is_unanimous, p_value, ..bare };
+            return Estimate { is_constant: true, ..bare };
         }
         let variance = between.variance * (1.0 + self.overlap) + file_noise.powi(2);
         let sampling = Sampling { variance, ..between };

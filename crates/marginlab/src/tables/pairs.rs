@@ -1,5 +1,7 @@
 //! Paired differences: which settings `between` means, and which of their runs saw the same data.
 
+use std::cmp::Ordering;
+
 use foldhash::HashMap;
 
 use super::intervals::ROUNDING;
@@ -11,19 +13,27 @@ pub const OTHERS: &str = "others";
 /// The settings, each with its rows, that the two sides of `between` may mean.
 pub(super) struct Sides<'a> {
     table: &'a Table,
+    /// First the side whose rows stand for the pairs.
     pub settings: [Vec<&'a Group>; 2],
+    /// Whether that is the second of `between`.
+    pub is_reversed: bool,
 }
 
 /// One difference.
 pub(super) struct Comparison<'a> {
-    /// The columns that name its two sides.
-    named_by: [&'static str; 2],
     /// One pair of settings, or one for each setting of the first algorithm.
     pub pairs: Vec<[&'a Group; 2]>,
+    is_reversed: bool,
 }
 
 impl<'a> Sides<'a> {
-    pub fn new(table: &'a Table, between: &[String; 2], settings: &'a [Group]) -> Self {
+    /// The values are to be laid out by the columns `along`.
+    pub fn new(
+        table: &'a Table,
+        between: &[String; 2],
+        along: &[String],
+        settings: &'a [Group],
+    ) -> Self {
         let [first, second] = between.each_ref().map(|name| table.learners_named(name));
         let among = |test: &dyn Fn(usize) -> bool| {
             Vec::from_iter(settings.iter().filter(|setting| test(setting.row())))
@@ -36,26 +46,44 @@ impl<'a> Sides<'a> {
         } else {
             among(&|row| is(second, row))
         };
-        Self { table, settings: [among(&|row| is(first, row)), seconds] }
+        let mut settings = [among(&|row| is(first, row)), seconds];
+        // A side may lack a column, have it, or even run through several values of its own key.
+        let richness = |side: &[&Group], name: &String| {
+            let column = table.column(name);
+            let has_it = side
+                .iter()
+                .flat_map(|setting| &setting.0)
+                .any(|entry| !column.number(entry.0).is_nan());
+            let is_key = table.field(name).is_some_and(|field| field.role == Role::SettingAxis);
+            u8::from(has_it) + u8::from(is_key && leaders(side).varies(table, name))
+        };
+        let mut orders = along
+            .iter()
+            .map(|name| richness(&settings[0], name).cmp(&richness(&settings[1], name)));
+        let is_reversed = orders.find(|order| order.is_ne()).is_some_and(Ordering::is_lt);
+        if is_reversed {
+            settings.reverse();
+        }
+        Self { table, settings, is_reversed }
     }
 
     /// One difference along all the settings of an algorithm, where each has a clear rival: the
     /// only one, or the one that has the same values, such as the same budget.
     pub fn matched(&self) -> Option<Comparison<'a>> {
         let (table, [firsts, seconds]) = (self.table, &self.settings);
+        let (sides, is_reversed) =
+            (self.settings.each_ref().map(|side| leaders(side)), self.is_reversed);
+        if sides.iter().any(|side| side.varies(table, "algorithm")) {
+            return None;
+        }
         let algorithm = |setting: &Group| table.column("algorithm").identity(setting.row());
         if let ([first, _, ..], &[second]) = (&firsts[..], &seconds[..])
             && algorithm(first) != algorithm(second)
         {
             let pairs = firsts.iter().map(|&first| [first, second]).collect();
-            return Some(Comparison { named_by: ["algorithm", "setting"], pairs });
+            return Some(Comparison { pairs, is_reversed });
         }
-        let sides = self
-            .settings
-            .each_ref()
-            .map(|side| Group(side.iter().map(|setting| setting.0[0]).collect()));
-        if firsts.len() < 2 || firsts.len() != seconds.len() || sides[1].varies(table, "algorithm")
-        {
+        if firsts.len() < 2 || firsts.len() != seconds.len() {
             return None;
         }
         let axes = table.fields().filter(|field| field.role == Role::SettingAxis);
@@ -68,7 +96,7 @@ impl<'a> Sides<'a> {
             let second = unmatched.remove(&key(first)).filter(|second| second.row() != first.row());
             Some([first, second?])
         });
-        Some(Comparison { named_by: ["algorithm"; 2], pairs: pairs.collect::<Option<_>>()? })
+        Some(Comparison { pairs: pairs.collect::<Option<_>>()?, is_reversed })
     }
 
     /// The matched one, or else one for each pair of different settings.
@@ -85,8 +113,13 @@ impl<'a> Sides<'a> {
                 .filter(move |second| second.row() != first.row())
                 .map(move |&second| [first, second])
         });
-        pairs.map(|pair| Comparison { named_by: ["setting"; 2], pairs: vec![pair] }).collect()
+        pairs.map(|pair| Comparison { pairs: vec![pair], is_reversed: self.is_reversed }).collect()
     }
+}
+
+/// A row for each setting.
+fn leaders(settings: &[&Group]) -> Group {
+    Group(settings.iter().map(|setting| setting.0[0]).collect())
 }
 
 impl Comparison<'_> {
@@ -100,14 +133,20 @@ impl Comparison<'_> {
             for &(row, value) in &first.0 {
                 if let Some(&&(partner, other)) = others.get(&data_of(row)) {
                     let are_equal = (value - other).abs() <= ROUNDING * value.abs();
-                    differences.push((row, if are_equal { 0.0 } else { value - other }));
+                    let difference = if self.is_reversed { other - value } else { value - other };
+                    differences.push((row, if are_equal { 0.0 } else { difference }));
                     partners.insert(row, partner);
                 }
             }
         }
-        let names = [0, 1].map(|side| table.level(self.named_by[side], self.pairs[0][side].row()));
-        (!differences.is_empty())
-            .then(|| Measure::new(table, query, Group(differences)).paired(names, partners))
+        let mut names =
+            [0, 1].map(|side| table.learner_name(self.pairs.iter().map(|pair| pair[side].row())));
+        if self.is_reversed {
+            names.reverse();
+        }
+        (!differences.is_empty()).then(|| {
+            Measure::new(table, query, Group(differences)).paired(names, partners, self.is_reversed)
+        })
     }
 }
 
@@ -116,7 +155,10 @@ impl Table {
     fn learners_named(&self, name: &str) -> Option<(&Column, u64)> {
         // The default setting of a kind has the kind's name, and must not hide the others.
         let is_kind = matches!(self.column("algorithm"), Column::Texts { levels, .. } if levels.contains(name));
-        let order = if is_kind { ["algorithm", "setting"] } else { ["setting", "algorithm"] };
+        let is_title = self.legend().algorithms.values().any(|look| look.title == name)
+            && !self.legend().settings.values().any(|printed| printed == name);
+        let order =
+            if is_kind || is_title { ["algorithm", "setting"] } else { ["setting", "algorithm"] };
         let value = Value::Text(name.to_owned());
         order
             .into_iter()

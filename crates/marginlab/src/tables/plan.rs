@@ -34,10 +34,11 @@ impl Query {
 
         let settings =
             Group(rows.drain(..).map(|row| (row, 0.0)).collect()).split(table, &["setting"]);
-        let sides = Sides::new(table, between, &settings);
+        let sides = Sides::new(table, between, &self.along, &settings);
         let mut valued = HashSet::default();
-        // A difference takes its other columns from the first side.
-        for ((name, side), needed) in between.iter().zip(&sides.settings).zip([&needed, &own]) {
+        let names = if sides.is_reversed { [&between[1], &between[0]] } else { between.each_ref() };
+        // A difference takes its other columns from the side whose rows stand for the pairs.
+        for ((name, side), needed) in names.into_iter().zip(&sides.settings).zip([&needed, &own]) {
             if side.is_empty() {
                 return Err(format!(
                     "{} has no runs here, so there is nothing to compare",

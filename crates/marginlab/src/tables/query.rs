@@ -1,9 +1,11 @@
 //! Choosing values: filter the rows, and take a value from each.
 
 use foldhash::HashSet;
-use serde::de::{self, Deserialize, Deserializer};
+use serde::Deserialize;
+use serde::de::{self, Deserializer};
 
 use super::pairs::Sides;
+use super::wording::abbreviates;
 use super::{Column, Group, Measure, Name, Table, Tables};
 
 /// A value that a filter asks for.
@@ -33,6 +35,17 @@ impl<'de> Deserialize<'de> for Value {
 /// Each of these columns must have one of its values.
 pub type Filter = Vec<(String, Vec<Value>)>;
 
+/// What an interval is about, where the rows come from a file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Population {
+    /// New rows like the file's. It allows for the luck of which rows the file has.
+    #[default]
+    NewRows,
+    /// The file's own rows. Only what differs between trials is uncertain.
+    TheseRows,
+}
+
 /// Which values of which rows.
 #[derive(Clone, Debug, Default)]
 pub struct Query {
@@ -46,6 +59,11 @@ pub struct Query {
     pub over: Option<String>,
     /// Two algorithms or settings: the value is the first's less the second's on the same data.
     pub between: Option<[String; 2]>,
+    /// The columns by which the values are laid out. A difference takes them from the side that
+    /// has them.
+    pub along: Vec<String>,
+    /// What its intervals are about.
+    pub population: Population,
 }
 
 impl Query {
@@ -85,7 +103,7 @@ impl Query {
         let Some(between) = &self.between else { return vec![Measure::new(table, self, all)] };
 
         let settings = all.split(table, &["setting"]);
-        let comparisons = Sides::new(table, between, &settings).comparisons();
+        let comparisons = Sides::new(table, between, &self.along, &settings).comparisons();
         comparisons.iter().filter_map(|comparison| comparison.measure(table, self)).collect()
     }
 }
@@ -101,13 +119,19 @@ impl Table {
     }
 
     /// The [`Column::identity`] of the rows that hold a value. An algorithm or a setting may also
-    /// be named as reports print it.
+    /// be named as reports print it, less any keys that are not needed to tell which is meant.
     pub fn identity(&self, name: &str, value: &Value) -> Option<u64> {
         let number = match (self.column(name), value) {
             (Column::Numbers(..), Value::Number(number)) => number + 0.0,
             (Column::Texts { levels, .. }, Value::Text(text)) => {
-                let printed = || levels.iter().position(|level| self.printed(name, level) == text);
-                levels.get_index_of(text).or_else(printed)? as f64
+                let printed = || levels.iter().map(|level| self.printed(name, level));
+                let in_full = || printed().position(|printed| printed == text);
+                let in_short = || {
+                    let mut fitting =
+                        printed().enumerate().filter(|(_, own)| abbreviates(text, own));
+                    fitting.next().filter(|_| name == "setting" && fitting.next().is_none())
+                };
+                levels.get_index_of(text).or_else(in_full).or_else(|| Some(in_short()?.0))? as f64
             }
             (Column::Numbers(..), Value::Text(_)) | (Column::Texts { .. }, Value::Number(_)) => {
                 return None;

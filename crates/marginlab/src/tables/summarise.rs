@@ -1,6 +1,6 @@
 //! The summary step: a group's values become one mean, median or share, with its interval.
 
-use super::intervals::{Sampling, Share, SignTest};
+use super::intervals::{GAMMA_TAIL, LOGNORMAL_TAIL, Sampling, Share, SignTest, unseen_share};
 use super::observations::{Observations, is_rounding};
 use super::{Column, Estimate, Group, Limit, Measure, Statistic};
 
@@ -57,23 +57,38 @@ impl Measure<'_> {
         let mean = Statistic::Mean.of(entries.iter().map(|entry| entry.1))?;
         let limit = entries.iter().fold(Limit::Measured, |all, entry| all.and(self.limit(entry.0)));
         let mut sampling = spread(entries, observations);
-        if let Some((low, high)) = range.filter(|range| range.0 == 0.0) {
-            sampling =
-                sampling.bounded(if high - mean < mean - low { high - mean } else { low - mean });
+        // On a file, the allowances for its luck already cover all but a mild tail.
+        let units = self.units_behind(entries[0].0);
+        let are_independent = observations.overlap == 0.0 && units.is_none();
+        let (low, high) = range.unwrap_or((f64::NEG_INFINITY, f64::INFINITY));
+        if low == 0.0 {
+            let distance = if high - mean < mean - low { high - mean } else { low - mean };
+            sampling = sampling
+                .bounded(distance, if are_independent { LOGNORMAL_TAIL } else { GAMMA_TAIL });
         }
-        let estimate = observations.around(mean, sampling, file_noise);
-        let interval = match limit {
-            Limit::Unknown => None,
-            _ => estimate.interval.map(|interval| limit.open(interval)),
-        };
-        // Splits that all give one rate, such as no errors, still show only so much of the truth.
-        let binomial = || {
-            let rows = range.and(self.rows_behind(entries[0].0))?;
-            let share = Share { successes: mean * rows, failures: (1.0 - mean) * rows };
-            (observations.sizes.len() > 1).then(|| share.interval())
-        };
-        let interval = interval.or_else(binomial);
-        Some(Estimate { interval, limit, ..estimate })
+        if are_independent {
+            sampling = sampling.with_hidden_tails([mean - low, high - mean]);
+        }
+        let mut estimate = Estimate { limit, ..observations.around(mean, sampling, file_noise) };
+        estimate.interval =
+            estimate.interval.filter(|_| limit != Limit::Unknown).map(|ends| limit.open(ends));
+        if estimate.is_constant && are_independent && (low.is_finite() || high.is_finite()) {
+            let count = observations.effective_count();
+            let ends = [low, high].map(|end| mean + unseen_share(count) * (end - mean));
+            estimate.reach = Some(limit.open(ends.into()));
+            // The mean can be zero only if this share of all values lies at the far end.
+            let needed = mean / (mean - if mean > 0.0 { low } else { high });
+            estimate.p_value = (2.0 * (1.0 - needed).powf(count)).min(1.0);
+        }
+        // However well the trials agree, a rate is known no better than the file's size allows.
+        let is_plain_rate = range.is_some() && self.pair.is_none() && observations.sizes.len() > 1;
+        if let Some(units) = units.filter(|units| is_plain_rate && units.is_finite()) {
+            let share = Share { successes: mean * units, failures: (1.0 - mean) * units };
+            let (least, most) = share.interval();
+            let (low, high) = estimate.interval.unwrap_or((mean, mean));
+            estimate.interval = Some((low.min(least), high.max(most)));
+        }
+        Some(estimate)
     }
 
     /// A capped run counts as anywhere beyond its limit, so the median is a measurement for as

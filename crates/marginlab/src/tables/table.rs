@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::design::Design;
+use super::gaps::Coverage;
 use super::{Column, Field, Legend, Numeric, Quantity, Role};
 
 /// Which table.
@@ -45,6 +46,7 @@ pub struct Table {
     legend: Arc<Legend>,
     nulls: OnceLock<Column>,
     design: OnceLock<Design>,
+    coverage: OnceLock<Coverage>,
 }
 
 impl Table {
@@ -58,6 +60,7 @@ impl Table {
     pub fn insert(&mut self, name: &str, column: Column) {
         self.columns.insert(name.to_owned(), column);
         self.design.take();
+        self.coverage.take();
     }
 
     /// The number of rows.
@@ -111,6 +114,10 @@ impl Table {
         self.design.get_or_init(|| Design::of(self))
     }
 
+    pub(super) fn coverage(&self) -> &Coverage {
+        self.coverage.get_or_init(|| Coverage::of(self))
+    }
+
     fn derive(&mut self, wanted: impl Fn(&str) -> bool) {
         let derived = Vec::from_iter(self.fields().filter_map(|field| {
             let derivation = field.derivation.filter(|_| wanted(&field.name))?;
@@ -119,6 +126,7 @@ impl Table {
             Some((field.name.clone(), Column::Numbers(Numeric::Float, values.collect())))
         }));
         self.columns.extend(derived);
+        self.coverage.take();
     }
 }
 

@@ -1,7 +1,9 @@
 //! What a table's values mean, in words.
 
-use super::{Column, Numeric, Table, Tally};
-use marginlab_io::text::{self, count, grouped};
+use indexmap::IndexSet;
+
+use super::{Column, Numeric, Table, Value};
+use marginlab_io::text;
 
 impl Table {
     /// One of a column's texts, as reports print it.
@@ -13,19 +15,54 @@ impl Table {
         }
     }
 
+    /// A row's setting as reports print it, without its keys.
+    pub fn title(&self, row: usize) -> &str {
+        parts(self.printed("setting", self.column("setting").text(row).unwrap_or_default())).0
+    }
+
+    /// A name for the settings of some rows of one algorithm: what their printed names share.
+    pub fn learner_name(&self, rows: impl IntoIterator<Item = usize>) -> String {
+        let mut rows = rows.into_iter().peekable();
+        let Some(&first) = rows.peek() else { return String::new() };
+        let names = rows.filter_map(|row| self.column("setting").text(row));
+        let names = IndexSet::<&str>::from_iter(names);
+        let names = Vec::from_iter(names.iter().map(|name| parts(self.printed("setting", name))));
+        let Some((title, keys)) =
+            names.first().filter(|one| names.iter().all(|own| own.0 == one.0))
+        else {
+            return self.level("algorithm", first);
+        };
+        let shared = keys.iter().filter(|key| names.iter().all(|own| own.1.contains(key)));
+        match Vec::from_iter(shared.copied()).join(", ") {
+            none if none.is_empty() => (*title).to_owned(),
+            shared => format!("{title} ({shared})"),
+        }
+    }
+
+    /// What a filter asks of one column, as in `shift 4, 8 and 16`.
+    pub fn describe_filter(&self, name: &str, values: &[Value]) -> String {
+        let column = self.column(name);
+        let worded = |value: &Value| match (value, column) {
+            (Value::Number(number), Column::Numbers(kind, _)) => worded_number(*kind, *number),
+            (Value::Number(number), Column::Texts { .. }) => worded_number(Numeric::Float, *number),
+            (Value::Text(text), _) => self.printed(name, text).to_owned(),
+        };
+        let mut values = Vec::from_iter(values.iter().map(worded));
+        let last = values.pop().unwrap_or_default();
+        let all =
+            if values.is_empty() { last } else { format!("{} and {last}", values.join(", ")) };
+        self.phrase(name, &all)
+    }
+
     /// A row's value in a column, in words.
     pub fn level(&self, name: &str, row: usize) -> String {
         let column = self.column(name);
         match (column, column.text(row)) {
             (_, Some(text)) => self.printed(name, text).to_owned(),
-            _ if column.number(row).is_nan() => "none".to_owned(),
-            (Column::Numbers(Numeric::Boolean, values), _) => {
-                if values[row] == 0.0 { "no" } else { "yes" }.to_owned()
+            (Column::Numbers(kind, values), None) if !values[row].is_nan() => {
+                worded_number(*kind, values[row])
             }
-            (Column::Numbers(Numeric::Integer, values), _) if values[row] >= 0.0 => {
-                text::grouped(values[row])
-            }
-            _ => text::rounded(column.number(row), 6),
+            _ => "none".to_owned(),
         }
     }
 
@@ -37,11 +74,11 @@ impl Table {
             ("rows" | "test_rows" | "passes", _) => format!("{level} {label}"),
             ("noise_kind", _) => format!("{level} noise"),
             ("order", _) => format!("{level} order"),
-            (_, Column::Texts { .. }) => level.to_owned(),
+            ("part" | "generator" | "file" | "algorithm" | "setting", _) => level.to_owned(),
             (_, Column::Numbers(Numeric::Boolean, _)) => {
                 format!("{} {level}", label.trim_end_matches(" share"))
             }
-            (_, Column::Numbers(..)) => format!("{label} {level}"),
+            _ => format!("{label} {level}"),
         }
     }
 
@@ -53,30 +90,24 @@ impl Table {
     }
 }
 
-impl Tally {
-    /// As in `408 of 630 runs hit the cap` and `2 failed runs are left out`. `noun` is what is counted.
-    pub fn remarks(self, noun: &str) -> Vec<String> {
-        let are = |number: usize| if number == 1 { "is" } else { "are" };
-        let Self { runs, capped, failed, missing } = self;
-        let remarks = [
-            (capped, format!("{} of {} hit the cap", grouped(capped), count(runs, noun))),
-            (
-                failed,
-                format!("{} {} left out", count(failed, &format!("failed {noun}")), are(failed)),
-            ),
-            (missing, format!("{} with no value {} left out", count(missing, noun), are(missing))),
-        ];
-        remarks.into_iter().filter(|remark| remark.0 > 0).map(|remark| remark.1).collect()
+fn worded_number(kind: Numeric, number: f64) -> String {
+    match kind {
+        Numeric::Boolean => if number == 0.0 { "no" } else { "yes" }.to_owned(),
+        Numeric::Integer if number >= 0.0 && number.fract() == 0.0 => text::grouped(number),
+        Numeric::Integer | Numeric::Float => text::rounded(number, 6),
     }
 }
 
-impl std::iter::Sum for Tally {
-    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
-        tallies.fold(Self::default(), |a, b| Self {
-            runs: a.runs + b.runs,
-            capped: a.capped + b.capped,
-            failed: a.failed + b.failed,
-            missing: a.missing + b.missing,
-        })
+/// A printed setting's title and keys: `PLA (order=worst, lift=2)` has two.
+fn parts(printed: &str) -> (&str, Vec<&str>) {
+    match printed.strip_suffix(')').and_then(|rest| rest.split_once(" (")) {
+        Some((title, keys)) => (title, keys.split(", ").collect()),
+        None => (printed, Vec::new()),
     }
+}
+
+/// Whether a name is a printed setting with some of its keys left out.
+pub(super) fn abbreviates(name: &str, printed: &str) -> bool {
+    let [(title, keys), (own_title, own_keys)] = [name, printed].map(parts);
+    title == own_title && keys.iter().all(|key| own_keys.contains(key))
 }

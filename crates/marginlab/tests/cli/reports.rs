@@ -6,14 +6,14 @@ use crate::common::{Lab, assert_close, assert_contains, numbers, repository};
 use crate::experiments::SMALL;
 
 /// Sweeps the experiment, and returns its report.
-fn report(text: &str) -> (Lab, String) {
+pub fn report(text: &str) -> (Lab, String) {
     let lab = Lab::with("e.toml", text);
     lab.run("sweep e.toml");
     let report = lab.text("results/e/README.md");
     (lab, report)
 }
 
-fn findings(lab: &Lab) -> Vec<Value> {
+pub fn findings(lab: &Lab) -> Vec<Value> {
     serde_json::from_str(&lab.text("results/e/findings.json")).unwrap()
 }
 
@@ -176,7 +176,7 @@ fn a_claim_is_printed_only_if_every_part_of_it_holds() {
     let pla = "where = { setting = 'PLA (order=cyclic)' }";
     let range = format!("kind = 'range'\nof = 'updates'\nover = 'bound'\n{pla}");
     let slope = format!("kind = 'slope'\nof = 'updates'\nagainst = 'rho'\nby = 'dimension'\n{pla}");
-    let mean = format!("kind = 'estimate'\nof = 'rho'\nby = 'margin'\n{pla}");
+    let mean = format!("kind = 'estimate'\nof = 'rho'\nby = 'margin'\nstatistic = 'median'\n{pla}");
     let pair =
         "kind = 'paired-difference'\nof = 'achieved_margin'\nbetween = ['hard SVM', 'others']";
     let same = "kind = 'paired-difference'\nof = 'train_error'\nbetween = ['pla', 'pla']";

@@ -6,3 +6,4 @@ mod paper;
 mod picture;
 mod rows;
 mod truth;
+mod updates;

@@ -67,8 +67,26 @@ fn independent_trials() {
 /// Errors and update counts have a long tail, on which Student's interval alone misses too often.
 #[test]
 fn skewed_trials() {
-    for count in [10, 30, 100] {
-        assert_covers(1.0, |rng| mean(&trials(count, || rng.sample(Exp1)), "updates"));
+    for count in [2, 3, 5, 8, 10, 15, 20, 30, 100] {
+        // The second may be negative, so nothing but the values tells of its tail.
+        for of in ["updates", "value"] {
+            assert_covers(1.0, |rng| mean(&trials(count, || rng.sample(Exp1)), of));
+        }
+        assert_covers(1.0, |rng| mean(&trials(count, || normal(rng).powi(2)), "updates"));
+        assert_covers(0.5f64.exp(), |rng| mean(&trials(count, || normal(rng).exp()), "updates"));
+    }
+    assert_found(|rng| mean(&trials(10, || 2.0 + normal(rng)), "value"));
+}
+
+/// Errors on 100 test rows, of a learner that is so good that most trials show none.
+#[test]
+fn trials_that_are_mostly_alike() {
+    for count in [6, 10, 30, 100] {
+        assert_rare(|rng| {
+            let mut error = || (0..100).filter(|_| rng.random_bool(0.0005)).count() as f64 / 100.0;
+            let (low, high) = mean(&trials(count, &mut error), "test_error").supported().unwrap();
+            !(low..=high).contains(&0.0005)
+        });
     }
 }
 
@@ -191,6 +209,21 @@ fn folds_and_repeated_folds() {
         assert_found(|rng| {
             let [a, b] = [0.5, 0.1].map(|truth| File::new(rng, truth).folds(rng, repeats));
             difference(a, b)
+        });
+    }
+}
+
+/// Five folds of a file in which the rare class has ten rows, and the other is never mistaken.
+#[test]
+fn a_class_with_few_rows() {
+    for chance in [0.1, 0.5] {
+        assert_covers(chance / 2.0, |rng| {
+            let wrong = Vec::from_iter((0..10).map(|_| f64::from(rng.random_bool(chance))));
+            let fold = |(fold, rows): (usize, &[f64])| {
+                let run = Run::split(fold, 800, 200, rows.iter().sum::<f64>() / 4.0);
+                Run { rarest: 2.0, ..run.in_fold(fold) }
+            };
+            mean(&Vec::from_iter(wrong.chunks(2).enumerate().map(fold)), "balanced_error")
         });
     }
 }

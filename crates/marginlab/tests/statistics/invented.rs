@@ -17,6 +17,8 @@ pub struct Run {
     pub fold: f64,
     pub rows: f64,
     pub test_rows: f64,
+    pub rarest: f64,
+    pub groups: f64,
     pub margin: f64,
     pub radius: f64,
 }
@@ -34,6 +36,8 @@ impl Run {
             fold: f64::NAN,
             rows: 100.0,
             test_rows: f64::NAN,
+            rarest: f64::NAN,
+            groups: f64::NAN,
             margin: 0.1,
             radius: 1.0 + sample as f64,
         }
@@ -85,6 +89,9 @@ pub fn tables(runs: &[Run]) -> Tables {
         ("test_rows", Role::DataAxis, plain, numbers(|run| run.test_rows)),
         ("margin", Role::DataAxis, plain, numbers(|run| run.margin)),
         ("radius", Role::Sample, plain, numbers(|run| run.radius)),
+        ("rarest_test_rows", Role::Sample, plain, numbers(|run| run.rarest)),
+        ("groups", Role::Sample, plain, numbers(|run| run.groups)),
+        ("balanced_error", Role::Outcome, Quantity::ClassRate, values()),
         ("status", Role::Outcome, plain, texts(|run| Some(run.status))),
         ("value", Role::Outcome, plain, values()),
         ("updates", Role::Outcome, Quantity::Effort, values()),

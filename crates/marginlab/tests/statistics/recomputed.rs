@@ -21,9 +21,14 @@ fn samples(values: impl IntoIterator<Item = f64>) -> Vec<Run> {
 /// Their mean is 0, and s² is 0.00025.
 const VALUES: [f64; 5] = [-0.02, -0.01, 0.0, 0.01, 0.02];
 
+/// Student's, and the Cornish–Fisher term for the skewness of 3 that five values may hide.
+fn reach_of_five() -> f64 {
+    (0.00025f64 / 5.0).sqrt() * (T4 + 3.0 / 5f64.sqrt() * (2.0 * T4 * T4 + 1.0) / 6.0)
+}
+
 #[test]
-fn independent_trials_have_the_textbooks_intervals() {
-    assert_around(mean(&samples(VALUES), "value"), 0.0, T4 * (0.00025f64 / 5.0).sqrt());
+fn independent_trials_have_the_manuals_intervals() {
+    assert_around(mean(&samples(VALUES), "value"), 0.0, reach_of_five());
     assert_around(median(&samples((1..=20).map(f64::from)), "value"), 10.5, 4.5);
     let half = mean(&samples((0..10).map(|toss| f64::from(toss % 2))), "truth");
     assert_around(half, 0.5, 0.312_914);
@@ -36,7 +41,7 @@ fn repeating_each_sample_along_an_axis_adds_nothing() {
     };
     let runs = samples((1..=20).map(f64::from));
     assert_eq!(median(&again(&runs), "value").interval, median(&runs, "value").interval);
-    assert_around(mean(&again(&samples(VALUES)), "value"), 0.0, T4 * (0.00025f64 / 5.0).sqrt());
+    assert_around(mean(&again(&samples(VALUES)), "value"), 0.0, reach_of_five());
 }
 
 #[test]
@@ -85,12 +90,60 @@ fn identical_runs_are_one_observation() {
         assert_eq!((difference.count, difference.observations, difference.interval), (30, 1, None));
         assert_eq!(verdicts(&[difference], ERROR_RATE), [Verdict::Undecided]);
     }
-    // The same difference on thirty different samples is evidence.
+    // The same difference on thirty different samples is evidence of the median, and not of the mean.
     let pair = |sample| {
         [("a", 1.0), ("b", 3.0)].map(|(name, value)| Run::generated(sample, value).by(name))
     };
-    let difference = mean(&Vec::from_iter((0..30).flat_map(pair)), "value");
-    assert_eq!(verdicts(&[difference], ERROR_RATE), [Verdict::Lower]);
+    let runs = Vec::from_iter((0..30).flat_map(pair));
+    let differences = [median(&runs, "value"), mean(&runs, "value")];
+    assert_eq!(verdicts(&differences, ERROR_RATE), [Verdict::Lower, Verdict::Undecided]);
+}
+
+#[test]
+fn rates_that_are_all_alike_leave_room_for_a_share_of_others() {
+    let zeros = |count| mean(&samples(vec![0.0; count]), "test_error").supported().unwrap();
+    // Clopper and Pearson's end for no successes, from SciPy's beta.ppf.
+    assert!(zeros(10).0 == 0.0 && (zeros(10).1 - 0.308_497).abs() < 1e-6);
+    assert!((zeros(1000).1 - 0.003_682).abs() < 1e-6);
+    assert_eq!(mean(&samples([0.0; 1000]), "updates").supported(), Some((0.0, f64::INFINITY)));
+    assert_eq!(mean(&samples([0.0; 1000]), "value").supported(), None);
+    // A lead of a half is overturned if a third of all samples go wholly the other way.
+    let verdict = |count| {
+        let pair = |sample| {
+            [("a", 0.5), ("b", 0.0)].map(|(name, error)| Run::generated(sample, error).by(name))
+        };
+        verdicts(&[mean(&Vec::from_iter((0..count).flat_map(pair)), "test_error")], ERROR_RATE)[0]
+    };
+    assert_eq!([verdict(9), verdict(10)], [Verdict::Undecided, Verdict::Higher]);
+}
+
+#[test]
+fn a_rate_on_a_file_is_known_no_better_than_its_groups_and_its_rarest_class_allow() {
+    type Change = fn(Run) -> Run;
+    let upper_end = |of: &str, change: Change| {
+        // All folds but one have no errors.
+        let fold = |fold| {
+            change(Run::split(fold, 900, 100, if fold == 0 { 1e-9 } else { 0.0 }).in_fold(fold))
+        };
+        mean(&Vec::from_iter((0..10).map(fold)), of).interval.unwrap().1
+    };
+    let cases: [(&str, Change, f64); 6] = [
+        ("test_error", |run| run, 1000.0),
+        ("test_error", |run| Run { groups: 20.0, ..run }, 20.0),
+        ("test_error", |run| Run { groups: 8.0, ..run.on_test_file() }, 8.0),
+        ("balanced_error", |run| Run { rarest: 3.0, ..run }, 30.0),
+        ("balanced_error", |run| Run { rarest: 3.0, groups: 500.0, ..run }, 15.0),
+        // A class of four rows is in only four of the folds.
+        (
+            "balanced_error",
+            |run| Run { rarest: if run.fold < 4.0 { 1.0 } else { 40.0 }, ..run },
+            4.0,
+        ),
+    ];
+    for (of, change, units) in cases {
+        let (found, exact) = (upper_end(of, change), 1.0 - 0.025f64.powf(1.0 / units));
+        assert!((found / exact - 1.0).abs() < 1e-4, "{units} units: {found} is not {exact}");
+    }
 }
 
 #[test]

@@ -87,7 +87,7 @@ impl FigureBlock {
     ) -> Checked<Figure> {
         let chart = self.kind;
         let table = if chart.draws_points() { Name::Points } else { self.table };
-        let query =
+        let mut query =
             scope.query(table, &self.filter, self.over.as_ref(), &self.between, block.clone())?;
         let is_numeric = matches!(chart, Chart::Scatter | Chart::Histogram);
         let x = scope.columns(table, &self.x, is_numeric)?.pop();
@@ -103,6 +103,10 @@ impl FigureBlock {
             (Chart::Plane | Chart::Updates, _) => (vec!["y".to_owned()], None),
             (Chart::Lines | Chart::Scatter, _) => (y, None),
         };
+        let [series, panels] =
+            [&self.series, &self.panels].map(|names| scope.columns(table, names.items(), false));
+        let (series, panels) = (series?, panels?);
+        query.along = x.iter().chain(&across).chain(&series).chain(&panels).cloned().collect();
         let field = x.as_ref().and_then(|x| scope.tables[table].field(x));
         let has_names =
             field.is_some_and(|x| matches!(x.storage, Storage::Text | Storage::Boolean));
@@ -124,8 +128,8 @@ impl FigureBlock {
             queries: measured.into_iter().map(|of| Query { of, ..query.clone() }).collect(),
             x: x.unwrap_or_default(),
             across: across.unwrap_or_default(),
-            series: scope.columns(table, self.series.items(), false)?,
-            panels: scope.columns(table, self.panels.items(), false)?,
+            series,
+            panels,
             statistic: self.statistic,
             references: references.collect::<Checked<_>>()?,
             fit: self.fit,

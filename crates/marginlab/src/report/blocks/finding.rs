@@ -9,7 +9,7 @@ use toml::Spanned;
 use super::{Column, Filter, Purpose, Scope};
 use crate::keys::{Checked, List, fault};
 use crate::report::{Claim, Expectation, Expected, Finding, Kind};
-use crate::tables::{self, Name, Role, Statistic, Table};
+use crate::tables::{self, Name, Population, Role, Statistic, Table};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -28,6 +28,7 @@ pub(crate) struct FindingBlock {
     by: List<String>,
     #[serde(default)]
     statistic: Statistic,
+    about: Option<Spanned<Population>>,
     claim: Option<Spanned<String>>,
     #[serde(default)]
     expect: List<ExpectBlock>,
@@ -54,17 +55,31 @@ impl FindingBlock {
         query.of = scope.column(table, self.of.get_ref(), self.of.span(), true)?;
         let against = scope.columns(table, &self.against, true)?.pop();
         let wants_against = matches!(self.kind, Kind::Slope | Kind::Growth | Kind::Agreement);
+        let wants_between = self.kind == Kind::PairedDifference
+            || (self.kind == Kind::Range && query.between.is_some());
         for (key, needed, given) in [
             ("against", wants_against, against.is_some()),
-            ("between", self.kind == Kind::PairedDifference, query.between.is_some()),
+            ("between", wants_between, query.between.is_some()),
         ] {
             if needed != given {
                 let verb = if needed { "needs" } else { "has no use for" };
                 return fault(block, format!("this kind of finding {verb} {key}"));
             }
         }
-        let rows = scope.filled(&query, against.as_deref().as_slice(), block)?;
         let by = scope.columns(table, self.by.items(), false)?;
+        query.along.clone_from(&by);
+        let rows = scope.filled(&query, against.as_deref().as_slice(), block)?;
+        if let Some(about) = &self.about {
+            query.population = *about.get_ref();
+            let file = scope.tables[table].column("file");
+            let is_generated = rows.iter().any(|&row| file.text(row).is_none());
+            if query.population == Population::TheseRows && is_generated {
+                return fault(
+                    about.span(),
+                    "a generator draws new rows for each trial, so only a file has \"these-rows\"\n  Remove about, or choose the file in where.",
+                );
+            }
+        }
         let mut finding = Finding {
             kind: self.kind,
             query,

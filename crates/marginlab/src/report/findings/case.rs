@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
-
+use super::dissent::Dissent;
 use super::{Finding, Kind};
 use crate::tables::{
-    ERROR_RATE, Estimate, Group, Measure, Role, Statistic, Tables, Tally, Verdict, verdicts,
+    ERROR_RATE, Estimate, Fit, Group, Limit, Line, Measure, Role, Statistic, Tables, Tally,
+    Verdict, unseen_share, verdicts,
 };
 
 /// Two numbers that agree this well are the same but for rounding. It decides answers.
@@ -26,8 +26,8 @@ pub(super) struct Context {
     pub pair: Option<[String; 2]>,
     /// The columns that tell the cases apart.
     pub by: Vec<String>,
-    /// The columns that the filter holds at one value.
-    pub fixed: Vec<String>,
+    /// For each setting to which the columns do not apply, that fact in words.
+    pub inapplicable: Vec<String>,
     /// The axes that each case is pooled over.
     pub pooled: Vec<String>,
     pub is_share: bool,
@@ -39,8 +39,13 @@ pub(super) struct Case {
     pub context: Arc<Context>,
     /// A row that stands for the group.
     pub row: usize,
-    /// In a difference, the second setting's row.
-    pub partner: Option<usize>,
+    /// In a difference, a row of the first setting and one of the second.
+    pub sides: Option<[usize; 2]>,
+    /// All its runs, of both sides.
+    pub runs: Arc<[usize]>,
+    /// The estimate in each cell that it is pooled over.
+    cells: Vec<Estimate>,
+    pub dissent: Option<Dissent>,
     /// Of a range, its median; of an agreement, the excess over the reference.
     pub estimate: Option<Estimate>,
     pub verdict: Option<Verdict>,
@@ -51,6 +56,8 @@ pub(super) struct Case {
     pub zeros: usize,
     /// Those that it leaves out for lying beside them, or beside capped runs.
     pub beside: usize,
+    /// The least and greatest x that a line was fitted to.
+    pub span: Option<(f64, f64)>,
     pub extent: Option<Extent>,
     /// Whether the two things compared are the same in every run.
     pub is_equal: bool,
@@ -78,34 +85,38 @@ impl Finding {
         let mut cases =
             Vec::from_iter(measures.into_iter().flat_map(|measure| self.cases_of(measure)));
         let error_rate = match self.kind {
-            Kind::Estimate | Kind::Range => return cases,
-            Kind::Slope | Kind::Growth | Kind::PairedDifference => ERROR_RATE,
-            Kind::Agreement => DISAGREEMENT_RATE,
+            Kind::Estimate | Kind::Range => None,
+            Kind::Slope | Kind::Growth | Kind::PairedDifference => Some(ERROR_RATE),
+            Kind::Agreement => Some(DISAGREEMENT_RATE),
         };
-        let estimates = Vec::from_iter(cases.iter().filter_map(|case| case.estimate));
-        let judged = cases.iter_mut().filter(|case| case.estimate.is_some());
-        for (case, verdict) in judged.zip(verdicts(&estimates, error_rate)) {
-            case.verdict = Some(verdict);
-            if self.kind == Kind::Growth {
-                case.estimate = case.estimate.map(|slope| slope.map(f64::exp));
+        if let Some(error_rate) = error_rate {
+            let estimates = Vec::from_iter(cases.iter().filter_map(|case| case.estimate));
+            let judged = cases.iter_mut().filter(|case| case.estimate.is_some());
+            for (case, verdict) in judged.zip(verdicts(&estimates, error_rate)) {
+                case.verdict = Some(verdict);
             }
+        }
+        let shown =
+            |slope: Estimate| if self.kind == Kind::Growth { slope.map(f64::exp) } else { slope };
+        let expectations = self.claim.iter().flat_map(|claim| &claim.expectations);
+        let expectations = Vec::from_iter(
+            expectations.map(|each| (each, tables[self.query.table].passes(&each.filter))),
+        );
+        for case in &mut cases {
+            case.estimate = case.estimate.map(shown);
+            let own = expectations.iter().filter(|(_, passes)| passes(case.row));
+            case.dissent =
+                Dissent::new(case, &case.cells, shown, &Vec::from_iter(own.map(|each| each.0)));
         }
         cases
     }
 
     fn cases_of(&self, mut measure: Measure) -> Vec<Case> {
         let table = measure.table;
-        // A column that does not apply to a setting is not missing from its runs.
-        let (setting, status) = (table.column("setting"), table.column("status"));
-        let counts = |&&(row, value): &&(usize, f64)| {
-            let rows = [Some(row), measure.partner(row)].into_iter().flatten();
-            !value.is_nan() || rows.into_iter().any(|row| status.text(row) == Some("failed"))
-        };
-        let settings = measure.all.0.iter().filter(counts).map(|entry| setting.identity(entry.0));
-        let settings = HashSet::from_iter(settings);
-        if !settings.is_empty() {
-            measure.all.0.retain(|entry| settings.contains(&setting.identity(entry.0)));
+        if !self.against.is_empty() {
+            measure = measure.needing(&self.against);
         }
+        let inapplicable = measure.drop_inapplicable_settings();
 
         let role = table.field(&self.against).map(|field| field.role);
         let against = [self.against.as_str()];
@@ -124,16 +135,10 @@ impl Finding {
                 Vec::new()
             }
         };
-        let filtered = self.query.filter.iter().map(|(name, _)| name.as_str());
-        // A difference names its own two learners.
-        let is_said = |name: &&str| {
-            by.contains(name) || (measure.pair.is_some() && ["algorithm", "setting"].contains(name))
-        };
-        let fixed = filtered.filter(|name| !is_said(name) && !measure.all.varies(table, name));
         let context = Arc::new(Context {
             pair: measure.pair.clone(),
             by: by.iter().map(|&name| name.to_owned()).collect(),
-            fixed: fixed.map(str::to_owned).collect(),
+            inapplicable,
             pooled: pooled.into_iter().map(str::to_owned).collect(),
             is_share: measure.is_share(),
         });
@@ -141,11 +146,32 @@ impl Finding {
         groups.into_iter().map(|group| self.case(&measure, group, &context)).collect()
     }
 
-    fn case(&self, measure: &Measure, mut group: Group, context: &Arc<Context>) -> Case {
+    fn fit(&self, measure: &Measure, group: &Group) -> Fit {
+        measure.fit(group, &self.against, [self.kind == Kind::Slope, true])
+    }
+
+    /// The estimate in each cell that a group is `pooled` over, where a verdict or a claim rests on them.
+    fn cells(&self, measure: &Measure, group: &Group, pooled: &[String]) -> Vec<Estimate> {
+        if pooled.is_empty() || (self.kind == Kind::Estimate && self.claim.is_none()) {
+            return Vec::new();
+        }
+        let estimate = |cell: &Group| match self.kind {
+            Kind::Slope | Kind::Growth => Some(self.fit(measure, cell).line?.slope),
+            _ => measure.estimate(cell, self.statistic),
+        };
+        let cells = group.split(measure.table, &Vec::from_iter(pooled.iter().map(String::as_str)));
+        cells.iter().filter_map(estimate).filter(|cell| cell.limit != Limit::Unknown).collect()
+    }
+
+    fn case(&self, measure: &Measure, group: Group, context: &Arc<Context>) -> Case {
         let mut case = Case {
             context: context.clone(),
             row: group.row(),
-            partner: measure.partner(group.row()),
+            sides: measure.sides(group.row()),
+            runs: group.0.iter().flat_map(|entry| measure.runs(entry.0)).collect(),
+            cells: self.cells(measure, &group, &context.pooled),
+            dissent: None,
+            span: None,
             estimate: None,
             verdict: None,
             tally: measure.tally(&group),
@@ -163,7 +189,9 @@ impl Finding {
                 case.extent = extent(measure, &group);
             }
             Kind::Slope | Kind::Growth => {
-                let fit = measure.fit(&group, &self.against, [self.kind == Kind::Slope, true]);
+                let fit = self.fit(measure, &group);
+                let unscaled = |x: f64| if self.kind == Kind::Slope { x.exp() } else { x };
+                case.span = fit.line.map(|Line { span, .. }| (unscaled(span.0), unscaled(span.1)));
                 case.estimate = fit.line.map(|line| line.slope);
                 case.is_of_means = fit.is_of_means && fit.line.is_some();
                 (case.tally, case.zeros, case.beside) = (fit.tally, fit.zeros, fit.beside);
@@ -174,21 +202,24 @@ impl Finding {
             }
             Kind::Agreement => {
                 let reference = measure.table.column(&self.against);
-                for (row, value) in &mut group.0 {
-                    if !reference.number(*row).is_finite() {
-                        *value = f64::NAN;
-                    }
-                }
-                case.tally = measure.tally(&group);
                 case.is_equal = group.present().all(|(row, value)| {
                     (value - reference.number(row)).abs() <= ROUNDING * value.abs()
                 });
                 let excess = measure.excess(&group, &self.against, self.statistic);
                 let levels = group.present().map(|(row, _)| reference.number(row).abs());
                 let size = if measure.is_share() { Some(1.0) } else { Statistic::Mean.of(levels) };
-                let interval = excess.and_then(|excess| excess.interval).zip(size);
-                case.is_precise = interval
-                    .is_some_and(|((low, high), size)| high - low <= WIDEST_AGREEMENT * size);
+                case.is_precise =
+                    excess.zip(size).is_some_and(|(excess, size)| match excess.interval {
+                        Some((low, high)) if !case.is_equal || measure.is_share() => {
+                            high - low <= WIDEST_AGREEMENT * size
+                        }
+                        // Runs that are all equal leave room for a share of others, each off by its size.
+                        _ => {
+                            case.is_equal
+                                && size > 0.0
+                                && unseen_share(excess.observations as f64) <= WIDEST_AGREEMENT
+                        }
+                    });
                 let none = |excess: Estimate| Estimate { value: 0.0, p_value: 1.0, ..excess };
                 case.estimate = if case.is_equal { excess.map(none) } else { excess };
             }

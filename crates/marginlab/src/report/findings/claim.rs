@@ -50,6 +50,8 @@ pub enum Expected {
 pub struct Check {
     /// The author's sentence.
     pub claim: String,
+    /// What was checked for it, as a clause.
+    pub expected: String,
     /// Why it is not confirmed. None if it holds.
     pub objection: Option<String>,
 }
@@ -69,7 +71,10 @@ impl Claim {
             let passes = writer.table.passes(&expectation.filter);
             Vec::from_iter(cases.iter().filter(|case| passes(case.row)))
         }));
-        let objection = self.expectations.iter().zip(&chosen).find_map(|(expectation, cases)| {
+        let mut all = chosen.concat();
+        all.sort_by_key(|case| (case.sides.map(|[_, second]| second), case.row));
+        all.dedup_by_key(|case| (case.sides, case.row));
+        let unmet = self.expectations.iter().zip(&chosen).find_map(|(expectation, cases)| {
             if cases.is_empty() {
                 return Some("No run is among those that it is about.".to_owned());
             }
@@ -78,7 +83,13 @@ impl Claim {
             let (case, wanted) = failures.next()?;
             Some(writer.objection(case, &wanted, failures.count()))
         });
-        (writer.evidence(&chosen), Check { claim: self.sentence.clone(), objection })
+        let check = Check {
+            claim: self.sentence.clone(),
+            expected: writer.expected(&self.expectations, &all),
+            // The runs that have no value may be the very ones that refute it.
+            objection: writer.incompleteness(&all).or(unmet),
+        };
+        (writer.evidence(&chosen, &all), check)
     }
 }
 
@@ -128,9 +139,7 @@ impl Expected {
             Self::Higher => case.verdict == Some(Verdict::Higher),
             Self::Lower => case.verdict == Some(Verdict::Lower),
             Self::Equal => case.is_equal,
-            Self::Agrees => {
-                case.is_equal || (case.is_precise && case.verdict == Some(Verdict::Undecided))
-            }
+            Self::Agrees => case.is_precise && case.verdict == Some(Verdict::Undecided),
         }
     }
 }

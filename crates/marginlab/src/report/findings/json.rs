@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{Case, Finding, Kind, Statement};
-use crate::tables::{Column, Limit, Numeric, Table, Tables, Verdict};
+use crate::tables::{Column, Estimate, Limit, Numeric, Table, Tables, Verdict};
 
 /// Numbers that are not finite are written as null.
 #[derive(Serialize)]
@@ -24,8 +24,13 @@ struct Record<'a> {
     observations: usize,
     capped: usize,
     left_out: usize,
+    without_value: usize,
+    reason: Option<String>,
     verdict: Option<Verdict>,
+    cells: Option<usize>,
+    opposing_cells: Option<usize>,
     claim: Option<&'a str>,
+    checked: Option<&'a str>,
     holds: Option<bool>,
 }
 
@@ -53,8 +58,13 @@ pub(in crate::report) fn json(
                 observations: 0,
                 capped: 0,
                 left_out: 0,
+                without_value: 0,
+                reason: None,
                 verdict: None,
+                cells: None,
+                opposing_cells: None,
                 claim: check.as_ref().map(|check| check.claim.as_str()),
+                checked: check.as_ref().map(|check| check.expected.as_str()),
                 holds: check.as_ref().map(|check| check.objection.is_none()),
             };
             records.extend(cases.iter().map(|case| filled(blank(), case, table)));
@@ -66,12 +76,12 @@ pub(in crate::report) fn json(
 
 fn filled<'a>(blank: Record<'a>, case: &'a Case, table: &'a Table) -> Record<'a> {
     let (estimate, setting) = (case.estimate, table.column("setting"));
-    let interval = estimate.and_then(|estimate| estimate.interval);
+    let interval = estimate.and_then(Estimate::supported);
     let (low, high) = case.extent.map(|extent| extent.possible).or(interval).unzip();
     let runs = estimate.map_or(0, |estimate| estimate.count);
     let level = |name: &'a String| (name.as_str(), cell(table.column(name), case.row));
     Record {
-        between: case.partner.map(|partner| [case.row, partner].map(|row| setting.text(row))),
+        between: case.sides.map(|sides| sides.map(|row| setting.text(row))),
         group: case.context.by.iter().map(level).collect(),
         estimate: estimate.filter(|known| known.limit != Limit::Unknown).map(|known| known.value),
         low,
@@ -81,7 +91,11 @@ fn filled<'a>(blank: Record<'a>, case: &'a Case, table: &'a Table) -> Record<'a>
         observations: estimate.map_or(0, |estimate| estimate.observations),
         capped: case.tally.capped,
         left_out: case.tally.runs - runs,
+        without_value: case.tally.without_value(),
+        reason: (case.tally.without_value() > 0).then(|| case.tally.reasons()),
         verdict: case.verdict,
+        cells: case.dissent.map(|dissent| dissent.cells),
+        opposing_cells: case.dissent.map(|dissent| dissent.opposed),
         ..blank
     }
 }

@@ -2,12 +2,13 @@
 
 mod case;
 mod claim;
+mod dissent;
 mod json;
 mod sentence;
 
 use serde::{Deserialize, Serialize};
 
-use crate::tables::{Query, Statistic, Tables};
+use crate::tables::{Group, Name, Query, Statistic, Tables, Value};
 use case::Case;
 pub use claim::{Check, Claim, Expectation, Expected};
 pub(super) use json::json;
@@ -67,11 +68,33 @@ impl Finding {
             || self.by.iter().any(|name| name == column)
     }
 
+    /// How many of the runs that a finding on the trace selects have failed, and so have no rows there.
+    fn unrecorded(&self, tables: &Tables) -> usize {
+        if self.query.table == Name::Runs {
+            return 0;
+        }
+        let (runs, own) = (&tables[Name::Runs], &tables[self.query.table]);
+        let mut filter = self.query.filter.clone();
+        filter.retain(|(name, _)| runs.field(name).is_some());
+        let (passes, status) = (runs.passes(&filter), runs.column("status"));
+        let has_failed = |row: usize| status.text(row) == Some("failed");
+        let selected = (0..runs.rows()).filter(|&row| passes(row));
+        let selected = Group(selected.map(|row| (row, f64::from(has_failed(row)))).collect());
+        let lost = selected.split(runs, &["setting"]).into_iter().map(|setting| {
+            let name = runs.column("setting").text(setting.row()).unwrap_or_default();
+            let is_recorded = own.identity("setting", &Value::Text(name.to_owned())).is_some();
+            let failed = setting.values().filter(|&truth| truth == 1.0).count();
+            // A setting whose other runs recorded nothing is not traced.
+            if is_recorded || failed == setting.0.len() { failed } else { 0 }
+        });
+        lost.sum()
+    }
+
     /// One statement, or, without a claim, one for each pair of settings that a difference may mean.
     pub fn state(&self, tables: &Tables) -> Vec<Statement> {
         let table = &tables[self.query.table];
         let cases = self.cases(tables);
-        let writer = Writer::new(self, table, &cases);
+        let writer = Writer::new(self, table, &cases, self.unrecorded(tables));
         let plain = |cases: &[Case]| Statement {
             sentence: writer.sentence(&Vec::from_iter(cases)),
             check: None,

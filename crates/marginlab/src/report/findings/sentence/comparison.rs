@@ -4,12 +4,13 @@ use marginlab_io::text::{count, grouped, rounded};
 
 use super::{Case, Known, Writer};
 use crate::report::Expected;
-use crate::tables::{ERROR_RATE, Estimate, Limit, Verdict};
+use crate::tables::{ERROR_RATE, Estimate, Limit, Statistic, Verdict};
 
 impl Writer<'_> {
     pub(super) fn difference(self, known: &[Known]) -> String {
         let [first, second] = known[0].0.context.pair.clone().unwrap_or_default();
-        let label = self.label();
+        let is_of_medians = self.finding.statistic == Statistic::Median;
+        let (label, median) = (self.label(), if is_of_medians { "median " } else { "" });
         let with = |wanted| known.iter().filter(move |known| known.0.verdict == Some(wanted));
         let mut sides = Vec::new();
         for (verdict, word) in [(Verdict::Higher, "higher"), (Verdict::Lower, "lower")] {
@@ -32,7 +33,7 @@ impl Writer<'_> {
         let Some((most, word, amount)) = sides.first() else {
             let detail = match known {
                 [(case, estimate)] => {
-                    format!(": the difference is {}", self.with_doubt(case, *estimate))
+                    format!(": the {median}difference is {}", self.with_doubt(case, *estimate))
                 }
                 _ if (1..known.len()).contains(&hidden) => format!(
                     " in {} of {}, and not measured well enough to tell in the rest",
@@ -59,6 +60,9 @@ impl Writer<'_> {
             all => format!(" in {} of {}", grouped(most), count(all, "case")),
         };
         let mut clause = format!("{first} has a {word} {label} than {second}{among}, by {amount}");
+        if is_of_medians {
+            clause += " at the median";
+        }
         if let Some((cases, word, amount)) = sides.get(1) {
             clause += &format!(", and a {word} one in {}, by {amount}", grouped(cases));
         }
@@ -80,8 +84,19 @@ impl Writer<'_> {
     /// An estimate, and why it decides less than it may seem to.
     pub(super) fn with_doubt(self, case: &Case, estimate: Estimate) -> String {
         let Estimate { count: runs, observations, .. } = estimate;
-        let doubt = match estimate.supported() {
+        let doubt = match estimate.interval {
             _ if estimate.limit == Limit::Unknown => String::new(),
+            None if estimate.is_constant => {
+                let reach = estimate.reach.filter(|(low, high)| (high - low).is_finite());
+                let reach = reach.map(|(low, high)| {
+                    format!(" anywhere from {} to {}", rounded(low, 2), rounded(high, 2))
+                });
+                format!(
+                    " in each of {}, though a rare other value could move the mean{}",
+                    count(observations, "observation"),
+                    reach.unwrap_or_default()
+                )
+            }
             None if observations == 1 && runs > 1 => {
                 format!(", from {} that are one observation", count(runs, self.unit()))
             }

@@ -1,13 +1,15 @@
 //! A finding's cases, in words.
 
+mod caveats;
 mod comparison;
+mod expectation;
 mod range;
 mod table;
 
 use marginlab_io::text::{self, count, grouped};
 
 use super::{Case, Finding, Kind};
-use crate::tables::{Estimate, Group, Name, Statistic, Table, Tally};
+use crate::tables::{Estimate, Group, Name, Population, Statistic, Table, Tally, Verdict};
 use range::span;
 
 /// Up to this many cases are all named in a sentence. Of more, it gives the extremes.
@@ -24,14 +26,17 @@ pub(super) struct Writer<'a> {
     has_one_pair: bool,
     /// Whether all of them compare one setting with others.
     has_one_first: bool,
+    /// The failed runs that have no rows in its table.
+    unrecorded: usize,
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(finding: &'a Finding, table: &'a Table, cases: &[Case]) -> Self {
+    pub fn new(finding: &'a Finding, table: &'a Table, cases: &[Case], unrecorded: usize) -> Self {
         let first = |case: &Case| case.context.pair.as_ref().map(|[first, _]| first.clone());
         Self {
             finding,
             table,
+            unrecorded,
             comparisons: cases.len(),
             has_one_pair: has_one_pair(&Vec::from_iter(cases)),
             has_one_first: cases.windows(2).all(|two| first(&two[0]) == first(&two[1])),
@@ -53,18 +58,15 @@ impl<'a> Writer<'a> {
         self.framed(&clause, cases)
     }
 
-    /// One line on the cases that each of a claim's expectations is about.
-    pub fn evidence(self, chosen: &[Vec<&Case>]) -> String {
-        let mut all = chosen.concat();
-        all.sort_by_key(|case| (case.partner, case.row));
-        all.dedup_by_key(|case| (case.partner, case.row));
+    /// One line on the cases that each of a claim's expectations is about, and on `all` of them.
+    pub fn evidence(self, chosen: &[Vec<&Case>], all: &[&Case]) -> String {
         let sets = Vec::from_iter(chosen.iter().map(|cases| known(cases)));
         let overlap = all.len() < chosen.iter().map(Vec::len).sum();
         let is_listed = !matches!(self.finding.kind, Kind::Range | Kind::Agreement);
         if sets.len() == 1 || overlap || !is_listed || sets.iter().any(Vec::is_empty) {
-            return self.sentence(&all);
+            return self.sentence(all);
         }
-        let (common, pair) = (self.common(&all), has_one_pair(&all));
+        let (common, pair) = (self.common(all), has_one_pair(all));
         let parts = sets.iter().map(|set| {
             let (low, high) = extremes(set);
             let [low, high] = [low.1.brief(), high.1.brief()];
@@ -72,7 +74,25 @@ impl<'a> Writer<'a> {
             let cases = Vec::from_iter(set.iter().map(|known| known.0));
             format!("{values}{}", self.place(&cases, &common, pair))
         });
-        self.framed(&format!("{} is {}", self.subject(&all), listed(parts.collect())), &all)
+        self.framed(&format!("{} is {}", self.subject(all), listed(parts.collect())), all)
+    }
+
+    /// Why a claim about these cases is not confirmed, if some of their runs have no value.
+    pub fn incompleteness(self, cases: &[&Case]) -> Option<String> {
+        let tally: Tally = cases.iter().map(|case| case.tally.clone()).sum();
+        let lack = match (tally.without_value(), self.unrecorded) {
+            (0, 0) => return None,
+            (0, failed) => {
+                format!("It is also about {}, which recorded nothing", count(failed, "failed run"))
+            }
+            (lacking, _) => format!(
+                "There is no value in {} of its {}, because {}",
+                grouped(lacking),
+                count(tally.runs, self.unit()),
+                tally.reasons()
+            ),
+        };
+        Some(format!("{lack}. To speak only of the others, select them in where."))
     }
 
     /// Why a claim is not confirmed: `case` does not show what is `wanted`, nor do so many `others`.
@@ -81,11 +101,20 @@ impl<'a> Writer<'a> {
             (None, _) => "there is no value".to_owned(),
             (Some(median), Some(extent)) => format!("the values run {}", span(median, extent)),
             (Some(estimate), None) => {
-                let needs_range = self.finding.kind == Kind::Estimate && estimate.observations == 1;
-                let remedy = if needs_range {
-                    ". To check the runs themselves, use kind = \"range\""
-                } else {
-                    ""
+                let has_no_spread = estimate.observations == 1 || estimate.is_constant;
+                let is_of_new_rows = self.table.column("holdout").text(case.row).is_some()
+                    && self.finding.query.population == Population::NewRows;
+                let remedy = match self.finding.kind {
+                    Kind::Agreement if case.is_equal => {
+                        ". To check the runs themselves, expect the verdict “equal”"
+                    }
+                    Kind::Estimate | Kind::PairedDifference if has_no_spread => {
+                        ". To check the runs themselves, use kind = \"range\""
+                    }
+                    _ if is_of_new_rows && case.verdict == Some(Verdict::Undecided) => {
+                        ". To speak only of the file's own rows, set about = \"these-rows\""
+                    }
+                    _ => "",
                 };
                 format!("the runs give {}{remedy}", self.with_doubt(case, estimate))
             }
@@ -101,11 +130,11 @@ impl<'a> Writer<'a> {
     }
 
     fn unit(self) -> &'static str {
-        match (self.finding.kind, self.finding.query.table) {
-            (Kind::PairedDifference, _) => "pair",
-            (_, Name::Trace) => "update",
-            (_, Name::Points) => "row",
-            (_, Name::Runs) => "run",
+        match self.finding.query.table {
+            _ if self.finding.query.between.is_some() => "pair",
+            Name::Trace => "update",
+            Name::Points => "row",
+            Name::Runs => "run",
         }
     }
 
@@ -122,9 +151,7 @@ impl<'a> Writer<'a> {
             stated = std::mem::take(&mut unknown);
         }
         if let Some(first) = stated.first() {
-            let fixed = first.context.fixed.iter().map(String::as_str);
-            let scope =
-                self.table.describe(&Vec::from_iter(fixed.chain(self.common(&stated))), first.row);
+            let scope = self.scope(&stated);
             if !scope.is_empty() {
                 sentence = format!("{scope}: {sentence}");
             }
@@ -133,22 +160,7 @@ impl<'a> Writer<'a> {
                 sentence += &format!(" (pooled over {pooled})");
             }
         }
-        let tally: Tally = cases.iter().map(|case| case.tally).sum();
-        let mut remarks = tally.remarks(self.unit());
-        let [zeros, beside] = [|case: &Case| case.zeros, |case: &Case| case.beside]
-            .map(|of: fn(&Case) -> usize| cases.iter().map(|case| of(case)).sum::<usize>());
-        if cases.iter().any(|case| case.is_of_means) {
-            remarks.push("where some runs are zero, the line is fitted to the means".to_owned());
-        }
-        if zeros > 0 {
-            remarks.push(format!(
-                "a log axis cannot hold the {} at or below zero",
-                count(zeros, self.unit())
-            ));
-        }
-        if beside > 0 {
-            remarks.push(format!("the line also leaves out the {} beside them", grouped(beside)));
-        }
+        let remarks = self.caveats(cases);
         sentence += &match unknown[..] {
             [] => String::new(),
             [only] => format!(
@@ -208,6 +220,23 @@ impl<'a> Writer<'a> {
         rival + &introduced("for", names) + &introduced("at", numbers)
     }
 
+    /// What each run, or each pair of runs, has a value of.
+    fn quantity(self, cases: &[&Case]) -> String {
+        let (query, label) = (&self.finding.query, self.label());
+        match cases.first() {
+            _ if query.between.is_none() && query.over.is_none() => self.named(&query.of),
+            _ if query.between.is_none() => format!("the ratio {label}"),
+            Some(case) if has_one_pair(cases) => {
+                format!("the difference in {label}, {},", less(case))
+            }
+            Some(case) if self.has_one_first => {
+                let [first, _] = case.context.pair.clone().unwrap_or_default();
+                format!("the difference in {label}, {first} less another,")
+            }
+            _ => format!("the difference in {label}"),
+        }
+    }
+
     fn subject(self, cases: &[&Case]) -> String {
         let (label, against) = (self.label(), self.table.label(&self.finding.against));
         let (first, statistic) = (cases.first(), self.finding.statistic);
@@ -222,16 +251,10 @@ impl<'a> Writer<'a> {
             Kind::Range => format!("the range of {label}"),
             Kind::Slope => format!("the log–log slope of {label} against {against}"),
             Kind::Growth => format!("the growth factor of {label} for each unit of {against}"),
-            Kind::PairedDifference => match first {
-                Some(case) if has_one_pair(cases) => {
-                    format!("the difference in {label}, {},", less(case))
-                }
-                Some(case) if self.has_one_first => {
-                    let [first, _] = case.context.pair.clone().unwrap_or_default();
-                    format!("the difference in {label}, {first} less another,")
-                }
-                _ => format!("the difference in {label}"),
-            },
+            Kind::PairedDifference if statistic == Statistic::Median => {
+                self.quantity(cases).replacen("the", "the median", 1)
+            }
+            Kind::PairedDifference => self.quantity(cases),
             Kind::Agreement => format!("the difference between {label} and {against}"),
         }
     }

@@ -22,11 +22,10 @@ impl Writer<'_> {
         };
         let certain = extents().map(|extent| extent.certain).reduce(hull).unwrap_or_default();
         let ends = ends(Extent { seen, possible, certain, off_one: (below, above) });
-        let Some(over) = &self.finding.query.over else {
-            return format!(
-                "in {runs}, {} runs {ends}, with {medians}",
-                self.named(&self.finding.query.of)
-            );
+        let query = &self.finding.query;
+        let (Some(over), None) = (&query.over, &query.between) else {
+            let quantity = self.quantity(&Vec::from_iter(known.iter().map(|known| known.0)));
+            return format!("in {runs}, {quantity} runs {ends}, with {medians}");
         };
         let (of, over) = (self.named(&self.finding.query.of), self.named(over));
         let [least, most] = [seen.0, seen.1].map(|end| rounded(end, 2));

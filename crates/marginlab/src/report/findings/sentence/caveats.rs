@@ -1,0 +1,146 @@
+//! What a reader must know beside a finding: its filters, what it leaves out, and what it hides.
+
+use foldhash::HashSet;
+use marginlab_io::text::{self, count, grouped, rounded};
+
+use super::{Case, Writer};
+use crate::tables::{Group, Name, Population, Quantity, Role, Tally};
+
+impl Writer<'_> {
+    /// Every filter, and then the columns of `by` in which the cases are all alike.
+    pub(super) fn scope(self, cases: &[&Case]) -> String {
+        let (query, common) = (&self.finding.query, self.common(cases));
+        // A difference of two learners names them itself.
+        let names_learners = query.between.is_some() && self.has_one_pair;
+        let is_said = |name: &str| {
+            common.contains(&name) || (names_learners && ["algorithm", "setting"].contains(&name))
+        };
+        let filters = query.filter.iter().filter(|(name, _)| !is_said(name));
+        let separator =
+            if filters.clone().any(|(_, values)| values.len() > 1) { "; " } else { ", " };
+        let filters = filters.map(|(name, values)| self.table.describe_filter(name, values));
+        let own_rows =
+            (query.population == Population::TheseRows).then(|| "on these very rows".to_owned());
+        let alike = cases.first().map(|first| self.table.describe(&common, first.row));
+        let phrases = own_rows.into_iter().chain(filters).chain(alike);
+        Vec::from_iter(phrases.filter(|phrase| !phrase.is_empty())).join(separator)
+    }
+
+    /// Clauses on the runs that are no plain measurements, and on what the numbers would hide.
+    pub(super) fn caveats(self, cases: &[&Case]) -> Vec<String> {
+        let mut remarks = Vec::from_iter(self.dissent(cases));
+        remarks.extend(self.constant_learners(cases));
+        let tally: Tally = cases.iter().map(|case| case.tally.clone()).sum();
+        remarks.extend(tally.remarks(self.unit()));
+        remarks.extend(self.set_aside());
+        if self.unrecorded > 0 {
+            remarks.push(format!("{} recorded nothing", count(self.unrecorded, "failed run")));
+        }
+        let inapplicable = cases.first().into_iter().flat_map(|case| &case.context.inapplicable);
+        remarks.extend(inapplicable.map(|reason| format!("{reason}, and is left out")));
+        remarks.extend(self.of_lines(cases));
+        remarks
+    }
+
+    /// A filter on what was measured picks runs by their result, so the reader must know how many.
+    fn set_aside(self) -> Option<String> {
+        let filter = &self.finding.query.filter;
+        let is_measured = |name: &str| {
+            self.table
+                .field(name)
+                .is_some_and(|field| matches!(field.role, Role::Sample | Role::Outcome))
+        };
+        let planned = Vec::from_iter(filter.iter().filter(|(name, _)| !is_measured(name)).cloned());
+        if planned.len() == filter.len() || self.finding.query.table != Name::Runs {
+            return None;
+        }
+        let [all, kept] = [&planned, filter].map(|filter| {
+            let passes = self.table.passes(filter);
+            (0..self.table.rows()).filter(|&row| passes(row)).count()
+        });
+        (kept < all).then(|| {
+            format!(
+                "the filter sets aside {} of {} for their results",
+                grouped(all - kept),
+                count(all, "run")
+            )
+        })
+    }
+
+    fn of_lines(self, cases: &[&Case]) -> Vec<String> {
+        let [zeros, beside] = [|case: &Case| case.zeros, |case: &Case| case.beside]
+            .map(|of: fn(&Case) -> usize| cases.iter().map(|case| of(case)).sum::<usize>());
+        let mut remarks = Vec::new();
+        if cases.iter().any(|case| case.is_of_means) {
+            remarks.push("where some runs are zero, the line is fitted to the means".to_owned());
+        }
+        if zeros > 0 {
+            let runs = count(zeros, self.unit());
+            remarks.push(format!("a log axis cannot hold the {runs} at or below zero"));
+        }
+        if beside > 0 {
+            remarks.push(format!("the line also leaves out the {} beside them", grouped(beside)));
+        }
+        if let [Case { span: Some((low, high)), tally, .. }] = cases
+            && zeros + beside + tally.capped > 0
+        {
+            let ends = format!("{} to {}", rounded(*low, 3), rounded(*high, 3));
+            remarks.push(format!(
+                "it covers only {}",
+                self.table.phrase(&self.finding.against, &ends)
+            ));
+        }
+        remarks
+    }
+
+    /// The pooled cells that say the opposite of their case, where they are too many to ignore.
+    fn dissent(self, cases: &[&Case]) -> Option<String> {
+        let divided = cases.iter().filter_map(|&case| Some((case, case.dissent?)));
+        let divided = Vec::from_iter(divided.filter(|(_, dissent)| dissent.is_notable()));
+        let place = match divided[..] {
+            [] => return None,
+            [(only, _)] => self.place(&[only], &self.common(cases), self.has_one_pair),
+            _ => format!(" in {}", count(divided.len(), "case")),
+        };
+        let (mut cells, mut opposed, mut decided) = (0, 0, 0);
+        for (_, dissent) in divided {
+            cells += dissent.cells;
+            opposed += dissent.opposed;
+            decided += dissent.decided;
+        }
+        let surely = if decided > 0 {
+            format!(", {} beyond chance", grouped(decided))
+        } else {
+            String::new()
+        };
+        let opening = if place.is_empty() { "but".to_owned() } else { format!("but{place},") };
+        Some(format!(
+            "{opening} {} of the {} {} the opposite{surely}",
+            grouped(opposed),
+            count(cells, "pooled cell"),
+            if opposed == 1 { "says" } else { "say" }
+        ))
+    }
+
+    /// A learner that gives every row one class is no rival, and its errors are only the class shares.
+    fn constant_learners(self, cases: &[&Case]) -> Option<String> {
+        const COLUMN: &str = "predicts_one_class";
+        let field = self.table.field(&self.finding.query.of)?;
+        let is_work = matches!(field.quantity, Quantity::Effort | Quantity::Time);
+        if field.role != Role::Outcome || is_work || field.name == COLUMN {
+            return None;
+        }
+        let (column, mut seen) = (self.table.column(COLUMN), HashSet::default());
+        let runs = || cases.iter().flat_map(|case| case.runs.iter().copied());
+        runs().find(|&run| column.number(run) == 1.0)?;
+        let runs = runs().filter(|&run| seen.insert(run)).map(|run| (run, column.number(run)));
+        let settings = Group(runs.collect()).split(self.table, &["setting"]);
+        let clauses = settings.iter().filter_map(|runs| {
+            let constant = runs.values().filter(|&truth| truth == 1.0).count();
+            let (name, all) = (self.table.level("setting", runs.row()), count(runs.0.len(), "run"));
+            (constant > 0)
+                .then(|| format!("{name} predicts one class in {} of {all}", grouped(constant)))
+        });
+        Some(text::list(clauses))
+    }
+}
