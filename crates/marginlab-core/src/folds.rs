@@ -153,6 +153,11 @@ impl<C: Ord + Copy> Groups<C> {
         self.rows_of(&holdout(&self.strata, share, seed))
     }
 
+    /// How many groups that holds out, whatever the seed.
+    pub fn held_out(&self, share: f64) -> usize {
+        holdout(&self.strata, share, 0).test.len()
+    }
+
     fn rows_of(&self, groups: &Split) -> Split {
         let mut held = vec![false; self.strata.len()];
         groups.test.iter().for_each(|&group| held[group] = true);

@@ -44,6 +44,11 @@ impl HyperplaneView<'_> {
         row.dot(self.weights) + self.bias
     }
 
+    /// ‖w‖
+    pub fn norm(self) -> f64 {
+        vector::norm(self.weights)
+    }
+
     /// As [`Hyperplane::try_scores`].
     ///
     /// # Errors
@@ -150,7 +155,7 @@ impl Hyperplane {
 
     /// ‖w‖
     pub fn norm(&self) -> f64 {
-        vector::norm(&self.weights)
+        self.view().norm()
     }
 
     /// ‖(b, w)‖: the norm among lifted rows (1, x).

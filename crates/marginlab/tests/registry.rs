@@ -8,7 +8,7 @@ use marginlab::experiment::Experiment;
 use marginlab::generators::{Request, Sample};
 use marginlab::io::input::Examples;
 use marginlab::keys::{Key, Settings, Value};
-use marginlab::learn::{Algorithm, Geometry, Known, Preparation, Prepared, Status, Trained};
+use marginlab::learn::{Algorithm, Geometry, Known, Preparation, Prepared, Status, Trained, Units};
 use marginlab::sweep::{self, Mode, Silent, Swept};
 use marginlab::tables::{Name, Table};
 use marginlab::{
@@ -113,7 +113,7 @@ fn every_learner_heeds_weights_or_refuses_them() {
         ] {
             match train(&algorithm, &examples(matrix.clone(), vec![0, 0, 1, 1], Some(weights)), 2) {
                 Ok(trained) => assert_eq!(
-                    trained.planes.unwrap()[0].predict(&[1.0]),
+                    trained.fits[0].hyperplane().unwrap().predict(&[1.0]),
                     winner,
                     "{}",
                     algorithm.name()
@@ -141,10 +141,10 @@ fn every_learner_tells_three_classes_apart_on_any_number_of_threads() {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             pool.install(|| train(&algorithm, &rows, 3)).unwrap()
         });
-        assert_eq!(one.planes, three.planes);
+        assert_eq!(one.planes(Units::Source), three.planes(Units::Source));
         assert_eq!(
-            one.scores(&rows.matrix).unwrap().unwrap().confusion(&rows.classes).errors(),
-            0,
+            one.predictions(&rows.matrix, Units::Source).unwrap().unwrap().classes,
+            rows.classes,
             "{}",
             algorithm.name()
         );

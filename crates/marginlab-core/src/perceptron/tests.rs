@@ -250,7 +250,8 @@ fn random_order_is_uniform_among_the_mistakes() {
     let data = Dataset::from_rows((0..64).map(|row| ([1.0], Label::from(!wrong.contains(&row)))));
     let (data, plane) = (data.unwrap(), Hyperplane::new([1.0, 0.0, 0.0, 0.0], 0.0));
     let rows = Rows::new(&data, 1.0, 0.0);
-    let mut mistakes = Draws::new(&rows, Stream::Visits.of(0));
+    let mut mistakes =
+        Draws::new(&rows, super::lottery::Lottery::new(&data, false), Stream::Visits.of(0));
     let picks = Vec::from_iter((0..40_000).map(|_| mistakes.next(Portable, &plane).0.unwrap()));
     assert!(picks.iter().all(|row| wrong.contains(row)));
     let first = picks.iter().filter(|&&row| row == wrong[0]).count();

@@ -76,6 +76,13 @@ impl Place {
 }
 
 impl Source {
+    /// The name of one of its features.
+    fn name(&self, feature: usize) -> String {
+        let category =
+            self.categories.as_ref().map(|categories| format!("={}", categories[feature]));
+        self.place.title() + &category.unwrap_or_default()
+    }
+
     /// How many features it gives.
     pub fn width(&self) -> usize {
         self.categories.as_ref().map_or(1, Vec::len)
@@ -91,6 +98,17 @@ impl Features {
         }
     }
 
+    /// Every feature's [name](Self::name).
+    pub fn names(&self) -> Vec<String> {
+        let Self::Columns { columns, .. } = self else {
+            return (0..self.count()).map(|feature| self.name(feature)).collect();
+        };
+        columns
+            .iter()
+            .flat_map(|source| (0..source.width()).map(|feature| source.name(feature)))
+            .collect()
+    }
+
     /// A feature's name: its column, `column=category`, or its index.
     pub fn name(&self, mut feature: usize) -> String {
         let columns = match self {
@@ -99,11 +117,7 @@ impl Features {
         };
         for source in columns {
             if feature < source.width() {
-                let category = source
-                    .categories
-                    .as_ref()
-                    .map(|categories| format!("={}", categories[feature]));
-                return source.place.title() + &category.unwrap_or_default();
+                return source.name(feature);
             }
             feature -= source.width();
         }

@@ -1,7 +1,8 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail};
+use marginlab_core::folds::Groups;
 use marginlab_core::svm::Metric;
 use marginlab_io::input::{self, Training};
 use marginlab_io::text::{self, rounded};
@@ -13,10 +14,10 @@ use super::progress::Bar;
 use super::reading::Reading;
 use super::wording::{class_sizes, describe, quoted};
 use crate::Registry;
-use crate::experiment::{Experiment, can_fold};
+use crate::experiment::{Experiment, check_folds};
 use crate::keys::{self, Typed};
-use crate::learn::ClassWeight;
 use crate::learn::builtin::METRIC;
+use crate::learn::{ClassWeight, MULTICLASS};
 use crate::sweep::Plan;
 use crate::tables::{Name, OTHERS, Tables};
 
@@ -48,6 +49,9 @@ pub(super) struct Compare {
     /// Give each class the same total weight, or one class this weight; may be repeated
     #[arg(long, value_name = "balanced|VALUE=WEIGHT", allow_hyphen_values = true)]
     class_weight: Vec<String>,
+    /// Several classes get a plane for each two of them, or for each against the rest [default: auto]
+    #[arg(long, value_parser = MULTICLASS.choices())]
+    multiclass: Option<String>,
     /// The cap on updates [default: 1000000 for PLA, 10000 for Pocket]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(0..))]
     max_updates: Option<i64>,
@@ -66,19 +70,25 @@ impl Compare {
         let training = self.reading.read(&self.file)?;
         class_weight.as_ref().map(|weight| weight.resolve(&training.schema.classes)).transpose()?;
         self.reading.preparation().monomials(training.examples.matrix.features())?;
-        let classes = &training.examples.classes;
-        let folds = self.folds.unwrap_or(USUAL_FOLDS.min(classes.len() as u32));
-        ensure!(
-            can_fold(classes, folds as usize),
-            "{}: {folds} folds need as many rows, and two classes with two rows each\n  Use `marginlab fit` for so small a file.",
-            input::display_name(&self.file)
-        );
+        let units = Groups::new(&training.examples.classes, training.groups.as_deref());
+        let folds = self.folds.unwrap_or(USUAL_FOLDS.min(units.sizes().len() as u32));
+        check_folds(&units, training.groups.is_some(), folds as usize).map_err(|cause| {
+            anyhow!(
+                "{}: {cause}\n  Use `marginlab fit` for so small a file.",
+                input::display_name(&self.file)
+            )
+        })?;
+        let of_groups = match training.groups {
+            Some(_) => format!(" of {}", text::count(units.sizes().len(), "whole group")),
+            None => String::new(),
+        };
         let weighted = class_weight.is_some() || training.examples.weights.is_some();
         let (description, baseline) = (describe(&training), baseline(&training));
         let text = self.experiment(
             &training,
             folds,
             self.algorithms(context.registry, weighted),
+            weighted,
             &baseline,
         )?;
         let mut experiment = Experiment::parse(Path::new("compare"), text, context.registry)?;
@@ -107,7 +117,7 @@ impl Compare {
         };
         writeln!(
             out,
-            "{description}\n\nMeans over {folds} stratified folds{repeated}, with 95% intervals:\n"
+            "{description}\n\nMeans over {folds} stratified folds{of_groups}{repeated}, with 95% intervals:\n"
         )?;
         print_results(&plan, computed.tables, &baseline, weighted, out)?;
         page.iter().try_for_each(|page| writeln!(out, "\nThe report is {}.", page.display()))?;
@@ -144,9 +154,12 @@ impl Compare {
                 }
                 _ => Vec::new(),
             };
+            let multiclass =
+                self.multiclass.clone().filter(|_| learner.keys.contains(&MULTICLASS.into()));
             [("kind", learner.name.clone().into())]
                 .into_iter()
                 .chain(keys)
+                .chain(multiclass.map(|word| (MULTICLASS.name(), word.into())))
                 .map(|(key, value)| (key.to_owned(), value))
                 .collect()
         });
@@ -158,6 +171,7 @@ impl Compare {
         training: &Training,
         folds: u32,
         algorithms: Vec<Table>,
+        weighted: bool,
         baseline: &Baseline,
     ) -> Result<String> {
         let title = format!("Classifiers compared on {}", file_name(&self.file));
@@ -170,6 +184,7 @@ impl Compare {
         };
         let measure = format!("{measure} on the held-out folds");
         let mut columns = vec!["test_accuracy", "balanced_accuracy"];
+        columns.extend(weighted.then_some("weighted_test_error"));
         columns.extend((self.metric() == Metric::Auc).then_some("auc"));
         columns.extend(["updates", "achieved_margin", "seconds"]);
         let (seed, trials, description, data) =

@@ -13,7 +13,7 @@ use super::wording::{
     MOST_NAMED, conflict, describe, number, print_json, quoted, share, weight_table,
 };
 use crate::figures::PairsPlot;
-use crate::learn::{self, Inspection, Pair, Prepared, Scores};
+use crate::learn::{self, Inspection, Pair, Planes, Prepared};
 
 /// The margins of so many rows are listed one by one.
 const LISTED_ROWS: usize = 20;
@@ -105,15 +105,15 @@ impl Inspect {
             };
             return self.plot.write(|format, name| plot.render(format, name));
         }
-        let bare = |title| Overlay { title, planes: &[], margins: false, marked: (&[], "") };
+        let bare = |title| Overlay { title, planes: None, margins: false, marked: (&[], "") };
         let overlay = match (given, &facts.widest, &facts.witness) {
             (Some(plane), ..) => Overlay {
-                planes: std::slice::from_ref(plane),
+                planes: Some(Planes::single(plane)),
                 ..bare(format!("The given plane on {name}"))
             },
             (None, Some((plane, support)), _) => Overlay {
                 title: format!("The widest margin on {name}"),
-                planes: std::slice::from_ref(plane),
+                planes: Some(Planes::single(plane)),
                 margins: true,
                 marked: (support, "support vector"),
             },
@@ -287,7 +287,7 @@ fn explain_plane(
     let canonical = match facts.canonical_weights.clone().zip(facts.canonical_bias) {
         Some((weights, bias)) => {
             let table = weight_table(
-                &[Hyperplane::new(weights, bias)],
+                &[Hyperplane::new(weights, bias).view()],
                 &[],
                 &training.schema.features,
                 prepared.monomials(),
@@ -296,7 +296,11 @@ fn explain_plane(
         }
         None => "It does not separate the rows, so it has no canonical form.\n".to_owned(),
     };
-    let errors = Scores(vec![scores]).confusion(classes).errors();
+    let errors = scores
+        .iter()
+        .zip(classes)
+        .filter(|&(&score, &class)| (score > 0.0) != (class == 1))
+        .count();
     format!(
         "\nThe given plane misclassifies {}.\n\n{}\n{canonical}",
         share(errors, facts.rows),

@@ -41,7 +41,7 @@ const INTERRUPTED: i32 = 130;
 #[command(after_help = "Examples:\n  marginlab init && marginlab sweep\n  marginlab inspect \
                         data.csv\n  marginlab compare data.csv")]
 struct Cli {
-    /// How many threads work at once; no answer depends on it [default: one for each core]
+    /// How many threads work at once; no answer depends on it [default: RAYON_NUM_THREADS or OMP_NUM_THREADS, else one for each core]
     #[arg(long, global = true, value_name = "N", display_order = 1000, value_parser = clap::value_parser!(u32).range(1..=MAX_THREADS))]
     threads: Option<u32>,
     #[command(subcommand)]
@@ -160,16 +160,25 @@ pub fn run(
     let arguments = words.iter().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     let context = Context { registry, host, arguments, given };
     let run = || cli.command.run(&context, parser);
-    let result = match cli.threads {
-        Some(threads) => {
-            match rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build() {
-                Ok(pool) => pool.install(run),
-                Err(error) => Err(error.into()),
-            }
-        }
+    let result = match cli.threads.map(|threads| threads as usize).or_else(threads_from_environment)
+    {
+        Some(threads) => match rayon::ThreadPoolBuilder::new().num_threads(threads).build() {
+            Ok(pool) => pool.install(run),
+            Err(error) => Err(error.into()),
+        },
         None => run(),
     };
     result.map_or_else(|error| failure::report(&error), |()| 0)
+}
+
+/// The number of threads that the environment asks for. A program that starts several workers, such
+/// as joblib, gives each its share of the cores in `OMP_NUM_THREADS`.
+pub fn threads_from_environment() -> Option<usize> {
+    ["RAYON_NUM_THREADS", "OMP_NUM_THREADS"].into_iter().find_map(|name| {
+        // OpenMP's may be a list, for nested loops.
+        let threads: usize = std::env::var(name).ok()?.split(',').next()?.trim().parse().ok()?;
+        (threads > 0).then(|| threads.min(MAX_THREADS as usize))
+    })
 }
 
 impl Command {

@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use marginlab_core::Hyperplane;
 use marginlab_io::input::{Training, display_name};
 use marginlab_io::output;
 
 use super::destination::{Destination, requested_name, was_requested};
 use super::wording::plain;
 use crate::figures::{Format, Plotted, RowsPlot};
-use crate::learn::Prepared;
+use crate::learn::{Planes, Prepared};
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Plot {
@@ -25,7 +24,7 @@ pub(super) struct Plot {
 /// What is drawn on the rows.
 pub(super) struct Overlay<'a> {
     pub title: String,
-    pub planes: &'a [Hyperplane],
+    pub planes: Option<Planes<'a>>,
     /// Whether the scores ±1 are drawn too.
     pub margins: bool,
     /// Some rows, and what each of them is.

@@ -5,7 +5,7 @@ use anyhow::Result;
 use marginlab_io::input::{self, Options};
 
 use super::reading::Reading;
-use crate::learn::Model;
+use crate::learn::{Model, Predictions};
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Predict {
@@ -24,8 +24,8 @@ impl Predict {
         let options = Options { missing: options.missing.or(model.missing), ..options };
         let rows = input::read_matching(&self.file, &model.schema, &options, false)?;
         rows.notices.iter().for_each(super::note);
-        let scores = model.scores(&rows.examples)?;
-        let mut predictions = scores.predictions();
+        let Predictions { classes, scores } = model.predictions(&rows.examples)?;
+        let mut predictions = classes.into_iter().zip(scores);
 
         let labels = Vec::from_iter(model.schema.classes.names().into_iter().map(cell));
         let mut digits = zmij::Buffer::new();
@@ -33,7 +33,7 @@ impl Predict {
         for kept in rows.kept {
             // A dropped row keeps its line, so that the output stays in step with the input.
             let (label, score) = match kept.then(|| predictions.next()).flatten() {
-                Some((class, score)) => (&labels[class][..], digits.format(score)),
+                Some((class, score)) => (&labels[class as usize][..], digits.format(score)),
                 None => ("", ""),
             };
             [label, ",", score, "\n"]

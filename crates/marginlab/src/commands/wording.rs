@@ -3,12 +3,12 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use marginlab_core::{Hyperplane, Monomials};
+use marginlab_core::{HyperplaneView, Monomials};
 use marginlab_io::input::{Features, Training};
 use marginlab_io::text::{self, count, grouped, rounded};
 
 pub(super) use crate::figures::plain_label as plain;
-use crate::learn::Witness;
+use crate::learn::{Problem, Witness, weight_name};
 
 /// So many classes, labels or rows are named one by one.
 pub(super) const MOST_NAMED: usize = 12;
@@ -104,20 +104,15 @@ pub(super) fn print_json(
     Ok(writeln!(out)?)
 }
 
-/// The name of what a weight multiplies, such as `age` or `age^2*income`.
-fn weight_name(index: usize, features: &Features, monomials: Option<&Monomials>) -> String {
-    let Some(monomials) = monomials else { return features.name(index) };
-    let factors = monomials.factors(index);
-    let powers = factors.chunk_by(usize::eq).map(|same| match same.len() {
-        1 => features.name(same[0]),
-        power => format!("{}^{power}", features.name(same[0])),
-    });
-    Vec::from_iter(powers).join("*")
+/// The two sides of a problem: its positive class, and its negative one or "the rest".
+pub(super) fn sides(problem: Problem, classes: &[&str]) -> (String, String) {
+    let name = |class: u32| quoted(classes[class as usize]);
+    (name(problem.positive), problem.negative.map_or("the rest".to_owned(), name))
 }
 
 /// Planes' weights by name, with a column for each plane. Of very many weights, the largest.
 pub(super) fn weight_table(
-    planes: &[Hyperplane],
+    planes: &[HyperplaneView],
     headings: &[String],
     features: &Features,
     monomials: Option<&Monomials>,
@@ -136,7 +131,7 @@ pub(super) fn weight_table(
             grouped(count - shown.len())
         );
     }
-    let row = |name: &str, weight: &dyn Fn(&Hyperplane) -> f64| {
+    let row = |name: &str, weight: &dyn Fn(&HyperplaneView) -> f64| {
         let cells = planes
             .iter()
             .map(weight)
@@ -149,11 +144,11 @@ pub(super) fn weight_table(
         [String::new()].into_iter().chain(headings.iter().map(|heading| format!(" {heading}"))),
     );
     let mut rows = if headings.is_empty() { Vec::new() } else { vec![heading] };
-    rows.extend(
-        shown.into_iter().map(|index| {
-            row(&weight_name(index, features, monomials), &|plane| plane.weights[index])
-        }),
-    );
+    rows.extend(shown.into_iter().map(|index| {
+        row(&weight_name(index, &|feature| features.name(feature), monomials), &|plane| {
+            plane.weights[index]
+        })
+    }));
     rows.push(row("bias", &|plane| plane.bias));
     text::aligned(&rows) + &rest
 }

@@ -56,6 +56,12 @@ impl Setting {
         self.class_weight.as_ref().map_or(cell.class_weight.as_deref(), Option::as_ref)
     }
 
+    /// Whether the cell's rows, or their classes, have weights for it.
+    pub fn is_weighted(&self, cell: &Cell) -> bool {
+        self.class_weight(cell).is_some()
+            || cell.file().is_some_and(|file| file.examples.weights.is_some())
+    }
+
     /// Everything about it that its results depend on.
     pub(crate) fn identity(&self) -> String {
         let LearnerDeclaration { name, version, .. } = &*self.algorithm.declaration;

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
+use marginlab_core::folds::Groups;
 use marginlab_io::input::{Classes, Examples};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
@@ -51,14 +52,21 @@ pub struct FileData {
     pub examples: Examples<'static>,
     /// Its classes.
     pub classes: Classes,
+    /// Each row's group, if a column gives them.
+    pub groups: Option<Vec<u32>>,
+    /// What its splits keep whole: those groups, or else single rows.
+    pub units: Groups<u32>,
+    /// How many equal groups would tell as much as those that its test rows come from.
+    pub tested_groups: Option<f64>,
     /// Which rows are for testing.
     pub holdout: Holdout,
     /// Whether each trial standardises its training rows.
     pub standardize: bool,
     /// The fewest rows that a trial has to train on.
     pub training_rows: usize,
-    test_rows: usize,
-    fingerprint: u128,
+    /// The most rows that a trial is tested on.
+    pub test_rows: usize,
+    pub(super) fingerprint: u128,
 }
 
 /// The test rows of a file.
@@ -86,35 +94,20 @@ impl Holdout {
 }
 
 impl FileData {
-    /// `sizes` are the numbers of training and of test rows.
-    pub(super) fn new(
-        name: String,
-        examples: Examples<'static>,
-        classes: Classes,
-        holdout: Holdout,
-        standardize: bool,
-        sizes: (usize, usize),
-    ) -> Self {
+    /// The same, with its fingerprint taken.
+    pub(super) fn fingerprinted(self) -> Self {
+        let Self { examples, classes, groups, holdout, standardize, .. } = &self;
         let mut hash = Xxh3::new();
         hash.update(format!("{standardize} {:?} {:?}", holdout.name(), classes.names()).as_bytes());
-        hash_examples(&mut hash, &examples);
-        match &holdout {
+        hash_examples(&mut hash, examples);
+        groups.iter().flatten().for_each(|group| hash.update(&group.to_le_bytes()));
+        match holdout {
             Holdout::Nothing => {}
             Holdout::File(test) => hash_examples(&mut hash, test),
             Holdout::Fraction(share) => hash.update(&share.to_le_bytes()),
             Holdout::Folds(folds) => hash.update(&folds.to_le_bytes()),
         }
-        let (training_rows, test_rows) = sizes;
-        Self {
-            name,
-            examples,
-            classes,
-            holdout,
-            standardize,
-            training_rows,
-            test_rows,
-            fingerprint: hash.digest128(),
-        }
+        Self { fingerprint: hash.digest128(), ..self }
     }
 }
 
@@ -159,6 +152,12 @@ impl Cell {
     /// The number of test rows. Folds may have a row less.
     pub fn planned_test_rows(&self) -> usize {
         self.file().map_or(self.settings().get(&TEST_ROWS) as usize, |file| file.test_rows)
+    }
+
+    /// Whether each trial splits one file anew.
+    pub fn is_split(&self) -> bool {
+        self.file()
+            .is_some_and(|file| matches!(file.holdout, Holdout::Fraction(_) | Holdout::Folds(_)))
     }
 
     /// The number of folds.

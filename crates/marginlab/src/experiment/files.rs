@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use marginlab_core::folds;
+use marginlab_core::folds::Groups;
 use marginlab_io::input::{self, Options, Training};
 use marginlab_io::text::{count, grouped};
 use serde_json::{Map, Value as Json};
@@ -114,53 +114,89 @@ impl Files {
             None => input::read_training(&folder.join(name), &self.options)
                 .map_err(|error| unreadable(block, "file", place, &error))?,
         };
-        let Training { examples, schema, notices, .. } = training;
+        let Training { examples, schema, notices, groups, .. } = training;
         reading.notices.extend(notices);
-        let (classes, rows) = (&examples.classes, examples.classes.len());
+        let (units, rows) =
+            (Groups::new(&examples.classes, groups.as_deref()), examples.classes.len());
+        let (mut sizes, unit) = (units.sizes(), unit_name(groups.is_some()));
+        sizes.sort_unstable_by(|a, b| b.cmp(a));
+        // The fewest rows that are left, and the most that are held out, with so many units held out.
+        let without = |held: usize| {
+            let most: usize = sizes[..held].iter().sum();
+            (rows - most, most)
+        };
+        let mut tested_groups = groups.as_ref().map(|_| effective_count(&sizes));
         let test_place = place.min(self.test_names.len().saturating_sub(1));
-        let (holdout, sizes) = if let Some(test) = self.test_names.get(test_place) {
+        let (holdout, (training_rows, test_rows)) = if let Some(test) =
+            self.test_names.get(test_place)
+        {
             let matched = input::read_matching(&folder.join(test), &schema, &self.options, true)
                 .map_err(|error| unreadable(block, "test_file", test_place, &error))?;
             reading.notices.extend(matched.notices);
-            let test_rows = matched.examples.classes.len();
-            (Holdout::File(matched.examples), (rows, test_rows))
+            if groups.is_some() && matched.groups.is_none() {
+                let message = format!(
+                    "{test} lacks the column of groups, which intervals must count\n  Add it, or leave out group."
+                );
+                return fault(block.place("group"), message);
+            }
+            let classes = &matched.examples.classes;
+            tested_groups = matched
+                .groups
+                .map(|ids| effective_count(&Groups::new(classes, Some(&ids)).sizes()));
+            let sizes = (rows, classes.len());
+            (Holdout::File(matched.examples), sizes)
         } else if let Some(share) = self.test_fraction {
-            let split = folds::holdout(classes, share, 0);
-            if !(0.0 < share && share < 1.0) || split.train.is_empty() || split.test.is_empty() {
+            let held = units.held_out(share);
+            if !(0.0 < share && share < 1.0) || held == 0 || held == sizes.len() {
                 return fault(
                     block.place("test_fraction"),
-                    "test_fraction must lie between 0 and 1, and leave rows on both sides",
+                    format!(
+                        "test_fraction must lie between 0 and 1, and leave {unit}s on both sides"
+                    ),
                 );
             }
-            (Holdout::Fraction(share), (split.train.len(), split.test.len()))
+            (Holdout::Fraction(share), without(held))
         } else if let Some(folds) = self.folds {
-            if !can_fold(classes, folds as usize) {
-                return fault(
-                    block.place("folds"),
-                    "cross-validation needs a row for each fold, and two classes with two rows each",
-                );
-            }
-            let largest = rows.div_ceil(folds as usize);
-            (Holdout::Folds(folds as u32), (rows - largest, largest))
+            check_folds(&units, groups.is_some(), folds as usize)
+                .or_else(|message| fault(block.place("folds"), message))?;
+            (Holdout::Folds(folds as u32), without(sizes.len().div_ceil(folds as usize)))
         } else {
             (Holdout::Nothing, (rows, 0))
         };
-        Ok(FileData::new(
-            name.clone(),
+        let file = FileData {
+            name: name.clone(),
             examples,
-            schema.classes,
+            classes: schema.classes,
+            groups,
+            units,
+            tested_groups,
             holdout,
-            self.options.standardize,
-            sizes,
-        ))
+            standardize: self.options.standardize,
+            training_rows,
+            test_rows,
+            fingerprint: 0,
+        };
+        Ok(file.fingerprinted())
     }
 }
 
-/// Whether rows of these classes can be cross-validated in so many folds.
-pub fn can_fold(classes: &[u32], folds: usize) -> bool {
-    let mut sizes = foldhash::HashMap::<u32, usize>::default();
-    classes.iter().for_each(|&class| *sizes.entry(class).or_default() += 1);
-    folds <= classes.len() && sizes.values().filter(|&&size| size >= 2).count() >= 2
+fn unit_name(has_groups: bool) -> &'static str {
+    if has_groups { "group" } else { "row" }
+}
+
+/// Kish's count: so many groups of one size would tell as much as groups of these `sizes`.
+fn effective_count(sizes: &[usize]) -> f64 {
+    let sum = |power| sizes.iter().map(|&size| (size as f64).powi(power)).sum::<f64>();
+    (sum(1).powi(2) / sum(2)).round()
+}
+
+/// Refuses to cross-validate rows, or groups of them, that are too few for so many folds.
+pub fn check_folds(units: &Groups<u32>, has_groups: bool, folds: usize) -> Result<(), String> {
+    if folds <= units.sizes().len() && units.spreads().filter(|&spread| spread >= 2).count() >= 2 {
+        return Ok(());
+    }
+    let unit = unit_name(has_groups);
+    Err(format!("{folds} folds need a {unit} for each fold, and two classes with two {unit}s each"))
 }
 
 /// The number of training rows that these values of the axes leave.

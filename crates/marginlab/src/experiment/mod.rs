@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 pub use algorithm::{OWN_KEYS as ALGORITHM_KEYS, Setting, Trace};
 use anyhow::Result;
 pub use cell::{Cell, FILE_NOISE, FILE_ROWS, FileData, Holdout, Origin};
-pub(crate) use files::can_fold;
+pub(crate) use files::check_folds;
 use marginlab_io::input::Training;
 use marginlab_io::text::{grouped, quoted};
 pub use outline::Outline;
@@ -136,12 +136,10 @@ impl Experiment {
                 self.settings.iter().filter(|setting| setting.runs_in(cell.part.as_deref()))
             {
                 let class_weight = setting.class_weight(cell);
-                let weighted = class_weight.is_some()
-                    || cell.file().is_some_and(|file| file.examples.weights.is_some());
                 let place = || setting.block.clone();
                 setting
                     .algorithm
-                    .check_rows(features, weighted)
+                    .check_rows(features, setting.is_weighted(cell))
                     .or_else(|refusal| fault(place(), refusal))?;
                 class_weight
                     .map(|weight| weight.resolve(cell.classes()))

@@ -10,7 +10,7 @@ use marginlab_io::text::{self, quoted};
 use super::{algorithm, data};
 use crate::generators::{self, Distribution, Generator, GeneratorDeclaration};
 use crate::keys::{Parameter, Refusal, Settings, Value};
-use crate::learn::{self, Algorithm, Learner, LearnerDeclaration};
+use crate::learn::{self, Algorithm, Learner, LearnerDeclaration, MULTICLASS};
 
 /// Other words for the built-in names, which no likeness of spelling would find.
 const SYNONYMS: [(&str, &str); 7] = [
@@ -34,7 +34,7 @@ pub struct Registry {
 impl Default for Registry {
     fn default() -> Self {
         let learners = learn::builtin::learners().into_iter().map(|learner| {
-            let declaration = Arc::new(learner.declare());
+            let declaration = declaration_of(&*learner);
             (declaration.name.clone(), (learner, declaration))
         });
         let generators = generators::builtin::generators().into_iter().map(|generator| {
@@ -48,7 +48,7 @@ impl Default for Registry {
 impl Registry {
     /// The same, with one more learner. Its name must be new.
     pub fn with_learner(mut self, learner: impl Learner + 'static) -> Result<Self> {
-        let declaration = Arc::new(learner.declare());
+        let declaration = declaration_of(&learner);
         let name = declaration.name.clone();
         check_names(
             "learner",
@@ -143,6 +143,15 @@ impl Registry {
         let (generator, declaration) = find(&self.generators, "generator", name)?.clone();
         Distribution::new(generator, declaration, settings)
     }
+}
+
+/// What a learner says of itself, with the key that the lab gives them all, unless it has its own.
+fn declaration_of(learner: &dyn Learner) -> Arc<LearnerDeclaration> {
+    let mut declaration = learner.declare();
+    if declaration.keys.iter().all(|key| key.name != MULTICLASS.name()) {
+        declaration.keys.push(MULTICLASS.into());
+    }
+    Arc::new(declaration)
 }
 
 fn find<'a, T>(known: &'a IndexMap<String, T>, what: &str, name: &str) -> Result<&'a T, Refusal> {

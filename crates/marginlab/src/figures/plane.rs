@@ -14,6 +14,7 @@ use super::legend::Key;
 use super::page::{Page, Panel, Plot, cut};
 use super::points::{self, Classes, Run};
 use super::theme::{HAIRLINE, MUTED, Marker, Pen, Style};
+use crate::learn::Planes;
 use crate::tables::Tables;
 use marginlab_io::text::{self, rounded};
 
@@ -130,7 +131,7 @@ impl Shared {
             Style::new(colour, *count - 1, 0).pen
         });
 
-        if !boundary::is_in_view(panel, 2, degree, std::slice::from_ref(&plane))? {
+        if !boundary::is_in_view(panel, 2, degree, &Planes::single(&plane))? {
             let place = if panel.title.is_empty() { "" } else { " at " };
             self.notes.insert(format!("{subject} has no line in view{place}{}.", panel.title));
         }
@@ -171,8 +172,7 @@ impl Shared {
 impl Boundary {
     fn draw(&self, drawing: &mut Drawing, plot: &Plot, rows: usize) -> Result<()> {
         let colour = self.pen.colour;
-        for surface in boundary::surfaces(plot, 2, self.degree, std::slice::from_ref(&self.plane))?
-        {
+        for surface in boundary::surfaces(plot, 2, self.degree, &Planes::single(&self.plane))? {
             if !self.support_vectors.is_empty() {
                 surface.tint(drawing, (-1.0, 1.0), colour);
                 surface.draw_level(drawing, -1.0, Pen::solid(colour, HAIRLINE));

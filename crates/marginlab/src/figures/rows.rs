@@ -1,10 +1,10 @@
 //! A user's own rows, with the boundary that was fitted to them.
 
 use anyhow::{Result, ensure};
-use marginlab_core::{Hyperplane, Matrix, Monomials};
+use marginlab_core::{Hyperplane, HyperplaneView, Matrix};
 
 use super::axis::{Axis, Limits};
-use super::boundary::{self, leads};
+use super::boundary;
 use super::cloud::{self, Dot, MOST_RINGS};
 use super::contour::{STRAIGHT, Surface};
 use super::direction;
@@ -13,6 +13,7 @@ use super::legend::Key;
 use super::page::{Page, Panel, cut};
 use super::theme::{DASHED, INK, Marker, Pen, Style, THICK, THIN, USUAL_WIDTH};
 use super::{Format, Plotted};
+use crate::learn::Planes;
 use marginlab_io::text::{grouped, shortened};
 
 const MOST_KEYS: usize = 40;
@@ -31,8 +32,10 @@ const LONGEST_NAME: usize = 40;
 ///
 /// ```
 /// use marginlab::figures::{Format, RowsPlot};
+/// use marginlab::learn::Planes;
 /// use marginlab_core::{Hyperplane, Matrix};
 ///
+/// let plane = Hyperplane::new([0.5, 0.5], -1.0);
 /// let plot = RowsPlot {
 ///     title: "Two rows".to_owned(),
 ///     rows: &Matrix::dense(2, 2, vec![0.0, 0.0, 2.0, 2.0])?,
@@ -40,7 +43,7 @@ const LONGEST_NAME: usize = 40;
 ///     class_names: vec!["no".to_owned(), "yes".to_owned()],
 ///     feature_names: &|feature| format!("x{}", feature + 1),
 ///     degree: 1,
-///     planes: &[Hyperplane::new([0.5, 0.5], -1.0)],
+///     planes: Some(Planes::single(&plane)),
 ///     margins: true,
 ///     marked: &[0, 1],
 ///     marked_label: "support vector".to_owned(),
@@ -61,9 +64,8 @@ pub struct RowsPlot<'a> {
     pub feature_names: &'a dyn Fn(usize) -> String,
     /// The highest degree of the monomials that the planes weigh.
     pub degree: u32,
-    /// In the file's units: none, one for two classes, or one for each class, of which the highest
-    /// score wins.
-    pub planes: &'a [Hyperplane],
+    /// In the file's units, if there are any.
+    pub planes: Option<Planes<'a>>,
     /// Whether to draw where a single plane's score is ±1.
     pub margins: bool,
     /// The rows to ring.
@@ -99,7 +101,11 @@ impl RowsPlot<'_> {
             self.classes.len() == rows
                 && self.classes.iter().all(|&class| (class as usize) < classes)
                 && self.marked.iter().all(|&row| row < rows)
-                && (self.planes.len() <= 1 || self.planes.len() == classes),
+                && self
+                    .planes
+                    .iter()
+                    .all(|planes| planes.only().is_some()
+                        || planes.reduction().class_count() == classes),
             "the classes, marked rows or planes of a picture do not match its rows"
         );
         let view = self.view()?;
@@ -107,20 +113,23 @@ impl RowsPlot<'_> {
         let mut page = self.page(&view, &styles);
         let (features, degree) = (self.rows.features(), self.degree as usize);
         if matches!(view.boundary, Boundary::AmongFeatures)
-            && !boundary::is_in_view(&page.panels[0], features, degree, self.planes)?
+            && let Some(planes) = &self.planes
+            && !boundary::is_in_view(&page.panels[0], features, degree, planes)?
         {
             page.notes.push("The boundary is out of view: every row gets one class.".to_owned());
         }
         let (mut drawing, plots) = page.draw();
         let plot = &plots[0];
 
-        let surfaces = match view.boundary {
-            Boundary::Absent => Vec::new(),
-            Boundary::Level(slope) => vec![Surface::of(plot, STRAIGHT, |[_, y]| slope * y)],
-            Boundary::AmongFeatures => boundary::surfaces(plot, features, degree, self.planes)?,
+        let surfaces = match (view.boundary, &self.planes) {
+            (Boundary::Absent, _) | (_, None) => Vec::new(),
+            (Boundary::Level(slope), _) => vec![Surface::of(plot, STRAIGHT, |[_, y]| slope * y)],
+            (Boundary::AmongFeatures, Some(planes)) => {
+                boundary::surfaces(plot, features, degree, planes)?
+            }
         };
         match &surfaces[..] {
-            [single] if self.planes.len() == 1 => {
+            [single] if self.only_plane().is_some() => {
                 single.tint(&mut drawing, (f64::NEG_INFINITY, 0.0), styles[0].pen.colour);
                 single.tint(&mut drawing, (0.0, f64::INFINITY), styles[1].pen.colour);
             }
@@ -139,8 +148,12 @@ impl RowsPlot<'_> {
         Plotted::new(&drawing, page.notes, format, file_name)
     }
 
+    fn only_plane(&self) -> Option<HyperplaneView<'_>> {
+        self.planes.as_ref()?.only()
+    }
+
     fn has_margins(&self) -> bool {
-        self.margins && self.planes.len() == 1
+        self.margins && self.only_plane().is_some()
     }
 
     fn draw_boundary(&self, drawing: &mut Drawing, surface: &Surface) {
@@ -183,32 +196,26 @@ impl RowsPlot<'_> {
         Page { legend, notes, square: self.rows.features() == 2, grid: false, ..page }
     }
 
-    /// Gives `height` each row's number and its score under each plane.
-    fn heights(&self, height: impl Fn(usize, &[f64]) -> f64) -> Result<Vec<f64>> {
-        let expanded = match self.degree {
-            1 => self.rows.view(),
-            degree => Monomials::new(self.rows.features(), degree as usize)?.expand(self.rows)?,
-        };
-        let mut scores = vec![0.0; self.planes.len()];
-        let of_row = |row: usize| {
-            for (score, plane) in scores.iter_mut().zip(self.planes) {
-                *score = plane.try_score(expanded.row(row))?;
-            }
-            Ok(height(row, &scores))
-        };
-        (0..expanded.rows()).map(of_row).collect()
+    /// Gives `height` each row's number and its leads.
+    fn heights(&self, planes: &Planes, height: impl Fn(usize, &[f64]) -> f64) -> Result<Vec<f64>> {
+        let mut heights = Vec::with_capacity(self.rows.rows());
+        boundary::each_lead(self.rows, self.degree as usize, planes, |leads| {
+            heights.push(height(heights.len(), leads));
+        })?;
+        Ok(heights)
     }
 
     fn view(&self) -> Result<View> {
-        let features = self.rows.features();
-        let is_flat =
-            !self.planes.is_empty() && self.planes.iter().all(|plane| plane.norm() == 0.0);
-        let has_boundary = !self.planes.is_empty() && !is_flat;
-        let mut view = match self.planes {
-            _ if features <= 2 => self.as_they_are(has_boundary),
-            _ if !has_boundary => self.along_components(),
-            [plane] => self.beside_the_plane(plane)?,
-            _ => self.by_lead()?,
+        let is_flat = self.planes.as_ref().is_some_and(|planes| {
+            planes.each().iter().flat_map(|plane| plane.weights).all(|&weight| weight == 0.0)
+        });
+        let mut view = match (self.planes.as_ref().filter(|_| !is_flat), self.only_plane()) {
+            (planes, _) if self.rows.features() <= 2 => self.as_they_are(planes.is_some()),
+            (None, _) => self.along_components(),
+            (Some(_), Some(plane)) => {
+                self.beside_the_plane(&Hyperplane::new(plane.weights, plane.bias))?
+            }
+            (Some(planes), None) => self.by_lead(planes)?,
         };
         if is_flat {
             let remarks = ["There is no boundary, since w = 0."].into_iter();
@@ -262,7 +269,7 @@ impl RowsPlot<'_> {
             1 => (direction::unit(plane.weights.clone()), plane.norm()),
             _ => (None, 1.0),
         };
-        let heights = self.heights(|_, scores| scores[0] / slope)?;
+        let heights = self.heights(&Planes::single(plane), |_, scores| scores[0] / slope)?;
         let main = direction::principal(self.rows, normal.as_deref());
         let (x, y, seen) = match normal {
             Some(_) => (
@@ -284,20 +291,17 @@ impl RowsPlot<'_> {
         })
     }
 
-    fn by_lead(&self) -> Result<View> {
-        let heights = self.heights(|row, scores| leads(scores)(self.classes[row] as usize))?;
+    fn by_lead(&self, planes: &Planes) -> Result<View> {
+        let heights = self.heights(planes, |row, leads| leads[self.classes[row] as usize])?;
         let main = direction::principal(self.rows, None);
         Ok(View {
             points: self.along(&main).zip(heights).collect(),
             labels: [
                 self.named("first principal component", &main),
-                "own class's score less the best other".to_owned(),
+                "own class's lead over its closest rival".to_owned(),
             ],
             boundary: Boundary::Level(1.0),
-            remark: Some(
-                "Each class has its own plane. The rows below the line are given to another class."
-                    .to_owned(),
-            ),
+            remark: Some("The rows below the line are given to another class.".to_owned()),
         })
     }
 

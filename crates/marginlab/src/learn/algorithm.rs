@@ -5,12 +5,16 @@ use std::time::Instant;
 
 use anyhow::{Result, anyhow, ensure};
 use marginlab_core::perceptron::Update;
+use marginlab_core::svm::DualWeights;
 use marginlab_core::{DatasetView, Hyperplane, Monitor, Progress};
 use marginlab_io::panics;
 use rayon::prelude::*;
 
+use super::prepare::chosen;
+use super::weights::class_totals;
 use super::{
-    Fitted, Geometry, Learner, LearnerDeclaration, Prepared, Status, Task, Trained, Weighting,
+    Classifier, Fitted, Geometry, Learner, LearnerDeclaration, MULTICLASS, Prepared, Problem,
+    Reduction, Status, Task, Trained, Weighting, row_weights,
 };
 use crate::keys::{Refusal, Settings};
 
@@ -67,7 +71,16 @@ impl Algorithm {
         features.map_or(Ok(()), |features| self.learner.check_features(features))
     }
 
-    /// Fits two classes, or each of several against the rest, on the current rayon pool.
+    /// The two-class problems that it would fit, on rows with these weights.
+    pub fn reduction(&self, prepared: &Prepared, weights: Option<&[f64]>) -> Reduction {
+        // A learner's own key of that name is none of the lab's business.
+        let has_choice =
+            prepared.class_count() > 2 && self.declaration.keys.contains(&MULTICLASS.into());
+        let choice = if has_choice { self.settings.get(&MULTICLASS).0 } else { None };
+        prepared.reduction(choice, self.declaration.most_paired_classes, weights)
+    }
+
+    /// Fits every two-class problem of the rows, on the current rayon pool.
     pub fn train(
         &self,
         prepared: &Prepared,
@@ -75,26 +88,64 @@ impl Algorithm {
         seed: u64,
         monitor: &dyn Monitor,
     ) -> Result<Trained> {
-        let weights = prepared.weights(weighting);
+        self.train_into(prepared, weighting, seed, monitor, &|_, _| ())
+    }
+
+    /// The same, handing each plane to `store` with its problem's number as soon as it is fitted. That
+    /// may take the weights away, so that memory holds a large model only once.
+    pub fn train_into(
+        &self,
+        prepared: &Prepared,
+        weighting: Option<&Weighting>,
+        seed: u64,
+        monitor: &dyn Monitor,
+        store: &(dyn Fn(usize, &mut Vec<f64>) + Sync),
+    ) -> Result<Trained> {
+        let class_weights = prepared.class_weights(weighting);
+        let weights = row_weights(prepared.source(), class_weights.as_deref());
         self.check_rows(Some(prepared.features().features()), weights.is_some())?;
         let seen = prepared.seen_by(&self.declaration)?;
         let start = Instant::now();
-        let fit = |problem| {
+        let mut reduction = self.reduction(prepared, weights.as_deref());
+        let is_one_of_several = reduction.problem_count() > 1;
+        let fit = |(number, problem): (usize, Problem)| {
             // Setting up a solve takes a pass over the rows, which a stop must not wait for.
-            if problem > 0 && monitor.poll(Progress::default()).is_break() {
+            if number > 0 && monitor.poll(Progress::default()).is_break() {
                 let plane = Hyperplane::zero(seen.matrix.features());
-                return Ok(Fitted { status: Status::Stopped, ..Fitted::plane(plane) });
+                return anyhow::Ok(Fitted { status: Status::Stopped, ..Fitted::plane(plane) });
             }
-            let data = prepared.problem(seen.matrix, problem, weights.as_deref())?;
-            self.fit(&data, seed, monitor, None)
+            let data = &prepared.problem(seen.matrix, problem, weights.as_deref())?;
+            let rows = prepared.rows_of(problem);
+            let groups = prepared.groups().map(|groups| chosen(groups, rows.as_deref()));
+            let task = self.task(data, seed, monitor);
+            let fitted = self.run(Task { groups: groups.as_deref(), is_one_of_several, ..task })?;
+            Ok(match rows {
+                Some(rows) => among_all(fitted, &rows),
+                None => fitted,
+            })
         };
-        let fits = match prepared.problems() {
+        let fit_and_store = |(number, problem)| {
+            let (mut fitted, mut is_constant): (Fitted, _) = (fit((number, problem))?, false);
+            if let Some(Classifier::Plane(plane)) = &mut fitted.classifier {
+                is_constant = plane.weights.iter().all(|&weight| weight == 0.0);
+                store(number, &mut plane.weights);
+            }
+            Ok((fitted, is_constant))
+        };
+        let (fits, are_constant): (Vec<Fitted>, Vec<bool>) = if is_one_of_several {
+            let problems = Vec::from_iter(reduction.problems());
+            problems.into_par_iter().enumerate().map(fit_and_store).collect::<Result<_>>()?
+        } else {
             // No thread is started for two classes.
-            1 => vec![fit(0)],
-            problems => (0..problems).into_par_iter().map(fit).collect(),
+            reduction.problems().enumerate().map(fit_and_store).collect::<Result<_>>()?
         };
-        let fits = fits.into_iter().collect::<Result<_>>()?;
-        Ok(Trained::new(fits, seen.scales.cloned(), start.elapsed().as_secs_f64()))
+        if is_one_of_several {
+            let totals =
+                class_totals(prepared.classes(), weights.as_deref(), prepared.class_count());
+            reduction = reduction.breaking_ties(&are_constant, &totals);
+        }
+        let (scales, seconds) = (seen.scales.cloned(), start.elapsed().as_secs_f64());
+        Ok(Trained::new(reduction, fits, class_weights, scales, seconds))
     }
 
     /// Fits rows as they are. An `observer` sees each update of a learner that traces.
@@ -105,7 +156,30 @@ impl Algorithm {
         monitor: &'a dyn Monitor,
         observer: Option<&'a mut dyn FnMut(Update)>,
     ) -> Result<Fitted> {
-        let task = Task { data, settings: &self.settings, seed, monitor, observer };
+        self.run(Task { observer, ..self.task(data, seed, monitor) })
+    }
+
+    fn task<'a>(
+        &'a self,
+        data: &'a DatasetView<'a>,
+        seed: u64,
+        monitor: &'a dyn Monitor,
+    ) -> Task<'a> {
+        let settings = &self.settings;
+        Task {
+            data,
+            groups: None,
+            is_one_of_several: false,
+            settings,
+            seed,
+            monitor,
+            observer: None,
+        }
+    }
+
+    /// Calls the learner, and checks what it returns.
+    fn run(&self, task: Task) -> Result<Fitted> {
+        let data = task.data;
         let fitted = guarded(|| self.learner.fit(task))?;
         if let Some(plane) = fitted.hyperplane() {
             let (found, features) = (plane.weights.len(), data.features());
@@ -125,6 +199,14 @@ impl Algorithm {
     pub fn update_bound(&self, sample: &Geometry) -> Result<Option<f64>> {
         guarded(|| Ok(self.learner.update_bound(&self.settings, sample)))
     }
+}
+
+/// A fit on some `rows`, with their numbers among all.
+fn among_all(fitted: Fitted, rows: &[usize]) -> Fitted {
+    let renumbered = |dual: DualWeights| {
+        dual.entries().iter().filter_map(|&(row, alpha)| Some((*rows.get(row)?, alpha))).collect()
+    };
+    Fitted { dual: fitted.dual.map(renumbered), witness: fitted.witness.map(renumbered), ..fitted }
 }
 
 /// Runs code that may be a user's, and makes an error of its panic.

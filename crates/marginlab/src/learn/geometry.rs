@@ -1,5 +1,6 @@
 //! What theory says of one sample, measured once for all who ask, with a limit on the effort.
 
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -7,6 +8,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use marginlab_core::svm::{HardSvm, Separability};
 use marginlab_core::theory::{self, Novikoff};
 use marginlab_core::{DatasetView, Monitor, Progress, Solver};
+
+use super::Problem;
 
 /// Work that nobody asked for is stopped after so many polls, which is about a second. Polls, unlike
 /// seconds, are the same on every run.
@@ -58,6 +61,17 @@ pub struct Known {
     widest: OnceLock<Separability>,
     by_lift: Mutex<Vec<(f64, Measured<Arc<Novikoff>>)>>,
     bounds: Mutex<Vec<(Rule, Measured<Option<f64>>)>>,
+}
+
+/// The same for each two-class problem of some rows.
+#[derive(Default)]
+pub struct Knowledge(Mutex<BTreeMap<Problem, Arc<Known>>>);
+
+impl Knowledge {
+    /// What has been measured on one problem.
+    pub fn of(&self, problem: Problem) -> Arc<Known> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(problem).or_default().clone()
+    }
 }
 
 /// A sample's margins and bounds, each solved for when it is first wanted.

@@ -10,7 +10,7 @@ use marginlab_io::text::count;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::Prepared;
+use super::{MANY_CLASSES, Multiclass, Prepared, Problem};
 
 /// The facts of a data set. The manual's page on commands explains each.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -98,7 +98,8 @@ pub fn inspect(
         stopped.fetch_or(flow.is_break(), Relaxed);
         flow
     };
-    let data = prepared.data(0)?;
+    // Of several classes only a problem against the rest has all the rows.
+    let data = prepared.data(Problem { negative: None, positive: 1 })?;
     let mut facts = Inspection {
         rows: data.rows(),
         features: data.features(),
@@ -107,7 +108,7 @@ pub fn inspect(
         ..Inspection::default()
     };
     given.iter().try_for_each(|plane| facts.measure(plane, prepared))?;
-    if prepared.problems() == 1 {
+    if prepared.class_count() == 2 {
         facts.of_two_classes(prepared, &data, passes, monitor)?;
     } else {
         ensure!(
@@ -131,7 +132,7 @@ impl Inspection {
         // The SVM's margin is the same wherever the origin is, so sparse rows can stay sparse for it.
         let seen = prepared.seen(false)?;
         let found = HardSvm::default()
-            .solve(&prepared.problem(seen.matrix, 0, None)?, monitor)
+            .solve(&prepared.problem(seen.matrix, Problem::TWO_CLASSES, None)?, monitor)
             .separability;
         let same_rows = seen.matrix.is_sparse() == data.is_sparse();
         let known = if same_rows || found.plane().is_none() { Some(&found) } else { None };
@@ -168,38 +169,23 @@ impl Inspection {
     }
 
     fn of_pairs(&mut self, prepared: &Prepared, monitor: &dyn Monitor) -> Result<()> {
-        let (matrix, classes) = (prepared.seen(false)?.matrix, prepared.classes());
-        let mut members = vec![Vec::new(); prepared.class_count()];
-        classes.iter().enumerate().for_each(|(row, &class)| members[class as usize].push(row));
-        let present =
-            Vec::from_iter((0..members.len()).filter(|&class| !members[class].is_empty()));
-        let numbers = present
-            .iter()
-            .flat_map(|&a| present.iter().filter(move |&&b| a < b).map(move |&b| [a, b]));
-        let pair = |numbers: [usize; 2]| {
-            let classes_of = || numbers.map(|class| self.classes[class].clone());
-            if monitor.poll(Progress::default()).is_break() {
-                return Ok(Pair {
-                    classes: classes_of(),
-                    numbers,
-                    separable: None,
-                    svm_margin: None,
-                });
+        let matrix = prepared.seen(false)?.matrix;
+        let pair = |problem: Problem| {
+            let numbers =
+                [problem.negative.unwrap_or(0), problem.positive].map(|class| class as usize);
+            let classes = numbers.map(|class| self.classes[class].clone());
+            let mut pair = Pair { classes, numbers, separable: None, svm_margin: None };
+            if monitor.poll(Progress::default()).is_continue() {
+                let data = prepared.problem(matrix, problem, None)?;
+                let found = HardSvm::default().solve(&data, monitor).separability;
+                pair.separable = found.is_separable();
+                pair.svm_margin = found.margin().map(|margin| margin.lower);
             }
-            let mut rows = [&members[numbers[0]][..], &members[numbers[1]]].concat();
-            rows.sort_unstable();
-            let labels = rows.iter().map(|&row| Label::from(classes[row] as usize == numbers[1]));
-            let data = DatasetView::new(matrix.select(&rows), Vec::from_iter(labels))?;
-            let found = HardSvm::default().solve(&data, monitor).separability;
-            Ok(Pair {
-                classes: classes_of(),
-                numbers,
-                separable: found.is_separable(),
-                svm_margin: found.margin().map(|margin| margin.lower),
-            })
+            Ok(pair)
         };
-        let pairs: Vec<Pair> =
-            Vec::from_iter(numbers).into_par_iter().map(pair).collect::<Result<_>>()?;
+        let reduction = prepared.reduction(Some(Multiclass::Pairs), MANY_CLASSES, None);
+        let problems = Vec::from_iter(reduction.problems());
+        let pairs: Vec<Pair> = problems.into_par_iter().map(pair).collect::<Result<_>>()?;
         self.separable = all_separable(pairs.iter().map(|pair| pair.separable));
         self.pairs = Some(pairs);
         Ok(())
@@ -207,7 +193,7 @@ impl Inspection {
 
     fn measure(&mut self, plane: &Hyperplane, prepared: &Prepared) -> Result<()> {
         ensure!(
-            prepared.problems() == 1,
+            prepared.class_count() == 2,
             "a plane parts two classes, and there are {}\n  Pick one against the rest with --positive.",
             prepared.class_count()
         );
@@ -222,7 +208,7 @@ impl Inspection {
             "--weights and --bias must be finite numbers within ±{LARGEST_VALUE:e}"
         );
         ensure!(plane.norm() > 0.0, "--weights are all zero, which is no plane");
-        let data = prepared.problem(prepared.features(), 0, None)?;
+        let data = prepared.problem(prepared.features(), Problem::TWO_CLASSES, None)?;
         let canonical = plane.canonical(&data);
         self.functional_margin = Some(plane.functional_margin(&data));
         self.geometric_margin = plane.geometric_margin(&data);

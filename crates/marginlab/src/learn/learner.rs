@@ -5,7 +5,7 @@ use marginlab_core::perceptron::Update;
 use marginlab_core::svm::{Curve, DualWeights};
 use marginlab_core::{DatasetView, Hyperplane, Matrix, Monitor, Solution};
 
-use super::{Geometry, Status};
+use super::{FEW_CLASSES, Geometry, Status};
 use crate::keys::{Parameter, Refusal, Settings};
 
 /// An algorithm for two classes. Once it is in the [`Registry`](crate::Registry), every command and
@@ -82,6 +82,8 @@ pub struct LearnerDeclaration {
     pub has_dual: bool,
     /// Whether moving all rows only moves its plane. Sparse rows then stay sparse when standardised.
     pub ignores_origin: bool,
+    /// For up to so many classes, `multiclass = "auto"` may fit it on each two of them.
+    pub most_paired_classes: usize,
     /// Whatever its results depend on beside its settings and the program's own file, such as the
     /// text of a script. Cached runs of another version are not reused.
     pub version: String,
@@ -106,6 +108,7 @@ impl LearnerDeclaration {
             keeps_best: false,
             has_dual: true,
             ignores_origin: false,
+            most_paired_classes: FEW_CLASSES,
             version: String::new(),
             is_reusable: true,
         }
@@ -116,6 +119,10 @@ impl LearnerDeclaration {
 pub struct Task<'a> {
     /// The training rows. They may all be of one class.
     pub data: &'a DatasetView<'a>,
+    /// Each row's group, if they have any. Folds of its own must keep a group on one side.
+    pub groups: Option<&'a [u32]>,
+    /// Whether its scores will be compared with those of other two-class problems.
+    pub is_one_of_several: bool,
     /// A value for each of its keys.
     pub settings: &'a Settings,
     /// What its random choices must come from.

@@ -1,33 +1,37 @@
 //! A trained classifier as a JSON file.
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use marginlab_core::{Hyperplane, Matrix};
+use marginlab_core::{HyperplaneView, Matrix, Unwatched};
 use marginlab_io::input::{Examples, Features, Missing, Schema, display_name, source};
 use marginlab_io::output::check_format;
 use serde::{Deserialize, Serialize};
 
 use super::prepare::encoded;
-use super::{Algorithm, Preparation, Prepared, Scores, Status, Trained};
+use super::{
+    Algorithm, Multiclass, Planes, Predictions, Preparation, Prepared, Reduction, Status, Trained,
+    Units,
+};
 
-/// Format 2 adds several classes, degrees, and further algorithms and statuses. A model that has
-/// none of those is written as format 1, which every release reads.
-const FORMAT: u64 = 2;
+/// Format 2 adds classes against the rest, degrees, and further algorithms and statuses. Format 3
+/// adds pairs, absent classes and head starts. A model is written in the lowest that can hold it.
+const FORMAT: u64 = 3;
 const ALGORITHMS_OF_FORMAT_1: [&str; 4] = ["pla", "pocket", "hard-svm", "soft-svm"];
 
-/// One value for two classes, and otherwise one for each class.
+/// One value for two classes, and otherwise one for each two-class problem.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
-pub enum PerClass<T> {
+pub enum PerPlane<T> {
     /// Of the positive class against the negative.
     One(T),
-    /// Of each class against the rest.
+    /// Of each problem.
     Each(Vec<T>),
 }
 
-impl<T> PerClass<T> {
+impl<T> PerPlane<T> {
     /// The values, as a list in either case.
     pub fn as_slice(&self) -> &[T] {
         match self {
@@ -37,7 +41,7 @@ impl<T> PerClass<T> {
     }
 }
 
-impl<T> FromIterator<T> for PerClass<T> {
+impl<T> FromIterator<T> for PerPlane<T> {
     fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
         <[T; 1]>::try_from(Vec::from_iter(values)).map_or_else(Self::Each, |[only]| Self::One(only))
     }
@@ -45,7 +49,7 @@ impl<T> FromIterator<T> for PerClass<T> {
 
 /// Everything that `predict` needs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Model {
+pub struct Model<'a> {
     /// The version of this layout.
     pub format: u64,
     /// What made it.
@@ -61,30 +65,51 @@ pub struct Model {
     /// The weights are those of the monomials up to this degree. None stands for 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub degree: Option<u32>,
+    /// How several classes were fitted. None stands for `rest`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub multiclass: Option<Multiclass>,
+    /// The numbers of the classes that had no weight, and so have no planes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub absent: Vec<u32>,
+    /// What is added to each plane's score against the rest, if anything is.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub head_starts: Vec<f64>,
     /// w, in the file's own units.
-    pub weights: PerClass<Vec<f64>>,
+    pub weights: PerPlane<Cow<'a, [f64]>>,
     /// b
-    pub bias: PerClass<f64>,
+    pub bias: PerPlane<f64>,
 }
 
-impl Model {
+impl<'a> Model<'a> {
     /// The model of a training on a file, if that found planes.
     pub fn new(
         algorithm: &Algorithm,
-        trained: &Trained,
+        trained: &'a Trained,
         prepared: &Prepared,
         schema: &Schema,
         missing: Option<Missing>,
     ) -> Option<Self> {
-        let (planes, status) = (trained.planes.as_ref()?, trained.status());
+        let (planes, status) = (trained.planes(Units::Source)?, trained.status());
+        let (planes, reduction) = (planes.each(), planes.reduction());
+        let absent = Vec::from_iter(reduction.absent());
+        let fits_format_2 = reduction.multiclass() != Some(Multiclass::Pairs)
+            && absent.is_empty()
+            && reduction.head_starts().is_empty();
         let algorithm = algorithm.declaration.name.clone();
         let degree = Some(prepared.preparation().degree).filter(|&degree| degree > 1);
-        let fits_format_1 = planes.len() == 1
+        let fits_format_1 = fits_format_2
+            && planes.len() == 1
             && degree.is_none()
             && ALGORITHMS_OF_FORMAT_1.contains(&algorithm.as_str())
             && !matches!(status, Status::Completed | Status::Stopped);
         Some(Self {
-            format: if fits_format_1 { 1 } else { FORMAT },
+            format: if fits_format_1 {
+                1
+            } else if fits_format_2 {
+                2
+            } else {
+                FORMAT
+            },
             algorithm,
             status,
             schema: schema.clone(),
@@ -94,7 +119,10 @@ impl Model {
                 Features::Indices { .. } => Vec::new(),
             },
             degree,
-            weights: planes.iter().map(|plane| plane.weights.clone()).collect(),
+            multiclass: reduction.multiclass(),
+            absent,
+            head_starts: reduction.head_starts().to_vec(),
+            weights: planes.iter().map(|plane| plane.weights.into()).collect(),
             bias: planes.iter().map(|plane| plane.bias).collect(),
         })
     }
@@ -135,9 +163,10 @@ impl Model {
         };
         let Ok(monomials) = self.preparation().monomials(count) else { return false };
         let length = monomials.map_or(count, |monomials| monomials.count());
-        let classes = self.schema.classes.names().len();
-        let planes = if classes > 2 { classes } else { 1 };
+        let reduction = self.reduction();
+        let planes = reduction.problem_count();
         layout_holds
+            && reduction.present().len() >= 2
             && Matrix::check_size(count, 0).is_ok()
             && [self.weights.as_slice().len(), self.bias.as_slice().len()] == [planes; 2]
             && self.weights.as_slice().iter().all(|weights| weights.len() == length)
@@ -153,17 +182,24 @@ impl Model {
         Ok(writeln!(out)?)
     }
 
-    /// The plane of two classes, or that of each class against the rest.
-    pub fn planes(&self) -> impl Iterator<Item = Hyperplane> {
-        let parts = self.weights.as_slice().iter().zip(self.bias.as_slice());
-        parts.map(|(weights, &bias)| Hyperplane::new(weights.clone(), bias))
+    fn reduction(&self) -> Reduction {
+        let count = self.schema.classes.names().len();
+        let present = (0..count as u32).filter(|class| !self.absent.contains(class)).collect();
+        Reduction::new(count, present, self.multiclass.unwrap_or(Multiclass::Rest))
+            .with_head_starts(self.head_starts.clone())
     }
 
-    /// The scores of rows that were read by its schema.
-    pub fn scores(&self, rows: &Examples) -> Result<Scores> {
+    /// The plane of each two-class problem.
+    pub fn planes(&self) -> impl Iterator<Item = HyperplaneView<'_>> {
+        let parts = self.weights.as_slice().iter().zip(self.bias.as_slice());
+        parts.map(|(weights, &bias)| HyperplaneView { weights, bias })
+    }
+
+    /// The classes of rows that were read by its schema.
+    pub fn predictions(&self, rows: &Examples) -> Result<Predictions> {
         let features = self.schema.features.count();
         let means = || if self.means.is_empty() { vec![0.0; features] } else { self.means.clone() };
         let matrix = encoded(rows, means, self.preparation().monomials(features)?.as_ref())?;
-        Ok(Scores(self.planes().map(|plane| plane.try_scores(&matrix)).collect::<Result<_, _>>()?))
+        Planes::new(&self.reduction(), self.planes().collect())?.predictions(&matrix, &Unwatched)
     }
 }

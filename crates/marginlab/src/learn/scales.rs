@@ -32,21 +32,21 @@ fn weighted<'a>(
 }
 
 /// Each feature's mean over the rows that have it.
-pub(super) fn means(examples: &Examples) -> Vec<f64> {
-    let Examples { matrix, weights, gaps, .. } = examples;
+pub(super) fn means(examples: &Examples, weights: Option<&[f64]>) -> Vec<f64> {
+    let Examples { matrix, gaps, .. } = examples;
     let (mut means, mut total) = (vec![0.0; matrix.features()], 0.0);
-    for (_, row, weight) in weighted(matrix, weights.as_deref()) {
+    for (_, row, weight) in weighted(matrix, weights) {
         row.add_to(&mut means, weight);
         total += weight;
     }
     let mut present = vec![total; means.len()];
     for &(row, feature) in gaps {
-        present[feature] -= weights.as_ref().map_or(1.0, |weights| weights[row]);
+        present[feature] -= weights.map_or(1.0, |weights| weights[row]);
     }
     let mean = |(sum, present): (&f64, f64)| if present > 0.0 { sum / present } else { 0.0 };
     let mut means = Vec::from_iter(means.iter().zip(present).map(mean));
     // A sum's rounding grows with the rows, and must not set a filled value apart from the others.
-    for constant in constants(matrix, weights.as_deref(), gaps) {
+    for constant in constants(matrix, weights, gaps) {
         means[constant.feature] = constant.value;
     }
     means

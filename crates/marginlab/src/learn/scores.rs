@@ -4,57 +4,113 @@ use marginlab_core::Label;
 use marginlab_core::svm::Metric;
 use serde::Serialize;
 
-/// Every row's score in each two-class problem: one for two classes, else one for each class.
+use super::Reduction;
+use super::multiclass::highest;
+
+/// Every row's scores: one for two classes, which is above 0 for the second, or else one for each class.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Scores(pub Vec<Vec<f64>>);
+pub struct Scores {
+    width: usize,
+    values: Vec<f64>,
+}
 
 impl Scores {
-    /// Each row's predicted class, with its score. The highest score wins, and the first among equals.
-    pub fn predictions(&self) -> impl Iterator<Item = (usize, f64)> {
-        (0..self.0[0].len()).map(|row| match &self.0[..] {
-            [only] => (usize::from(Label::of(only[row]) == Label::Positive), only[row]),
-            all => {
-                let scores = all.iter().map(|scores| scores[row]).enumerate();
-                scores.fold(
-                    (0, f64::NEG_INFINITY),
-                    |best, next| if next.1 > best.1 { next } else { best },
-                )
-            }
-        })
+    /// From the rows' scores in each of the reduction's problems, row after row.
+    pub(super) fn new(reduction: &Reduction, of_problems: Vec<f64>) -> Self {
+        let width = if reduction.class_count() == 2 { 1 } else { reduction.class_count() };
+        if reduction.scores_classes_directly() {
+            return Self { width, values: of_problems };
+        }
+        let rows = of_problems.chunks_exact(reduction.problem_count());
+        let mut values = Vec::with_capacity(rows.len() * width);
+        rows.for_each(|scores| reduction.class_scores(scores, &mut values));
+        Self { width, values }
     }
 
-    /// How the rows of each of these true classes were predicted.
-    pub fn confusion(&self, classes: &[u32]) -> Confusion {
-        if let [scores] = &self.0[..] {
+    /// Adds more rows.
+    pub(super) fn append(&mut self, more: Self) {
+        if self.values.is_empty() { *self = more } else { self.values.extend(more.values) }
+    }
+
+    /// The scores, row after row.
+    pub fn into_values(self) -> Vec<f64> {
+        self.values
+    }
+
+    /// The highest score wins, and the first among equals.
+    pub fn into_predictions(self) -> Predictions {
+        if self.width == 1 {
+            let classes = self.values.iter().map(|&score| u32::from(score > 0.0)).collect();
+            return Predictions { classes, scores: self.values };
+        }
+        let winners = self.values.chunks_exact(self.width).map(highest);
+        let (classes, scores) = winners.map(|(class, score)| (class as u32, score)).unzip();
+        Predictions { classes, scores }
+    }
+
+    /// For each class, the area under its ROC curve against the rest; of two, for the second only.
+    /// None where the class has none of these rows, or all.
+    pub fn areas(&self, classes: &[u32]) -> Vec<Option<f64>> {
+        let area = |(column, positive): (usize, u32)| {
+            let scores = Vec::from_iter(self.values[column..].iter().step_by(self.width).copied());
+            let labels =
+                Vec::from_iter(classes.iter().map(|&class| Label::from(class == positive)));
+            Some(1.0 - Metric::Auc.loss(&scores, &labels, None)).filter(|area| !area.is_nan())
+        };
+        (0..self.width).zip(u32::from(self.width == 1)..).map(area).collect()
+    }
+
+    /// The mean of those areas.
+    pub fn auc(&self, classes: &[u32]) -> Option<f64> {
+        mean(&Vec::from_iter(self.areas(classes).into_iter().flatten()))
+    }
+}
+
+/// Every row's predicted class.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Predictions {
+    /// The classes' numbers.
+    pub classes: Vec<u32>,
+    /// The score of two classes' plane, or else the winner's.
+    pub scores: Vec<f64>,
+}
+
+impl Predictions {
+    /// Adds more rows.
+    pub fn append(&mut self, more: Self) {
+        if self.classes.is_empty() {
+            *self = more;
+        } else {
+            self.classes.extend(more.classes);
+            self.scores.extend(more.scores);
+        }
+    }
+
+    /// How the rows of each of `class_count` true `classes` were predicted.
+    pub fn confusion(&self, classes: &[u32], class_count: usize) -> Confusion {
+        let rows = self.classes.iter().zip(classes);
+        if class_count == 2 {
             // Sums, unlike a table's cells, can be counted many rows at a time.
-            let (mut positive, mut predicted, mut both) = (0, 0, 0);
-            for (&score, &class) in scores.iter().zip(classes) {
-                let is_predicted = usize::from(Label::of(score) == Label::Positive);
+            let (all, mut positive, mut predicted, mut both) = (rows.len(), 0, 0, 0);
+            for (&guess, &class) in rows {
                 positive += class as usize;
-                predicted += is_predicted;
-                both += class as usize & is_predicted;
+                predicted += guess as usize;
+                both += (class & guess) as usize;
             }
-            let neither = scores.len().min(classes.len()) + both - positive - predicted;
+            let neither = all + both - positive - predicted;
             return Confusion(vec![vec![neither, predicted - both], vec![positive - both, both]]);
         }
-        let class_count = self.0.len();
         let mut counts = vec![vec![0; class_count]; class_count];
-        for ((predicted, _), &class) in self.predictions().zip(classes) {
-            counts[class as usize][predicted] += 1;
-        }
+        rows.for_each(|(&guess, &class)| counts[class as usize][guess as usize] += 1);
         Confusion(counts)
     }
 
-    /// The area under the ROC curve. Of several classes, the mean over those that have rows, each
-    /// against the rest. None where all rows are of one class.
-    pub fn auc(&self, classes: &[u32]) -> Option<f64> {
-        let first_positive = u32::from(self.0.len() == 1);
-        let areas = (first_positive..).zip(&self.0).map(|(positive, scores)| {
-            let labels =
-                Vec::from_iter(classes.iter().map(|&class| Label::from(class == positive)));
-            1.0 - Metric::Auc.loss(scores, &labels, None)
-        });
-        mean(&Vec::from_iter(areas.filter(|area| !area.is_nan())))
+    /// The share of the total weight that is on wrongly predicted rows. None if there is no weight.
+    pub fn weighted_error(&self, classes: &[u32], weights: &[f64]) -> Option<f64> {
+        let rows = self.classes.iter().zip(classes).zip(weights);
+        let wrong: f64 =
+            rows.map(|((guess, class), weight)| f64::from(guess != class) * weight).sum();
+        Some(wrong / weights.iter().sum::<f64>()).filter(|share| !share.is_nan())
     }
 }
 

@@ -3,35 +3,73 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use marginlab_core::{Hyperplane, Matrix};
+use marginlab_core::{Hyperplane, Matrix, Unwatched};
+use marginlab_io::input::Examples;
 
 use super::scales::Scales;
-use super::{Classifier, Fitted, Prepared, Scores, Status, guarded};
+use super::{
+    Classifier, Fitted, Planes, Predictions, Prepared, Problem, Reduction, Scores, Status, guarded,
+    row_weights,
+};
 
 /// A plane that is farther from all rows than so many times their extent has a vanishing w.
 const FAR: f64 = 100.0;
 /// An SVM's scores are on the scale of 1, so a spread below this is only its solver's rounding.
 const FLAT: f64 = 1e-9;
 
-/// One fit for two classes, or one for each of several classes against the rest.
+/// One fit for each two-class problem.
 pub struct Trained {
-    /// The fits, in the units that the learner saw.
+    /// Which problems they are.
+    pub reduction: Reduction,
+    /// The fits, in the units that the learner saw. Rows have their numbers among all the rows.
     pub fits: Vec<Fitted>,
     /// The time that they took.
     pub seconds: f64,
-    /// Their planes in the source's units, if every fit has one.
-    pub planes: Option<Vec<Hyperplane>>,
+    /// What each class's rows were multiplied by, if the classes had weights.
+    pub class_weights: Option<Vec<f64>>,
     scales: Option<Arc<Scales>>,
+    /// The planes in the source's units, where those differ and every fit has one.
+    restored: Option<Vec<Hyperplane>>,
+}
+
+/// The units of some rows, or of planes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Units {
+    /// Those of the file or the generator.
+    Source,
+    /// Those that the learner saw, so standardised if it was.
+    Seen,
 }
 
 impl Trained {
-    pub(super) fn new(fits: Vec<Fitted>, scales: Option<Arc<Scales>>, seconds: f64) -> Self {
+    pub(super) fn new(
+        reduction: Reduction,
+        fits: Vec<Fitted>,
+        class_weights: Option<Vec<f64>>,
+        scales: Option<Arc<Scales>>,
+        seconds: f64,
+    ) -> Self {
         let seconds = fits.iter().map(|fit| fit.seconds).sum::<Option<f64>>().unwrap_or(seconds);
-        let mut trained = Self { fits, seconds, planes: None, scales };
-        let planes =
-            trained.fits.iter().map(|fit| Some(trained.restore(fit.hyperplane()?.clone())));
-        trained.planes = planes.collect();
-        trained
+        let restored = scales.as_ref().and_then(|scales| {
+            fits.iter().map(|fit| Some(scales.restore(fit.hyperplane()?.clone()))).collect()
+        });
+        Self { reduction, fits, seconds, class_weights, scales, restored }
+    }
+
+    /// Each fit, with its problem.
+    pub fn each(&self) -> impl Iterator<Item = (Problem, &Fitted)> {
+        self.reduction.problems().zip(&self.fits)
+    }
+
+    /// The planes, if every fit has one.
+    pub fn planes(&self, units: Units) -> Option<Planes<'_>> {
+        let each = match (&self.restored, units) {
+            (Some(restored), Units::Source) => restored.iter().map(Hyperplane::view).collect(),
+            _ => {
+                self.fits.iter().map(|fit| Some(fit.hyperplane()?.view())).collect::<Option<_>>()?
+            }
+        };
+        Planes::new(&self.reduction, each).ok()
     }
 
     /// A plane in the units that the learner saw, in the source's.
@@ -73,56 +111,78 @@ impl Trained {
         Some(rows)
     }
 
-    /// The scores of rows in the source's units. None if a fit found no classifier.
-    pub fn scores(&self, rows: &Matrix) -> Result<Option<Scores>> {
-        if let Some(planes) = &self.planes {
-            let scores = planes.iter().map(|plane| plane.try_scores(rows));
-            return Ok(Some(Scores(scores.collect::<Result<_, _>>()?)));
+    /// The predicted classes of rows in these units. None if a fit found no classifier.
+    pub fn predictions(&self, rows: &Matrix, units: Units) -> Result<Option<Predictions>> {
+        match self.planes(units) {
+            Some(planes) => planes.predictions(rows, &Unwatched).map(Some),
+            None => Ok(self.scores(rows, units)?.map(Scores::into_predictions)),
         }
-        if self.fits.iter().any(|fit| fit.classifier.is_none()) {
-            return Ok(None);
-        }
-        let standardized = self.scales.as_ref().map(|scales| scales.apply(rows)).transpose()?;
-        self.scores_as_seen(standardized.as_ref().unwrap_or(rows))
     }
 
-    /// The scores of rows in the units that the learner saw.
-    pub fn scores_as_seen(&self, rows: &Matrix) -> Result<Option<Scores>> {
-        let mut all = Vec::new();
-        for fit in &self.fits {
-            all.push(match &fit.classifier {
-                None => return Ok(None),
-                Some(Classifier::Plane(plane)) => plane.try_scores(rows)?,
-                Some(Classifier::Other(scorer)) => {
-                    let scores = guarded(|| scorer(rows))?;
-                    let (found, rows) = (scores.len(), rows.rows());
-                    ensure!(found == rows, "it gave {found} scores for {rows} rows");
-                    ensure!(
-                        !scores.iter().any(|score| score.is_nan()),
-                        "it gave a score that is not a number"
-                    );
-                    scores
-                }
-            });
+    /// The scores of rows in these units. None if a fit found no classifier.
+    pub fn scores(&self, rows: &Matrix, units: Units) -> Result<Option<Scores>> {
+        if let Some(planes) = self.planes(units) {
+            return planes.scores(rows, &Unwatched).map(Some);
         }
-        Ok(Some(Scores(all)))
+        let classifiers = self.fits.iter().map(|fit| fit.classifier.as_ref());
+        let Some(classifiers) = classifiers.collect::<Option<Vec<_>>>() else { return Ok(None) };
+        let scales = self.scales.as_ref().filter(|_| units == Units::Source);
+        let standardized = scales.map(|scales| scales.apply(rows)).transpose()?;
+        let mut by_row = vec![0.0; rows.rows() * classifiers.len()];
+        for (problem, classifier) in classifiers.iter().enumerate() {
+            let scores = checked_scores(classifier, standardized.as_ref().unwrap_or(rows))?;
+            let places = by_row[problem..].iter_mut().step_by(classifiers.len());
+            places.zip(scores).for_each(|(place, score)| *place = score);
+        }
+        Ok(Some(Scores::new(&self.reduction, by_row)))
     }
 
-    /// The least y·score of each fit, from the scores of the training rows, less those of weight 0. None if a fit's w
-    /// vanishes, since that gives no direction in which to measure a margin.
-    pub fn functional_margins(&self, scores: &Scores, prepared: &Prepared) -> Option<Vec<f64>> {
-        let first_positive = u32::from(self.fits.len() == 1);
-        let margin = |(positive, (fit, scores)): (u32, (&Fitted, &Vec<f64>))| {
+    /// The share of the weight of some `rows` that is on those `predicted` wrongly. None if the fit
+    /// had no weights, or its rows had weights of their own and these have none.
+    pub fn weighted_error(
+        &self,
+        prepared: &Prepared,
+        predicted: &Predictions,
+        rows: &Examples,
+    ) -> Option<f64> {
+        if prepared.source().weights.is_some() && rows.weights.is_none() {
+            return None;
+        }
+        predicted.weighted_error(&rows.classes, &row_weights(rows, self.class_weights.as_deref())?)
+    }
+
+    /// The least y·score of each plane on its problem's training `rows`, less those of weight 0. None
+    /// if a plane's w vanishes, since that gives no direction in which to measure a margin.
+    pub fn functional_margins(
+        &self,
+        prepared: &Prepared,
+        rows: &Matrix,
+        units: Units,
+    ) -> Option<Vec<f64>> {
+        let planes = self.planes(units)?;
+        let margin = |((problem, fit), plane): ((Problem, &Fitted), _)| {
+            let mut own = prepared.rows_of(problem).unwrap_or_else(|| (0..rows.rows()).collect());
+            own.retain(|&row| prepared.counts(row));
             let (mut least, mut low, mut high) = (f64::INFINITY, f64::INFINITY, f64::NEG_INFINITY);
-            let rows = scores.iter().zip(prepared.classes()).enumerate();
-            for (_, (&score, &class)) in rows.filter(|&(row, _)| prepared.counts(row)) {
-                least = least.min(if class == positive { score } else { -score });
+            for (&row, score) in own.iter().zip(rows.scores_by(&own, &[plane]).ok()?) {
+                least = least.min(problem.label(prepared.classes()[row]).sign() * score);
                 (low, high) = (low.min(score), high.max(score));
             }
             let far = FAR * (high - low) < low.max(-high);
             let flat = fit.dual.is_some() && high - low < FLAT;
             if least <= 0.0 && (far || flat) { None } else { Some(least) }
         };
-        (first_positive..).zip(self.fits.iter().zip(&scores.0)).map(margin).collect()
+        self.each().zip(planes.each().iter().copied()).map(margin).collect()
     }
+}
+
+fn checked_scores(classifier: &Classifier, rows: &Matrix) -> Result<Vec<f64>> {
+    let scores = match classifier {
+        Classifier::Plane(plane) => plane.try_scores(rows)?,
+        Classifier::Other(scorer) => guarded(|| scorer(rows))?,
+    };
+    let (found, rows) = (scores.len(), rows.rows());
+    ensure!(found == rows, "it gave {found} scores for {rows} rows");
+    ensure!(!scores.iter().any(|score| score.is_nan()), "it gave a score that is not a number");
+    Ok(scores)
 }

@@ -1,10 +1,11 @@
 //! Weights for classes.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use anyhow::{Context, Result, bail, ensure};
 use marginlab_core::LARGEST_VALUE;
-use marginlab_io::input::Classes;
+use marginlab_io::input::{Classes, Examples};
 use marginlab_io::text::{self, quoted};
 
 /// Class weights as a user gives them.
@@ -93,30 +94,43 @@ pub enum Weighting {
 }
 
 impl Weighting {
-    /// Each row's weight: its own, if it has one, times that of its class.
-    pub(super) fn apply(
-        &self,
-        classes: &[u32],
-        class_count: usize,
-        own: Option<&[f64]>,
-    ) -> Vec<f64> {
-        let rows = || {
-            let own = move |row: usize| own.map_or(1.0, |own| own[row]);
-            classes.iter().enumerate().map(move |(row, &class)| (class as usize, own(row)))
-        };
-        let factors = match self {
+    /// What each class's rows are multiplied by, given the classes' total weights.
+    pub(super) fn factors(&self, totals: &[f64]) -> Vec<f64> {
+        match self {
             Self::Factors(factors) => factors.clone(),
             Self::Balanced => {
-                let mut totals = vec![0.0; class_count];
-                rows().for_each(|(class, weight)| totals[class] += weight);
                 let present = totals.iter().filter(|&&total| total > 0.0).count() as f64;
                 let all: f64 = totals.iter().sum();
-                totals
-                    .iter()
-                    .map(|&total| if total > 0.0 { all / (present * total) } else { 0.0 })
-                    .collect()
+                let factor = |&total: &f64| if total > 0.0 { all / (present * total) } else { 0.0 };
+                totals.iter().map(factor).collect()
             }
-        };
-        rows().map(|(class, weight)| weight * factors[class]).collect()
+        }
     }
+
+    /// Whether it gives some class no weight.
+    pub fn drops_a_class(&self) -> bool {
+        matches!(self, Self::Factors(factors) if factors.contains(&0.0))
+    }
+}
+
+/// Each row's weight: its own times that of its class. None if it has neither.
+pub fn row_weights<'a>(
+    rows: &'a Examples,
+    class_weights: Option<&[f64]>,
+) -> Option<Cow<'a, [f64]>> {
+    let own = rows.weights.as_deref();
+    let Some(class_weights) = class_weights else { return own.map(Cow::Borrowed) };
+    let weight = |(row, &class): (usize, &u32)| {
+        own.map_or(1.0, |own| own[row]) * class_weights[class as usize]
+    };
+    Some(rows.classes.iter().enumerate().map(weight).collect())
+}
+
+/// The total weight of each of so many classes.
+pub fn class_totals(classes: &[u32], weights: Option<&[f64]>, count: usize) -> Vec<f64> {
+    let mut totals = vec![0.0; count];
+    for (row, &class) in classes.iter().enumerate() {
+        totals[class as usize] += weights.map_or(1.0, |weights| weights[row]);
+    }
+    totals
 }

@@ -18,7 +18,16 @@ pub(super) fn defaults(tables: &Tables) -> Defaults {
     let table = &tables[Name::Runs];
     let has = |name: &&str| (0..table.rows()).any(|row| !table.column(name).number(row).is_nan());
     let columns = Vec::from_iter(
-        ["test_error", "updates", "train_error", "achieved_margin"].into_iter().filter(has),
+        [
+            "test_error",
+            "weighted_test_error",
+            "updates",
+            "train_error",
+            "weighted_train_error",
+            "achieved_margin",
+        ]
+        .into_iter()
+        .filter(has),
     );
     let query = |of: &str| Query { of: of.to_owned(), ..Query::default() };
     let main = query(columns.first().unwrap_or(&"separable"));

@@ -8,9 +8,12 @@ use rand::RngExt;
 
 use crate::experiment::{Cell, FILE_NOISE, FILE_ROWS, FileData, Holdout, Origin};
 use crate::keys::Settings;
+use crate::learn::{Prepared, Weighting};
 
 pub(super) struct Drawn<'a> {
     pub train: Examples<'a>,
+    /// The training rows' groups.
+    pub groups: Option<Vec<u32>>,
     pub test: Option<Examples<'a>>,
     /// The test rows' classes after the same kind of noise as the training rows had.
     pub noisy_test_classes: Option<Vec<u32>>,
@@ -32,6 +35,7 @@ impl<'a> Drawn<'a> {
         let planted = sample.planted;
         Ok(Self {
             train: examples(sample.train),
+            groups: None,
             test,
             noisy_test_classes,
             planted,
@@ -39,34 +43,47 @@ impl<'a> Drawn<'a> {
         })
     }
 
+    /// The training rows, ready for learners with this `weighting`.
+    pub fn prepared(&self, cell: &Cell, weighting: Option<&Weighting>) -> Result<Prepared<'_>> {
+        let (classes, preparation) = (cell.classes().names().len(), cell.preparation());
+        let prepared = Prepared::for_weighting(&self.train, classes, preparation, weighting)?;
+        Ok(prepared.with_groups(self.groups.as_deref()))
+    }
+
     fn of_file(file: &'a FileData, settings: &Settings, base_seed: u64, trial: u32) -> Self {
         let (all, seed) = (&file.examples, Cell::seed(base_seed, trial));
-        let of_split =
-            |split: folds::Split| (all.select(&split.train), Some(all.select(&split.test)));
-        let (mut train, test) = match file.holdout {
-            Holdout::Nothing => (borrowed(all), None),
-            Holdout::File(ref test) => (borrowed(all), Some(borrowed(test))),
-            Holdout::Fraction(share) => of_split(folds::holdout(&all.classes, share, seed)),
+        let of_split = |split: folds::Split| (Some(split.train), Some(all.select(&split.test)));
+        let (mut chosen, test) = match file.holdout {
+            Holdout::Nothing => (None, None),
+            Holdout::File(ref test) => (None, Some(borrowed(test))),
+            Holdout::Fraction(share) => of_split(file.units.holdout(share, seed)),
             Holdout::Folds(count) => {
                 // The folds of one repetition are dealt together.
                 let (repetition, fold) = (trial / count, trial % count);
                 let deal =
                     if repetition == 0 { base_seed } else { Cell::seed(!base_seed, repetition) };
-                let split =
-                    folds::stratified(&all.classes, count as usize, deal).nth(fold as usize);
+                let split = file.units.stratified(count as usize, deal).nth(fold as usize);
                 of_split(split.expect("the fold is below the count"))
             }
         };
         let (rows, noise) = (settings.get(&FILE_ROWS), settings.get(&FILE_NOISE).unwrap_or(0.0));
         if let Some(rows) = rows {
-            train = train.select(&folds::subsample(&train.classes, rows as usize, seed));
+            let from = chosen.unwrap_or_else(|| (0..all.classes.len()).collect());
+            let classes = Vec::from_iter(from.iter().map(|&row| all.classes[row]));
+            let places = folds::subsample(&classes, rows as usize, seed);
+            chosen = Some(places.into_iter().map(|place| from[place]).collect());
         }
+        let mut train = chosen.as_ref().map_or_else(|| borrowed(all), |rows| all.select(rows));
+        let groups = file.groups.as_ref().map(|groups| match &chosen {
+            Some(rows) => rows.iter().map(|&row| groups[row]).collect(),
+            None => groups.clone(),
+        });
         if noise > 0.0 {
             mislabel(&mut train.classes, file.classes.names().len() as u32, noise, seed);
         }
         let is_whole = matches!(file.holdout, Holdout::Nothing | Holdout::File(_));
         let is_shared = is_whole && rows.is_none() && noise == 0.0;
-        Self { train, test, noisy_test_classes: None, planted: None, is_shared }
+        Self { train, groups, test, noisy_test_classes: None, planted: None, is_shared }
     }
 }
 

@@ -12,12 +12,13 @@ use super::builder::{BATCH, Builder};
 use super::cache::{Cache, Lifetime};
 use super::columns::Run;
 use super::drawn::Drawn;
+use super::pooling;
 use super::record::{Facts, Record};
 use super::schema::Schema;
 use super::trial::{Trial, Wanted};
 use crate::experiment::{Cell, Experiment};
 use crate::keys::Value;
-use crate::learn::{Known, Prepared};
+use crate::learn::Knowledge;
 use crate::tables::Tables;
 
 /// Speed only. A row costs about as much as so many features, whatever its length.
@@ -33,7 +34,7 @@ struct Block {
     settings: Arc<[u32]>,
     first_job: usize,
     /// The geometry of a file on which every trial trains whole.
-    known: OnceLock<Box<[Known]>>,
+    known: Knowledge,
 }
 
 /// One data set: the unit of work, since its jobs share the rows.
@@ -105,7 +106,7 @@ impl<'a> Jobs<'a> {
                 let first_job = count;
                 count += settings.len() * cell.trials as usize;
                 let (base_seed, fingerprint) = (cell.base_seed(seed), cell.fingerprint(seed));
-                Block { base_seed, fingerprint, settings, first_job, known: OnceLock::new() }
+                Block { base_seed, fingerprint, settings, first_job, known: Knowledge::default() }
             },
         ));
         let fingerprints = experiment.settings.iter().map(|setting| {
@@ -271,11 +272,9 @@ impl<'a> Jobs<'a> {
                 return self.missing(task).try_for_each(|job| keep(job, record.clone()));
             }
         };
-        let prepared =
-            Prepared::new(&drawn.train, cell.classes().names().len(), cell.preparation())?;
-        let unknown = || (0..prepared.problems()).map(|_| Known::default()).collect();
-        let own = OnceLock::new();
-        let known = if drawn.is_shared { &block.known } else { &own }.get_or_init(unknown);
+        let own = Knowledge::default();
+        let known = if drawn.is_shared { &block.known } else { &own };
+        let prepared = drawn.prepared(cell, None)?;
         let trial = Trial::new(cell, seed, (&drawn, &prepared), known, self.wanted, monitor)?;
         for job in self.missing(task) {
             let setting = &self.experiment.settings[job.setting as usize];
@@ -302,8 +301,26 @@ impl<'a> Jobs<'a> {
         self.all().filter_map(|job| self.run_of(job))
     }
 
+    /// Pools each setting's runs on the folds of one repetition, or on all the splits of a fraction.
+    fn pool_splits(&mut self) {
+        for (cell, block) in self.cells.iter().zip(&self.blocks).filter(|(cell, _)| cell.is_split())
+        {
+            let (settings, together) = (block.settings.len(), cell.folds().unwrap_or(cell.trials));
+            let records = &mut self.records[block.first_job..][..settings * cell.trials as usize];
+            for splits in records.chunks_mut((settings * together as usize).max(1)) {
+                for setting in 0..settings {
+                    let own = splits[setting..].iter_mut().step_by(settings);
+                    pooling::pool(
+                        own.filter_map(|record| Some(&mut **record.get_mut()?)).collect(),
+                    );
+                }
+            }
+        }
+    }
+
     /// Their tables.
-    pub fn into_tables(self) -> Tables {
+    pub fn into_tables(mut self) -> Tables {
+        self.pool_splits();
         let mut builder = Builder::new(schema(self.experiment, self.cells), self.records.len());
         let mut jobs = self.all();
         for _ in 0..self.records.len().div_ceil(BATCH) {

@@ -7,6 +7,7 @@ mod drawn;
 mod folder;
 mod jobs;
 mod plan;
+mod pooling;
 mod provenance;
 mod publish;
 mod record;

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::pooling::ClassRates;
 use crate::experiment::{Cell, Setting};
 use crate::generators::{Distribution, Shape};
-use crate::learn::Status;
+use crate::learn::{Multiclass, Status};
 
 /// One algorithm setting on one data set. The fields are the columns of `runs.parquet`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -20,12 +21,18 @@ pub(super) struct Record {
     pub support_vectors: f64,
     pub gap: f64,
     pub c_chosen: f64,
+    pub multiclass_chosen: Option<Multiclass>,
     pub predicts_one_class: Option<bool>,
     pub train_error: f64,
     pub test_error: f64,
+    pub weighted_train_error: f64,
+    pub weighted_test_error: f64,
+    pub test_weight: f64,
     pub noisy_test_error: f64,
     pub balanced_error: f64,
     pub auc: f64,
+    /// On a split of a file, what the last two are made of.
+    pub class_rates: Option<Box<[ClassRates]>>,
     pub seconds: f64,
     pub details: Option<Box<Details>>,
 }
@@ -130,6 +137,11 @@ impl Record {
             noisy_test_error: f64::NAN,
             balanced_error: f64::NAN,
             auc: f64::NAN,
+            multiclass_chosen: None,
+            weighted_train_error: f64::NAN,
+            weighted_test_error: f64::NAN,
+            class_rates: None,
+            test_weight: f64::NAN,
             seconds: f64::NAN,
             details: None,
         }
@@ -146,6 +158,7 @@ impl Record {
         let (tested, generated) = (cell.planned_test_rows() > 0, cell.distribution().is_some());
         let (of_updates, of_dual, of_test) =
             (one_if(learner.counts_updates), one_if(learner.has_dual), one_if(tested));
+        let of_weights = one_if(setting.is_weighted(cell));
         let step = Step {
             update: 1,
             row: 0,
@@ -195,6 +208,11 @@ impl Record {
             noisy_test_error: one_if(tested && generated),
             balanced_error: of_test,
             auc: of_test,
+            multiclass_chosen: (cell.classes().names().len() > 2).then_some(Multiclass::Pairs),
+            weighted_train_error: of_weights,
+            weighted_test_error: of_weights * of_test,
+            class_rates: None,
+            test_weight: f64::NAN,
             seconds: 1.0,
             details: details.map(Box::new),
         }

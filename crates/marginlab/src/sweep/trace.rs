@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 use marginlab_core::perceptron::Update;
-use marginlab_core::{Hyperplane, Matrix};
+use marginlab_core::{Hyperplane, Matrix, Unwatched};
 
 use super::record::{Step, or_nan};
 use super::trial::Trial;
 use crate::experiment::{Setting, Trace};
-use crate::learn::{Scores, Trained, Weighting};
+use crate::learn::{Planes, Problem, Trained, row_weights};
 
 /// `trace = "every"` records so many updates of a run, and then thins out.
 const EVERY_UPDATE_UP_TO: u64 = 10_000;
@@ -20,16 +20,22 @@ pub(super) fn steps(
     setting: &Setting,
     trained: &Trained,
     seed: u64,
-    weighting: Option<&Weighting>,
 ) -> Result<Vec<Step>> {
     let Some(trace) = setting.trace else { return Ok(Vec::new()) };
-    let data = trial.prepared.data_for(&setting.algorithm.declaration, weighting)?;
+    let weights = row_weights(trial.prepared.source(), trained.class_weights.as_deref());
+    let rows = trial.prepared.matrix_for(&setting.algorithm.declaration)?;
+    let data = trial.prepared.problem(rows, Problem::TWO_CLASSES, weights.as_deref())?;
     // The proof's quantities are those of the usual lift.
     let is_usual = trained.fits[0].lift == 1.0;
-    let novikoff = if is_usual { trial.geometries[0].novikoff(1.0) } else { None };
+    let novikoff = if is_usual {
+        trial.geometry(Problem::TWO_CLASSES, |own| own.novikoff(1.0))?
+    } else {
+        None
+    };
     let best = novikoff.as_ref().and_then(|novikoff| novikoff.separability.plane());
     let error_rate = |plane: &Hyperplane, rows: &Matrix, classes| {
-        Scores(vec![plane.scores(rows)]).confusion(classes).error_rate()
+        let predicted = Planes::single(plane).predictions(rows, &Unwatched);
+        predicted.map_or(f64::NAN, |predicted| predicted.confusion(classes, 2).error_rate())
     };
 
     let (mut steps, mut marks, mut due) = (Vec::new(), 0.0, 1);
@@ -55,7 +61,7 @@ pub(super) fn steps(
             test_error: or_nan(test.map(|(rows, classes)| {
                 error_rate(&trained.restore(answer.clone()), rows, classes)
             })),
-            line: trial.line(&trained.restore(update.plane.clone())),
+            line: trial.line(trained.restore(update.plane.clone()).view()),
         });
     };
     setting.algorithm.fit(&data, seed, trial.monitor, Some(&mut observe))?;

@@ -121,7 +121,7 @@ fn cross_validation_shows_its_curve_and_the_end_of_its_grid() {
 #[test]
 fn each_class_is_fitted_against_the_rest_and_the_highest_score_wins() {
     let lab = corners(3);
-    let fit = lab.json("fit corners.csv --model model.json --test corners.csv");
+    let fit = lab.json("fit corners.csv --multiclass rest --model model.json --test corners.csv");
     assert_eq!(
         json!([fit["classes"], fit["test_confusion"]]),
         json!([["east", "north", "south"], [[15, 0, 0], [0, 15, 0], [0, 0, 15]]])
@@ -159,7 +159,7 @@ fn inspect_gives_each_pair_of_classes() {
     assert_close(&pairs[5]["svm_margin"], alone["svm_margin"].as_f64().unwrap(), 1e-9);
     assert_contains(
         &lab.run("fit corners.csv --algorithm hard-svm").out,
-        &["no plane parts \"east\" and \"inner\""],
+        &["no plane parts \"east\" from \"inner\""],
     );
     assert_contains(&lab.text("pairs.svg"), &["inner"]);
 }
@@ -184,4 +184,20 @@ fn a_row_of_weight_zero_has_no_part_in_a_margin() {
     let lab = Lab::with("rows.csv", "x,w,y\n9,0,0\n1,1,0\n3,2,1\n");
     assert_close(&lab.json("inspect rows.csv --weight w")["svm_margin"], 1.0, 1e-12);
     assert_close(&lab.json("fit rows.csv --weight w --c 100")["margin"], 1.0, 1e-6);
+}
+
+#[test]
+fn the_weighted_error_is_the_share_of_the_weight_on_wrong_rows() {
+    // The plane gives up the light row at x = 3.
+    let lab = Lab::with("rows.csv", "x,w,y\n1,4,no\n2,4,no\n3,1,yes\n4,4,no\n8,3,yes\n");
+    lab.write("test.csv", "x,w,y\n1,1,yes\n9,3,yes\n0,2,no\n");
+    let line =
+        "fit rows.csv --algorithm fewest-errors --weight w --class-weight yes=2 --test test.csv";
+    assert_close(&lab.json(line)["weighted_train_error"], 2.0 / 20.0, 1e-12);
+    assert_contains(&lab.run(line).out, &["weighted training error"]);
+    assert_eq!(lab.json("fit rows.csv --ignore w")["weighted_train_error"], Value::Null);
+    assert_contains(
+        &rare().run("compare rare.csv --class-weight yes=5").out,
+        &["weighted test error"],
+    );
 }

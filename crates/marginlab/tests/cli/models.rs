@@ -65,7 +65,10 @@ fn a_saved_model_has_the_bits_of_the_fit() {
         serde_json::from_value::<Vec<f64>>(fit["weights"].clone()).unwrap(),
         fit["bias"].as_f64().unwrap(),
     );
-    assert_eq!(Model::load(&lab.path("model.json")).unwrap().planes().next().unwrap(), plane);
+    assert_eq!(
+        Model::load(&lab.path("model.json")).unwrap().planes().next().unwrap(),
+        plane.view()
+    );
     let data = marginlab_io::input::read_training(&lab.path("rows.csv"), &Default::default())
         .unwrap()
         .examples

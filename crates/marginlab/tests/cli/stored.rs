@@ -5,11 +5,13 @@ use std::path::Path;
 
 use crate::common::{Lab, assert_contains, numbers};
 
-fn format_1() -> Lab {
+fn stored(format: u32) -> Lab {
     let lab = Lab::new();
-    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1"))
-        .unwrap()
-        .map(Result::unwrap)
+    for entry in fs::read_dir(
+        Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/format-{format}")),
+    )
+    .unwrap()
+    .map(Result::unwrap)
     {
         lab.write(
             &format!("stored/{}", entry.file_name().display()),
@@ -21,7 +23,7 @@ fn format_1() -> Lab {
 
 #[test]
 fn tables_and_experiments_of_format_1_open() {
-    let lab = format_1();
+    let lab = stored(1);
     assert_eq!(numbers(&lab.runs("stored"), "updates"), [5.0, 21.0]);
     lab.run("report stored");
     assert_contains(
@@ -33,7 +35,7 @@ fn tables_and_experiments_of_format_1_open() {
 
 #[test]
 fn models_of_format_1_open() {
-    let lab = format_1();
+    let lab = stored(1);
     lab.write("new.csv", "size,colour\n2,red\n?,blue\n");
     assert_eq!(
         lab.run("predict new.csv --model stored/columns.json").out,
@@ -47,6 +49,16 @@ fn models_of_format_1_open() {
 }
 
 #[test]
+fn models_of_format_2_predict_as_they_did() {
+    let lab = stored(2);
+    lab.write("new.csv", "a,b\n0.5,0.1\n-1,0.3\n0,-2\n");
+    assert_eq!(
+        lab.run("predict new.csv --model stored/classes.json").out,
+        "prediction,score\neast,-0.25600000000002987\nnorth,-0.1035714285714287\nsouth,0.1666666666666668\n"
+    );
+}
+
+#[test]
 fn a_newer_format_is_refused_clearly() {
     // The table's footer has its key, then the value's tag and length, then the value.
     let changes: [(&str, &[u8], &str); 4] = [
@@ -56,7 +68,7 @@ fn a_newer_format_is_refused_clearly() {
         ("runs.parquet", b"marginlab.format\x18\x011", "report stored"),
     ];
     for (name, version, command) in changes {
-        let (lab, name) = (format_1(), format!("stored/{name}"));
+        let (lab, name) = (stored(1), format!("stored/{name}"));
         let mut bytes = fs::read(lab.path(&name)).unwrap();
         let place = memchr::memmem::find(&bytes, version).unwrap();
         bytes[place + version.len() - 1] = b'9';

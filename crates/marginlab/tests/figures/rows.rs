@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
+use std::sync::LazyLock;
+
 use marginlab::figures::{Format, PairsPlot, RowsPlot};
+use marginlab::learn::{Multiclass, Planes, Reduction};
 use marginlab_core::{Hyperplane, Matrix};
 use marginlab_io::output::signature;
 use rand::rngs::SmallRng;
@@ -12,6 +15,9 @@ use crate::common::assert_contains;
 use crate::picture::Picture;
 
 const FIRST_CLASS: [u8; 3] = [51, 34, 136];
+
+static AGAINST_THE_REST: LazyLock<Reduction> =
+    LazyLock::new(|| Reduction::of_all(3, Multiclass::Rest));
 
 fn uniform(rows: usize, features: usize) -> Matrix<'static> {
     let mut random = SmallRng::seed_from_u64(1);
@@ -30,7 +36,14 @@ fn plot<'a>(rows: &'a Matrix, classes: &'a [u32], planes: &'a [Hyperplane]) -> R
             .collect(),
         feature_names: &|feature| format!("column{feature}"),
         degree: 1,
-        planes,
+        planes: match planes {
+            [] => None,
+            [only] => Some(Planes::single(only)),
+            each => Some(
+                Planes::new(&AGAINST_THE_REST, each.iter().map(Hyperplane::view).collect())
+                    .unwrap(),
+            ),
+        },
         margins: false,
         marked: &[],
         marked_label: "support vector".to_owned(),

@@ -6,7 +6,7 @@ use marginlab_io::input::Examples;
 use serde::Serialize;
 
 use super::Done;
-use crate::learn::{Confusion, Fitted, PerClass, Status, Witness};
+use crate::learn::{Confusion, Fitted, Multiclass, PerPlane, Predictions, Status, Units, Witness};
 
 #[derive(Serialize)]
 pub(super) struct Answer<'a> {
@@ -15,11 +15,15 @@ pub(super) struct Answer<'a> {
     pub rows: usize,
     features: usize,
     pub classes: Vec<&'a str>,
-    weights: Option<PerClass<&'a [f64]>>,
-    bias: Option<PerClass<f64>>,
+    multiclass: Option<Multiclass>,
+    pub absent_classes: Vec<&'a str>,
+    weights: Option<PerPlane<&'a [f64]>>,
+    bias: Option<PerPlane<f64>>,
     train_errors: Option<usize>,
     test_errors: Option<usize>,
     test_rows: Option<usize>,
+    pub weighted_train_error: Option<f64>,
+    pub weighted_test_error: Option<f64>,
     pub train_confusion: Option<Confusion>,
     pub test_confusion: Option<Confusion>,
     pub test_auc: Option<f64>,
@@ -28,10 +32,10 @@ pub(super) struct Answer<'a> {
     pub objective: Option<f64>,
     pub gap: Option<f64>,
     pub support_vectors: Option<usize>,
-    support_rows: Option<PerClass<Vec<usize>>>,
-    dual_weights: Option<PerClass<Vec<f64>>>,
-    c: Option<PerClass<f64>>,
-    cv_curve: Option<PerClass<Curve>>,
+    support_rows: Option<PerPlane<Vec<usize>>>,
+    dual_weights: Option<PerPlane<Vec<f64>>>,
+    c: Option<PerPlane<f64>>,
+    cv_curve: Option<PerPlane<Curve>>,
     pub separable: Option<bool>,
     pub margin_at_most: Option<f64>,
     witness: Option<Witness>,
@@ -53,14 +57,27 @@ impl<'a> Answer<'a> {
         (read_seconds, fit_seconds): (f64, f64),
     ) -> Result<Self> {
         let Done { algorithm, training, prepared, trained, .. } = done;
-        let (planes, fits) = (trained.planes.as_ref(), || trained.fits.iter());
-        let scores = trained.scores(prepared.features())?;
-        let train_confusion = scores.as_ref().map(|scores| scores.confusion(prepared.classes()));
-        let test_scores =
-            test.map(|test| trained.scores(&prepared.encode(test)?)).transpose()?.flatten();
-        let tested = test_scores.zip(test.map(|test| &test.classes));
-        let test_confusion = tested.as_ref().map(|(scores, classes)| scores.confusion(classes));
-        let functional = scores.and_then(|scores| trained.functional_margins(&scores, prepared));
+        let (planes, fits) = (trained.planes(Units::Source), || trained.fits.iter());
+        let (planes, names) =
+            (planes.as_ref().map(|planes| planes.each()), training.schema.classes.names());
+        let predicted = trained.predictions(prepared.features(), Units::Source)?;
+        let test_scores = test
+            .map(|test| trained.scores(&prepared.encode(test)?, Units::Source))
+            .transpose()?
+            .flatten();
+        let test_auc =
+            test_scores.as_ref().zip(test).and_then(|(scores, test)| scores.auc(&test.classes));
+        let test_predicted = test_scores.map(|scores| scores.into_predictions());
+        let sides =
+            [predicted.as_ref().zip(Some(prepared.source())), test_predicted.as_ref().zip(test)];
+        let [train_confusion, test_confusion] =
+            sides.map(|side: Option<(&Predictions, &Examples)>| {
+                side.map(|(predicted, rows)| predicted.confusion(&rows.classes, names.len()))
+            });
+        let [weighted_train_error, weighted_test_error] = sides.map(|side| {
+            side.and_then(|(predicted, rows)| trained.weighted_error(prepared, predicted, rows))
+        });
+        let functional = trained.functional_margins(prepared, prepared.features(), Units::Source);
         let margins = functional.zip(planes).map(|(margins, planes)| {
             margins.into_iter().zip(planes).map(|(margin, plane)| margin / plane.norm())
         });
@@ -77,15 +94,19 @@ impl<'a> Answer<'a> {
             status: trained.status(),
             rows: prepared.features().rows(),
             features: prepared.features().features(),
-            classes: training.schema.classes.names(),
-            weights: planes.map(|planes| planes.iter().map(|plane| &plane.weights[..]).collect()),
+            multiclass: trained.reduction.multiclass(),
+            absent_classes: trained.reduction.absent().map(|class| names[class as usize]).collect(),
+            classes: names,
+            weighted_train_error,
+            weighted_test_error,
+            weights: planes.map(|planes| planes.iter().map(|plane| plane.weights).collect()),
             bias: planes.map(|planes| planes.iter().map(|plane| plane.bias).collect()),
             train_errors: train_confusion.as_ref().map(Confusion::errors),
             test_errors: test_confusion.as_ref().map(Confusion::errors),
             test_rows: test.map(|test| test.classes.len()),
             train_confusion,
             test_confusion,
-            test_auc: tested.and_then(|(scores, classes)| scores.auc(classes)),
+            test_auc,
             updates: trained.updates(),
             margin,
             objective: fits().map(|fit| fit.objective).sum(),
@@ -102,7 +123,13 @@ impl<'a> Answer<'a> {
                 .map(|fit| Some(Curve { c: C_GRID, loss: fit.curve.as_ref()?.losses }))
                 .collect(),
             separable: match margin {
-                _ if fits().any(|fit| fit.status == Status::NotSeparable) => Some(false),
+                // A class that overlaps with the rest may still be apart from each other class.
+                _ if trained.each().any(|(problem, fit)| {
+                    fit.status == Status::NotSeparable && problem.negative.is_some()
+                }) =>
+                {
+                    Some(false)
+                }
                 Some(margin) if margin > 0.0 => Some(true),
                 Some(_) | None => None,
             },

@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use marginlab_core::Monitor;
-use marginlab_io::text::rounded;
+use marginlab_io::text::{capitalised, rounded};
 
 use super::Done;
 use super::prose::INSTEAD;
-use crate::commands::wording::quoted;
+use crate::commands::wording::sides;
 use crate::learn::{Geometry, Known, Status};
 
 pub(super) struct Diagnosis {
@@ -17,25 +17,20 @@ pub(super) struct Diagnosis {
 /// Looks into the first fit that was capped while it sought a separating plane.
 pub(super) fn diagnose(done: Done, monitor: &dyn Monitor) -> Result<Option<Diagnosis>> {
     let Done { algorithm, training, prepared, trained, .. } = done;
-    let capped = trained.fits.iter().position(|fit| fit.status == Status::Capped);
-    let Some(problem) = capped.filter(|_| !algorithm.declaration.keeps_best) else {
+    let capped = trained.each().find(|(_, fit)| fit.status == Status::Capped);
+    let Some((problem, fit)) = capped.filter(|_| !algorithm.declaration.keeps_best) else {
         return Ok(None);
     };
     let (known, name) = (Known::default(), &algorithm.declaration.title);
     let sample = Geometry::new(prepared.data(problem)?, &known, false, monitor);
-    let (subject, question) = match prepared.problems() {
-        1 => ("The data".to_owned(), "the data".to_owned()),
-        _ => ["The", "the"]
-            .map(|the| {
-                format!(
-                    "{the} class {}, against the rest,",
-                    quoted(training.schema.classes.names()[problem])
-                )
-            })
-            .into(),
+    let (positive, negative) = sides(problem, &training.schema.classes.names());
+    let question = match trained.fits.len() {
+        1 => "the data".to_owned(),
+        _ => format!("the class {positive}, against {negative},"),
     };
+    let subject = capitalised(&question);
     let separable = sample.is_separable();
-    let through_origin = trained.fits[problem].lift == 0.0;
+    let through_origin = fit.lift == 0.0;
     let advice = match separable {
         Some(true)
             if through_origin && sample.novikoff(0.0).is_some_and(|own| own.rho().is_none()) =>
@@ -62,12 +57,16 @@ pub(super) fn diagnose(done: Done, monitor: &dyn Monitor) -> Result<Option<Diagn
                 within.unwrap_or_default()
             )
         }
+        Some(false) if problem.negative.is_none() => format!(
+            "{subject} is not separable, so {name} would never stop. Try --multiclass pairs."
+        ),
         Some(false) => format!("{subject} is not separable, so {name} would never stop. {INSTEAD}"),
         None => format!(
             "A quick look did not tell whether {question} is separable; `marginlab inspect` takes the time. {INSTEAD}"
         ),
     };
-    // One class's verdict says nothing of the others'.
-    let is_of_all = prepared.problems() == 1 || separable == Some(false);
+    // Classes are separable if each two are, so only a pair that overlaps speaks for all.
+    let is_of_all =
+        trained.fits.len() == 1 || (separable == Some(false) && problem.negative.is_some());
     Ok(Some(Diagnosis { separable: if is_of_all { separable } else { None }, advice }))
 }

@@ -17,7 +17,7 @@ use super::progress::Limit;
 use super::reading::Reading;
 use super::wording::{describe, print_json};
 use super::{Context, note};
-use crate::learn::{Algorithm, ClassWeight, Model, Prepared, Status, Trained};
+use crate::learn::{Algorithm, ClassWeight, Model, Prepared, Status, Trained, Units};
 use answer::Answer;
 
 #[derive(clap::Args, Debug)]
@@ -82,8 +82,14 @@ impl Fit {
         test.iter().flat_map(|test| &test.notices).for_each(note);
 
         let (start, clock) = (Instant::now(), self.limit.start());
-        let prepared =
-            Prepared::new(&training.examples, classes.names().len(), self.reading.preparation())?;
+        let (class_count, preparation) = (classes.names().len(), self.reading.preparation());
+        let prepared = Prepared::for_weighting(
+            &training.examples,
+            class_count,
+            preparation,
+            weighting.as_ref(),
+        )?
+        .with_groups(training.groups.as_deref());
         algorithm.check_rows(Some(prepared.features().features()), weighted)?;
         let trained = algorithm.train(&prepared, weighting.as_ref(), self.seed, &clock);
         let trained = trained.with_context(|| format!("{} failed", self.algorithm))?;
@@ -168,7 +174,7 @@ impl Fit {
                 text::capitalised(&done.algorithm.declaration.title),
                 file_name(&self.file)
             ),
-            planes: done.trained.planes.as_deref().unwrap_or_default(),
+            planes: done.trained.planes(Units::Source),
             margins: support.is_some(),
             marked: match &witness {
                 Some(witness) => (&witness.rows, "conflicting row"),
@@ -183,7 +189,7 @@ impl Done<'_> {
     /// The rows that conflict, where two classes were proved not to be separable.
     fn witness(self) -> Option<crate::learn::Witness> {
         match &self.trained.fits[..] {
-            [only] if only.status == Status::NotSeparable => {
+            [only] if self.prepared.class_count() == 2 && only.status == Status::NotSeparable => {
                 Some(crate::learn::Witness::new(only.witness.as_ref()?, |row| {
                     self.prepared.classes()[row] == 1
                 }))

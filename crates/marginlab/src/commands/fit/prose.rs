@@ -6,19 +6,26 @@ use marginlab_io::text::{self, count, grouped, rounded};
 use super::Done;
 use super::answer::Answer;
 use crate::commands::wording::{
-    MOST_NAMED, conflict, number, percent, quoted, share, some_of, weight_table,
+    MOST_NAMED, conflict, number, percent, quoted, share, sides, some_of, weight_table,
 };
 use crate::learn::builtin::METRIC;
-use crate::learn::{Confusion, Fitted, Status};
+use crate::learn::{
+    Confusion, Fitted, Multiclass, Problem, Status, Units, class_totals, row_weights,
+};
 
 pub(super) const INSTEAD: &str = "Try --algorithm soft-svm or --algorithm pocket.";
+
+/// Shares of the weight that are closer than this differ only in their rounding.
+const SAME_SHARE: f64 = 1e-9;
+/// The endings of up to so many fits are listed one by one.
+const MOST_LISTED: usize = 100;
 
 /// Everything that `fit` prints but for the description of the file.
 pub(super) fn explain(done: Done, answer: &Answer) -> String {
     let opening = [headline(done, answer)].into_iter().chain(warnings(done, answer));
     let mut blocks = vec![String::from_iter(opening.map(|line| line + "\n"))];
     blocks.extend(done.witness().map(|witness| conflict(&witness, done.training)));
-    blocks.extend(fits_by_class(done, answer));
+    blocks.extend(fits_by_problem(done, answer));
     blocks.extend(answer.train_confusion.as_ref().map(|_| facts(done, answer)));
     for (name, confusion) in
         [("training", &answer.train_confusion), ("test", &answer.test_confusion)]
@@ -40,9 +47,12 @@ fn headline(done: Done, answer: &Answer) -> String {
         let how = if fits[0].curve.is_some() { " (by cross-validation)" } else { "" };
         name += &format!(" with C = {}{how}", number(c));
     }
-    if fits.len() > 1 {
-        name += &format!(", for each of {} classes against the rest,", grouped(fits.len()));
-    }
+    let problems = grouped(fits.len());
+    name += &match done.trained.reduction.multiclass() {
+        Some(Multiclass::Pairs) => format!(", for each of {problems} pairs of classes,"),
+        Some(Multiclass::Rest) => format!(", for each of {problems} classes against the rest,"),
+        None => String::new(),
+    };
     let updates = answer
         .updates
         .map(|updates| count(updates, "update") + if fits.len() > 1 { " in all" } else { "" });
@@ -62,16 +72,22 @@ fn headline(done: Done, answer: &Answer) -> String {
             format!("{name} was capped at {updates}; these are its last weights.")
         }
         (Status::NotSeparable, _) if fits.len() > 1 => {
-            let classes = answer
-                .classes
-                .iter()
-                .zip(fits)
-                .filter(|(_, fit)| fit.status == Status::NotSeparable);
-            let classes = Vec::from_iter(classes.map(|(class, _)| quoted(class)));
-            format!(
-                "{name} found that the data is not separable: no plane parts {} from the rest.",
-                some_of(classes.into_iter())
-            )
+            let overlapping =
+                done.trained.each().filter(|(_, fit)| fit.status == Status::NotSeparable);
+            let sides =
+                Vec::from_iter(overlapping.map(|(problem, _)| sides(problem, &answer.classes)));
+            match done.trained.reduction.multiclass() {
+                Some(Multiclass::Rest) => format!(
+                    "{name} found no plane that parts {} from the rest. --multiclass pairs may still separate the classes.",
+                    some_of(sides.into_iter().map(|(class, _)| class))
+                ),
+                _ => format!(
+                    "{name} found that the data is not separable: no plane parts {}.",
+                    some_of(
+                        sides.into_iter().map(|(later, earlier)| format!("{earlier} from {later}"))
+                    )
+                ),
+            }
         }
         (Status::NotSeparable, ceiling) => format!(
             "{name}: the data is not separable. The classes' convex hulls meet, and no margin exceeds {}.",
@@ -110,7 +126,8 @@ pub(super) fn warnings(done: Done, answer: &Answer) -> Vec<String> {
         (false, _) => "Try --algorithm soft-svm --class-weight balanced.",
     };
     if let Some(confusion) = &answer.train_confusion {
-        let missed = (0..answer.classes.len()).filter(|&class| {
+        let present = done.trained.reduction.present().iter().map(|&class| class as usize);
+        let missed = present.filter(|&class| {
             confusion.recall(class).is_some() && confusion.precision(class).is_none()
         });
         let missed = Vec::from_iter(missed.map(|class| quoted(answer.classes[class])));
@@ -123,8 +140,34 @@ pub(super) fn warnings(done: Done, answer: &Answer) -> Vec<String> {
             None => {}
         }
     }
+    let head_starts =
+        done.trained.reduction.present().iter().zip(done.trained.reduction.head_starts());
+    let vanished = head_starts.filter(|(_, extra)| **extra > 0.0);
+    let vanished =
+        Vec::from_iter(vanished.map(|(&class, _)| quoted(answer.classes[class as usize])));
+    if !vanished.is_empty() {
+        warnings.push(format!(
+            "Against the rest, no plane does better than a constant for {}. Try --multiclass pairs.",
+            some_of(vanished.into_iter())
+        ));
+    }
+    warnings.extend(worse_than_a_constant(done, answer));
+    if !answer.absent_classes.is_empty() {
+        let absent = some_of(answer.absent_classes.iter().map(|class| quoted(class)));
+        warnings.push(format!("With no weight, {absent} took no part in the fit."));
+    }
+    let chooses_c = done.algorithm.settings.value("c").is_some_and(|c| c.number().is_none());
+    if let Some(c) =
+        fits.iter().filter(|fit| chooses_c && fit.curve.is_none()).find_map(|fit| fit.c)
+    {
+        let unit = if done.prepared.groups().is_some() { "group" } else { "row" };
+        warnings.push(format!(
+            "Where a class has only one {unit}, nothing can be held out, so C stayed at {}.",
+            number(c)
+        ));
+    }
     let curves = || fits.iter().filter_map(|fit| fit.curve.as_ref()).filter(|curve| !curve.stopped);
-    let whose = if fits.len() > 1 { "For some class, the" } else { "The" };
+    let whose = if fits.len() > 1 { "For some plane, the" } else { "The" };
     for (end, c, beyond) in
         [("low", C_GRID[0], "smaller"), ("high", C_GRID[C_GRID.len() - 1], "larger")]
     {
@@ -132,15 +175,28 @@ pub(super) fn warnings(done: Done, answer: &Answer) -> Vec<String> {
             warnings.push(format!("{whose} chosen C is at the {end} end of the grid, so a {beyond} one may do as well or better."));
         }
     }
-    if done.algorithm.settings.get(&METRIC) != Metric::Error
-        && fits.iter().all(|fit| fit.curve.is_none())
-    {
+    if done.algorithm.settings.get(&METRIC) != Metric::Error && !chooses_c {
         warnings.push(
             "--metric chooses C by cross-validation, so it has an effect only with --c cv."
                 .to_owned(),
         );
     }
     warnings
+}
+
+/// Under weights, the count of errors hides this.
+fn worse_than_a_constant(done: Done, answer: &Answer) -> Option<String> {
+    let weights = row_weights(done.prepared.source(), done.trained.class_weights.as_deref())?;
+    let totals = class_totals(done.prepared.classes(), Some(&weights), answer.classes.len());
+    let (class, heaviest) = totals.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
+    let error = 1.0 - heaviest / totals.iter().sum::<f64>();
+    (answer.weighted_train_error? > error + SAME_SHARE).then(|| {
+        format!(
+            "Always predicting {} has a lower weighted training error, {}.",
+            quoted(answer.classes[class]),
+            percent(error)
+        )
+    })
 }
 
 fn facts(done: Done, answer: &Answer) -> String {
@@ -155,7 +211,7 @@ fn facts(done: Done, answer: &Answer) -> String {
             Some(number(margin) + " (the worst row is on the wrong side)")
         }
         Some(margin) => Some(number(margin)),
-        None if done.trained.planes.as_ref().is_some_and(|planes| planes.len() == 1) => {
+        None if matches!(&done.trained.fits[..], [only] if only.hyperplane().is_some()) => {
             Some("none, since the weights vanish".to_owned())
         }
         None => None,
@@ -163,6 +219,8 @@ fn facts(done: Done, answer: &Answer) -> String {
     let facts = [
         ("training errors", errors(&answer.train_confusion)),
         ("test errors", errors(&answer.test_confusion)),
+        ("weighted training error", answer.weighted_train_error.map(percent)),
+        ("weighted test error", answer.weighted_test_error.map(percent)),
         ("test AUC", answer.test_auc.map(|auc| rounded(auc, 4))),
         ("geometric margin", margin),
         ("objective", answer.objective.map(|objective| number(objective) + scaled)),
@@ -192,16 +250,30 @@ fn by_class(name: &str, confusion: &Confusion, classes: &[&str]) -> String {
     text::aligned(&Vec::from_iter([heading].into_iter().chain(rows)))
 }
 
-/// How each class's fit against the rest ended, where they differ.
-fn fits_by_class(done: Done, answer: &Answer) -> Option<String> {
+/// What a problem is called in a table.
+fn title(problem: Problem, classes: &[&str]) -> String {
+    let (positive, negative) = sides(problem, classes);
+    if problem.negative.is_some() { format!("{positive} over {negative}") } else { positive }
+}
+
+/// How each problem's fit ended, where they differ.
+fn fits_by_problem(done: Done, answer: &Answer) -> Option<String> {
     let fits = &done.trained.fits;
     fits.iter().find(|fit| (fit.status, fit.c) != (fits[0].status, fits[0].c))?;
-    let rows = answer.classes.iter().zip(fits).map(|(class, fit)| {
+    if fits.len() > MOST_LISTED {
+        let ended = Status::ALL.into_iter().filter_map(|status| {
+            let count = fits.iter().filter(|fit| fit.status == status).count();
+            (count > 0).then(|| format!("{} {}", grouped(count), status.name().replace('-', " ")))
+        });
+        return Some(format!("The fits: {}.\n", text::list(ended)));
+    }
+    let rows = done.trained.each().map(|(problem, fit)| {
         let details = [
             fit.updates.map(|updates| count(updates, "update")),
             fit.c.map(|c| format!("C = {}", number(c))),
         ];
-        let start = [format!("  {}", quoted(class)), fit.status.name().replace('-', " ")];
+        let start =
+            [format!("  {}", title(problem, &answer.classes)), fit.status.name().replace('-', " ")];
         Vec::from_iter(start.into_iter().chain(details.into_iter().flatten()))
     });
     Some(text::aligned(&Vec::from_iter(rows)))
@@ -228,12 +300,13 @@ fn curve_table(curve: &Curve, metric: Metric, weighted: bool) -> String {
 }
 
 fn weights(done: Done, answer: &Answer) -> Option<String> {
-    let planes = done.trained.planes.as_ref()?;
+    let planes = done.trained.planes(Units::Source)?;
+    let planes = planes.each();
     if planes.len() > MOST_NAMED {
-        return Some("--json prints each class's weights.\n".to_owned());
+        return Some("--json prints each plane's weights.\n".to_owned());
     }
-    let headings = if planes.len() > 1 {
-        answer.classes.iter().map(|class| quoted(class)).collect()
+    let headings = if answer.classes.len() > 2 {
+        done.trained.reduction.problems().map(|problem| title(problem, &answer.classes)).collect()
     } else {
         Vec::new()
     };

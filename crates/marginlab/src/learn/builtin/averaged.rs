@@ -3,7 +3,7 @@ use marginlab_core::Averaged;
 
 use super::perceptron::{self, LIFT, ORDER, PASSES, TEXTBOOK, THRESHOLD};
 use crate::keys::{Refusal, Settings};
-use crate::learn::{Fitted, Geometry, Learner, LearnerDeclaration, Task};
+use crate::learn::{Fitted, Geometry, Learner, LearnerDeclaration, MANY_CLASSES, Task};
 
 /// Okabe and Ito's orange.
 const COLOUR: [u8; 3] = [230, 159, 0];
@@ -31,7 +31,10 @@ impl Learner for AveragedLearner {
             TEXTBOOK.into(),
         ];
         let help = "PLA for some passes, returning the mean of its weights";
-        perceptron::declaration("averaged", "averaged perceptron", help, COLOUR, keys)
+        LearnerDeclaration {
+            most_paired_classes: MANY_CLASSES,
+            ..perceptron::declaration("averaged", "averaged perceptron", help, COLOUR, keys)
+        }
     }
 
     fn check(&self, settings: &Settings) -> Result<(), Refusal> {

@@ -2,7 +2,7 @@ use anyhow::Result;
 use marginlab_core::{FewestErrors, Solver};
 
 use crate::keys::Refusal;
-use crate::learn::{Fitted, Learner, LearnerDeclaration, Task};
+use crate::learn::{Fitted, Learner, LearnerDeclaration, MANY_CLASSES, Task};
 
 /// Tol's indigo.
 const COLOUR: [u8; 3] = [51, 34, 136];
@@ -20,6 +20,7 @@ impl Learner for FewestErrorsLearner {
             takes_seed: false,
             counts_updates: false,
             has_dual: false,
+            most_paired_classes: MANY_CLASSES,
             ..LearnerDeclaration::new("fewest-errors")
         }
     }

@@ -4,7 +4,7 @@ use marginlab_core::svm::{DualWeights, HardSvm, Separability};
 
 use super::TOLERANCE;
 use crate::keys::{Refusal, Settings};
-use crate::learn::{Fitted, Learner, LearnerDeclaration, Task};
+use crate::learn::{Fitted, Learner, LearnerDeclaration, MANY_CLASSES, Task};
 
 /// Okabe and Ito's blue.
 const COLOUR: [u8; 3] = [0, 114, 178];
@@ -25,6 +25,7 @@ impl Learner for HardSvmLearner {
             takes_seed: false,
             counts_updates: false,
             ignores_origin: true,
+            most_paired_classes: MANY_CLASSES,
             ..LearnerDeclaration::new("hard-svm")
         }
     }

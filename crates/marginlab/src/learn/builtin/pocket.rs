@@ -3,7 +3,7 @@ use marginlab_core::{Pla, Pocket};
 
 use super::perceptron;
 use crate::keys::{Refusal, Settings};
-use crate::learn::{Fitted, Geometry, Learner, LearnerDeclaration, Task};
+use crate::learn::{Fitted, Geometry, Learner, LearnerDeclaration, MANY_CLASSES, Task};
 
 /// Okabe and Ito's green.
 const COLOUR: [u8; 3] = [0, 158, 115];
@@ -24,6 +24,7 @@ impl Learner for PocketLearner {
         LearnerDeclaration {
             takes_weights: true,
             keeps_best: true,
+            most_paired_classes: MANY_CLASSES,
             ..perceptron::declaration("pocket", "Pocket", help, COLOUR, keys)
         }
     }

@@ -1,14 +1,17 @@
 use anyhow::Result;
-use marginlab_core::svm::{CrossValidation, Curve, Metric};
-use marginlab_core::{SoftSvm, Solver};
+use marginlab_core::svm::{CrossValidation, Curve, Metric, SoftFit};
+use marginlab_core::{DatasetView, Hyperplane, Label, SoftSvm, Solver};
 use rayon::prelude::*;
 
 use super::TOLERANCE;
 use crate::keys::{Domain, Key, Refusal, Settings, Typed, Value};
-use crate::learn::{Fitted, Learner, LearnerDeclaration, Status, Task};
+use crate::learn::{Fitted, Learner, LearnerDeclaration, MANY_CLASSES, Status, Task};
 
 /// Tol's purple.
 const COLOUR: [u8; 3] = [170, 68, 153];
+
+/// Sums of weights that differ by less than this share differ only in their rounding.
+const TIED_WEIGHT: f64 = 1e-9;
 
 const C: Key<ChoiceOfC> = Key::new(
     "c",
@@ -55,10 +58,34 @@ fn svm(settings: &Settings) -> Result<SoftSvm, Refusal> {
 
 /// The folds are shared out over the current rayon pool.
 fn cross_validate(task: &Task) -> Option<Curve> {
-    let validation = CrossValidation::new(task.data, task.settings.get(&METRIC), task.seed)?;
+    let validation =
+        CrossValidation::grouped(task.data, task.groups, task.settings.get(&METRIC), task.seed)?;
     let monitor = task.monitor;
     let folds = (0..validation.folds()).into_par_iter().map(|fold| validation.fold(fold, monitor));
     Some(validation.curve(folds.collect()))
+}
+
+/// Where the dual proves that always saying the heavier class is optimal too, w is only what the
+/// solver had left of its error. Beside other planes, that must not decide, so it becomes exactly 0.
+fn prefer_constant(fit: &mut SoftFit, data: &DatasetView, tolerance: f64) {
+    let weight_of = |class: Label| -> f64 {
+        (0..data.rows())
+            .filter(|&row| data.labels()[row] == class)
+            .map(|row| data.weight(row))
+            .sum()
+    };
+    let [negative, positive] = [Label::Negative, Label::Positive].map(weight_of);
+    let objective = 2.0 * fit.c * negative.min(positive);
+    let gap = (1.0 - fit.objective * (1.0 - fit.gap) / objective).max(0.0);
+    // Between classes of equal weight, even the smallest w decides rightly.
+    let is_tied = (positive - negative).abs() <= TIED_WEIGHT * (positive + negative);
+    if gap <= tolerance && objective > 0.0 && !is_tied {
+        fit.plane = Hyperplane {
+            bias: (positive - negative).signum(),
+            ..Hyperplane::zero(data.features())
+        };
+        (fit.objective, fit.gap) = (objective, gap);
+    }
 }
 
 impl Learner for SoftSvmLearner {
@@ -71,6 +98,7 @@ impl Learner for SoftSvmLearner {
             takes_weights: true,
             counts_updates: false,
             ignores_origin: true,
+            most_paired_classes: MANY_CLASSES,
             ..LearnerDeclaration::new("soft-svm")
         }
     }
@@ -88,7 +116,10 @@ impl Learner for SoftSvmLearner {
         if let Some(curve) = &curve {
             svm = svm.with_c(curve.best_c)?;
         }
-        let fit = svm.solve(task.data, task.monitor);
+        let mut fit = svm.solve(task.data, task.monitor);
+        if task.is_one_of_several {
+            prefer_constant(&mut fit, task.data, svm.tolerance());
+        }
         let mut fitted = Fitted::of(&fit);
         if curve.as_ref().is_some_and(|curve| curve.stopped) {
             fitted.status = Status::Stopped;
