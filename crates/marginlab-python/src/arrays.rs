@@ -66,6 +66,8 @@ pub struct Unchecked<'a> {
 impl<'a> Unchecked<'a> {
     /// Speed only. So many values stay in the cache between their check and their use.
     const VALUES_IN_PIECE: usize = 1 << 14;
+    /// Speed only. So many rows share the cost of fetching the planes.
+    const ROWS_TOGETHER: usize = 32;
 
     /// Reads every value.
     pub fn check(self) -> Result<Matrix<'a>> {
@@ -80,7 +82,7 @@ impl<'a> Unchecked<'a> {
         if self.pattern.is_some() || self.values.is_empty() {
             return vec![self];
         }
-        let length = Self::VALUES_IN_PIECE.next_multiple_of(self.features);
+        let length = Self::VALUES_IN_PIECE.next_multiple_of(Self::ROWS_TOGETHER * self.features);
         let piece = |values: &'a [f64]| Self { rows: values.len() / self.features, values, ..self };
         self.values.chunks(length).map(piece).collect()
     }
@@ -125,19 +127,20 @@ pub fn signs(labels: &[Label]) -> Vec<i64> {
     labels.iter().map(|label| label.sign() as i64).collect()
 }
 
-/// Refuses work that needs room for more numbers than there is, since running out of memory in Rust
-/// would abort the interpreter.
+/// An empty vector with room for so many values, or the error that becomes a `MemoryError`. Running
+/// out of memory in Rust would abort the interpreter.
+pub fn room_for<T>(values: usize) -> Result<Vec<T>> {
+    let mut room = Vec::new();
+    let lack = || {
+        io::Error::new(io::ErrorKind::OutOfMemory, format!("there is no room for {values} numbers"))
+    };
+    ensure!(room.try_reserve_exact(values).is_ok(), lack());
+    Ok(room)
+}
+
+/// Refuses work that needs room for more numbers than there is.
 pub fn check_room(numbers: usize) -> Result<()> {
-    let mut trial = Vec::<f64>::new();
-    let has_room = trial.try_reserve_exact(numbers).is_ok();
     // Otherwise the optimiser may leave out an allocation that nothing uses.
-    std::hint::black_box(trial);
-    ensure!(
-        has_room,
-        io::Error::new(
-            io::ErrorKind::OutOfMemory,
-            format!("there is no room for {numbers} numbers")
-        )
-    );
+    std::hint::black_box(room_for::<f64>(numbers)?);
     Ok(())
 }

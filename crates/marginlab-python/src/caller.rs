@@ -121,14 +121,20 @@ pub fn alone<T: Send>(
     interruption.or(py, outcome)
 }
 
-/// Runs `work` on a pool of so many threads, or of one for each core, while this thread serves it.
+/// As many as the environment asks for, or one for each core.
+pub fn usual_threads() -> usize {
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    marginlab::commands::threads_from_environment().unwrap_or_else(cores)
+}
+
+/// Runs `work` on a pool of so many threads, or of the usual number, while this thread serves it.
 /// The pool ends with the work, so a forked process never waits for threads that it does not have.
 pub fn on_pool<T: Send>(
     py: Python,
     threads: Option<usize>,
     work: impl FnOnce(&Caller) -> Result<T> + Send,
 ) -> PyResult<T> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or_else(usual_threads));
     let pool = pool.build().map_err(exception)?;
     let (messages, inbox) = mpsc::channel();
     let caller = &Caller { messages, interruption: Arc::default() };

@@ -1,34 +1,36 @@
 //! What a fit found, as the attributes of an estimator.
 
-use marginlab::learn::{Fitted, LearnerDeclaration, Status, Trained, Witness};
-use marginlab_core::{Hyperplane, Label};
-use numpy::PyArray1;
-use numpy::ndarray::Array2;
+use marginlab::learn::{LearnerDeclaration, Multiclass, Status, Trained, Witness};
+use marginlab_core::Label;
 use numpy::prelude::*;
+use numpy::{PyArray1, PyArray2};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-/// A class that no plane was found for, the ceiling on its margin, and the rows and weights of a
-/// witness if there is one.
-type Unparted = (u32, Option<f64>, Option<(Vec<usize>, Vec<f64>)>);
+/// A problem that no plane was found for: its positive class and its negative one, if that is not
+/// the rest; the ceiling on its margin; and the rows and weights of a witness if there is one.
+type NoPlane = (u32, Option<u32>, Option<f64>, Option<(Vec<usize>, Vec<f64>)>);
 
-/// The attributes, whether the fit fell short of its goal, and why it has no planes if so.
-pub type Outcome<'py> = (Bound<'py, PyDict>, bool, Option<Unparted>);
+/// The attributes, the numbers of the classes that took part unless all did, whether the fit fell
+/// short of its goal, and why it has no planes if so.
+pub type Outcome<'py> = (Bound<'py, PyDict>, Option<Vec<u32>>, bool, Option<NoPlane>);
 
-/// `classes` has the number of each training row's class.
+/// `coef` holds the planes' weights, and `classes` the number of each training row's class.
 pub fn outcome<'py>(
-    py: Python<'py>,
+    coef: &Bound<'py, PyArray2<f64>>,
     learner: &LearnerDeclaration,
     trained: &Trained,
     classes: &[u32],
 ) -> PyResult<Outcome<'py>> {
-    let (found, status) = (PyDict::new(py), trained.status());
-    let Some(planes) = &trained.planes else {
-        return Ok((found, true, unparted(trained, classes)));
-    };
-    set_planes(&found, planes)?;
+    let py = coef.py();
+    let (found, status, reduction) = (PyDict::new(py), trained.status(), &trained.reduction);
+    if let Some(cause) = no_plane(trained, classes) {
+        return Ok((found, None, true, Some(cause)));
+    }
     found.set_item(intern!(py, "status_"), status.name())?;
+    found.set_item(intern!(py, "multiclass_"), reduction.multiclass().map(Multiclass::name))?;
+    found.set_item(intern!(py, "_head_starts"), reduction.head_starts())?;
     if learner.counts_updates {
         found.set_item(intern!(py, "n_updates_"), trained.updates())?;
         found.set_item(intern!(py, "n_rows_scored_"), trained.rows_scored())?;
@@ -41,26 +43,17 @@ pub fn outcome<'py>(
         [c] => found.set_item(intern!(py, "C_"), c)?,
         ref each => found.set_item(intern!(py, "C_"), each.to_pyarray(py))?,
     }
+    let present = reduction.absent().next().map(|_| reduction.present().to_vec());
+    let biases = trained.fits.iter().filter_map(|fit| Some(fit.hyperplane()?.bias));
+    found.set_item(intern!(py, "intercept_"), PyArray1::from_iter(py, biases))?;
+    found.set_item(intern!(py, "n_features_in_"), coef.shape()[1])?;
+    found.set_item(intern!(py, "coef_"), coef)?;
     let is_capped = status == Status::Capped && !learner.keeps_best;
-    Ok((found, is_capped || status == Status::Inexact, None))
+    Ok((found, present, is_capped || status == Status::Inexact, None))
 }
 
-/// Each fit, with the class that it takes as positive.
-fn fits(trained: &Trained) -> impl Iterator<Item = (u32, &Fitted)> {
-    (u32::from(trained.fits.len() == 1)..).zip(&trained.fits)
-}
-
-fn set_planes(found: &Bound<PyDict>, planes: &[Hyperplane]) -> PyResult<()> {
-    let (py, shape) = (found.py(), (planes.len(), planes[0].weights.len()));
-    let weights = Array2::from_shape_fn(shape, |(plane, feature)| planes[plane].weights[feature]);
-    let biases = Vec::from_iter(planes.iter().map(|plane| plane.bias));
-    // Copied, so that they own their memory as any estimator's arrays do.
-    found.set_item(intern!(py, "coef_"), weights.to_pyarray(py))?;
-    found.set_item(intern!(py, "intercept_"), biases.to_pyarray(py))?;
-    found.set_item(intern!(py, "n_features_in_"), shape.1)
-}
-
-/// `support` has the rows that are support vectors in any fit, rising.
+/// `support` has the rows that are support vectors in any fit, rising. Each fit's y·α is given as a
+/// sparse row, since a pair has few of them.
 fn set_duals(
     found: &Bound<PyDict>,
     trained: &Trained,
@@ -68,30 +61,31 @@ fn set_duals(
     classes: &[u32],
 ) -> PyResult<()> {
     let py = found.py();
-    let mut signed = Array2::zeros((trained.fits.len(), support.len()));
-    for (mut signed, (positive, fit)) in signed.rows_mut().into_iter().zip(fits(trained)) {
-        let mut entries = fit.dual.iter().flat_map(|dual| dual.entries()).peekable();
-        for (signed, &row) in signed.iter_mut().zip(support) {
-            if let Some((_, alpha)) = entries.next_if(|entry| entry.0 == row) {
-                *signed = alpha * Label::from(classes[row] == positive).sign();
-            }
+    let (mut signed, mut rows, mut starts) = (Vec::new(), Vec::new(), vec![0]);
+    for (problem, fit) in trained.each() {
+        for &(row, alpha) in fit.dual.iter().flat_map(|dual| dual.entries()) {
+            signed.push(alpha * problem.label(classes[row]).sign());
+            rows.push(row as isize);
         }
+        starts.push(signed.len() as isize);
     }
     let objective: f64 = trained.fits.iter().filter_map(|fit| fit.objective).sum();
     let support = PyArray1::from_iter(py, support.iter().map(|&row| row as isize));
     found.set_item(intern!(py, "gap_"), trained.gap().unwrap_or(0.0))?;
     found.set_item(intern!(py, "objective_"), objective)?;
     found.set_item(intern!(py, "support_"), support)?;
-    found.set_item(intern!(py, "dual_coef_"), signed.into_pyarray(py))
+    let duals = (signed.into_pyarray(py), rows.into_pyarray(py), starts.into_pyarray(py));
+    found.set_item(intern!(py, "_duals"), duals)
 }
 
 /// The first fit without a plane, and among those one with a witness.
-fn unparted(trained: &Trained, classes: &[u32]) -> Option<Unparted> {
-    let without_plane = fits(trained).filter(|(_, fit)| fit.hyperplane().is_none());
-    let (positive, fit) = without_plane.min_by_key(|(_, fit)| fit.witness.is_none())?;
+fn no_plane(trained: &Trained, classes: &[u32]) -> Option<NoPlane> {
+    let without_plane = trained.each().filter(|(_, fit)| fit.hyperplane().is_none());
+    let (problem, fit) = without_plane.min_by_key(|(_, fit)| fit.witness.is_none())?;
     let witness = fit.witness.as_ref().map(|dual| {
-        let Witness { rows, weights } = Witness::new(dual, |row| classes[row] == positive);
+        let is_positive = |row: usize| problem.label(classes[row]) == Label::Positive;
+        let Witness { rows, weights } = Witness::new(dual, is_positive);
         (rows, weights)
     });
-    Some((positive, fit.margin_at_most, witness))
+    Some((problem.positive, problem.negative, fit.margin_at_most, witness))
 }

@@ -1,24 +1,28 @@
 //! Fitting and inspecting, by the command's own path.
 
-use std::num::NonZero;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use anyhow::{Result, ensure};
 use marginlab::Registry;
 use marginlab::keys::Value;
-use marginlab::learn::{Algorithm, Preparation, Prepared, Weighting};
+use marginlab::learn::{Algorithm, Preparation, Prepared, Weighting, row_weights};
 use marginlab_core::svm::TUNING_FOLDS;
 use marginlab_core::{DatasetView, Hyperplane, Label, Matrix, Monitor};
 use marginlab_io::input::Examples;
-use numpy::PyReadonlyArray1;
 use numpy::prelude::*;
+use numpy::{PyArray2, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::arrays::{Rows, check_room};
-use crate::caller::{alone, on_pool};
+use crate::caller::{alone, on_pool, usual_threads};
 use crate::fitted::{Outcome, outcome};
 use crate::values::{Plain, exception};
+
+/// Memory. Beside its plane, the result of one problem takes the room of about so many numbers.
+const FIT_SIZE: usize = 64;
+/// Memory. The solvers at work hold about so many planes.
+const WORKING_PLANES: usize = 8;
 
 static BUILT_IN: LazyLock<Registry> = LazyLock::new(Registry::default);
 
@@ -32,35 +36,27 @@ pub struct Labelled<'py>(
 );
 
 impl Labelled<'_> {
-    /// Runs `work` on the prepared rows, without the GIL. It starts no more `threads` than the work
-    /// has `tasks`, and none for a single task.
-    fn solve<T: Send>(
-        &self,
-        preparation: Preparation,
-        (tasks, threads): (usize, Option<usize>),
-        work: impl FnOnce(&Prepared, &dyn Monitor) -> Result<T> + Send,
-    ) -> PyResult<T> {
-        let &Self(ref rows, ref numbers, class_count, ref weights) = self;
+    /// The rows, checked without the GIL.
+    fn examples(&self) -> PyResult<Examples<'_>> {
+        let Self(rows, numbers, _, weights) = self;
         let (rows, classes) = (rows.unchecked()?, numbers.to_vec()?);
         let weights = weights.as_ref().map(|weights| weights.to_vec()).transpose()?;
-        let work = move |monitor: &dyn Monitor| {
-            let examples = checked(rows.check()?, classes, weights)?;
-            check_room(examples.matrix.features().saturating_mul(class_count))?;
-            work(&Prepared::new(&examples, class_count, preparation)?, monitor)
-        };
-        let py = numbers.py();
-        if tasks == 1 {
-            return alone(py, work);
-        }
-        let threads = threads.unwrap_or_else(usual_threads).min(tasks);
-        on_pool(py, Some(threads), |caller| work(&*caller.interruption))
+        alone(numbers.py(), |_| checked(rows.check()?, classes, weights))
     }
 }
 
-/// As many as rayon would start. Asking it would start them.
-fn usual_threads() -> usize {
-    let asked = std::env::var("RAYON_NUM_THREADS").ok().and_then(|text| text.parse().ok());
-    asked.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get)
+/// Runs `work` without the GIL. It starts no more `threads` than the work has `tasks`, and none for
+/// a single task.
+fn solve<T: Send>(
+    py: Python,
+    (tasks, threads): (usize, Option<usize>),
+    work: impl FnOnce(&dyn Monitor) -> Result<T> + Send,
+) -> PyResult<T> {
+    if tasks == 1 {
+        return alone(py, work);
+    }
+    let threads = threads.unwrap_or_else(usual_threads).min(tasks);
+    on_pool(py, Some(threads), |caller| work(&*caller.interruption))
 }
 
 fn checked(matrix: Matrix, classes: Vec<u32>, weights: Option<Vec<f64>>) -> Result<Examples> {
@@ -132,6 +128,7 @@ pub fn train<'py>(
     estimator: &Bound<'py, PyAny>,
     data: Labelled<'py>,
     class_weight: Option<ClassWeight>,
+    groups: Option<PyReadonlyArray1<u32>>,
     seed: u64,
     threads: Option<usize>,
 ) -> PyResult<Outcome<'py>> {
@@ -139,12 +136,37 @@ pub fn train<'py>(
         (algorithm(kind, estimator)?, &data);
     let weighting = class_weight.map(ClassWeight::weighting).transpose().map_err(exception)?;
     let chooses_c = matches!(algorithm.settings.value("c"), Some(Value::Word(_)));
-    let problems = if class_count > 2 { class_count } else { 1 };
-    let tasks = problems * if chooses_c { TUNING_FOLDS } else { 1 };
-    let trained = data.solve(Preparation::default(), (tasks, threads), |prepared, monitor| {
-        algorithm.train(prepared, weighting.as_ref(), seed, monitor)
+    let groups = groups.map(|groups| groups.to_vec()).transpose()?;
+    let (py, examples) = (estimator.py(), data.examples()?);
+    let (rows, features) = (examples.matrix.rows(), examples.matrix.features());
+    let (prepared, planes) = alone(py, |_| {
+        let found = groups.as_ref().map_or(rows, Vec::len);
+        ensure!(found == rows, "X has {rows} rows, and groups has {found}");
+        let prepared = Prepared::for_weighting(
+            &examples,
+            class_count,
+            Preparation::default(),
+            weighting.as_ref(),
+        )?;
+        let weights = row_weights(&examples, prepared.class_weights(weighting.as_ref()).as_deref());
+        let planes = algorithm.reduction(&prepared, weights.as_deref()).problem_count();
+        check_room(
+            planes.saturating_mul(features + FIT_SIZE).saturating_add(WORKING_PLANES * features),
+        )?;
+        Ok((prepared.with_groups(groups.as_deref()), planes))
     })?;
-    outcome(estimator.py(), &algorithm.declaration, &trained, numbers.as_slice()?)
+    let coef = PyArray2::<f64>::zeros(py, (planes, features), false);
+    let mut guard = coef.readwrite();
+    let weights = Mutex::new(guard.as_slice_mut()?);
+    let store = |plane: usize, own: &mut Vec<f64>| {
+        let mut all = weights.lock().unwrap_or_else(PoisonError::into_inner);
+        all[plane * features..][..features].copy_from_slice(&std::mem::take(own));
+    };
+    let tasks = planes * if chooses_c { TUNING_FOLDS } else { 1 };
+    let trained = solve(py, (tasks, threads), |monitor| {
+        algorithm.train_into(&prepared, weighting.as_ref(), seed, monitor, &store)
+    })?;
+    outcome(&coef, &algorithm.declaration, &trained, numbers.as_slice()?)
 }
 
 /// What `inspect --json` prints, with each class's number for its label.
@@ -160,9 +182,11 @@ pub fn inspect(
     let plane = plane.map(|(weights, bias)| Hyperplane::new(weights, bias));
     let Labelled(_, _, class_count, _) = data;
     let names = Vec::from_iter((0..class_count).map(|class| class.to_string()));
-    let pairs = class_count * class_count.saturating_sub(1) / 2;
-    data.solve(Preparation { degree, standardize }, (pairs, threads), |prepared, monitor| {
-        let facts = marginlab::learn::inspect(prepared, names, plane.as_ref(), passes, monitor)?;
+    let (pairs, examples) = (class_count * class_count.saturating_sub(1) / 2, data.examples()?);
+    solve(data.1.py(), (pairs, threads), |monitor| {
+        check_room(pairs.saturating_mul(FIT_SIZE) + WORKING_PLANES * examples.matrix.features())?;
+        let prepared = Prepared::new(&examples, class_count, Preparation { degree, standardize })?;
+        let facts = marginlab::learn::inspect(&prepared, names, plane.as_ref(), passes, monitor)?;
         Ok(serde_json::to_string(&facts)?)
     })
 }

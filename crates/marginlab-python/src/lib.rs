@@ -8,6 +8,7 @@ mod lab;
 mod labels;
 mod learn;
 mod own;
+mod read;
 mod scores;
 mod values;
 
@@ -21,6 +22,8 @@ mod _marginlab {
     use crate::labels::two_classes;
     #[pymodule_export]
     use crate::learn::{inspect, train};
+    #[pymodule_export]
+    use crate::read::{read, reading_options};
     #[pymodule_export]
     use crate::scores::{predict, scores};
 

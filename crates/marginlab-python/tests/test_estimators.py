@@ -224,7 +224,7 @@ def test_bad_input_is_a_value_error(estimator, changes, message):
 @pytest.mark.parametrize("classes", [2, 3])
 def test_many_rows_are_scored_and_checked_as_one_table(classes, blobs):
     X, y = blobs(classes, rows=30_000)
-    model = AveragedPerceptron().fit(X, y)
+    model = AveragedPerceptron(multiclass="rest").fit(X, y)
     X[:20_000] *= 1e-200
     expected = (X @ model.coef_.T + model.intercept_).squeeze()
     for rows in (slice(None), slice(20_000, None)):

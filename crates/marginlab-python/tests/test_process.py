@@ -87,3 +87,53 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 
 def test_the_command_does_not_wait_for_numpy(python):
     assert python("-c", "import sys; from marginlab import main; print('numpy' in sys.modules)") == "False\n"
+
+
+def test_ctrl_c_stops_a_long_prediction(python):
+    # The whole would take many minutes.
+    script = f"""{START}
+model = SoftSVM(multiclass="rest").fit(np.eye(3), [0, 1, 2])
+model.coef_, model.intercept_, model.classes_ = np.ones((10**5, 3)), np.zeros(10**5), np.arange(10**5)
+threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
+try:
+    model.predict(np.ones((10**7, 3)))
+except KeyboardInterrupt:
+    print("stopped")
+"""
+    assert python("-c", script) == "stopped\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it limits the address space")
+def test_a_model_too_large_for_memory_is_a_memory_error(python):
+    script = f"""{START}
+import resource
+from scipy import sparse
+resource.setrlimit(resource.RLIMIT_AS, (2**32, 2**32))
+try:
+    SoftSVM().fit(sparse.eye(300, 2**22, format="csr"), y)
+except MemoryError:
+    print("no room")
+"""
+    assert python("-c", script) == "no room\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it counts threads in /proc")
+def test_omp_num_threads_sets_the_threads_of_a_fit(python):
+    script = f"""{START}
+def threads(asked):
+    os.environ["OMP_NUM_THREADS"], counts = asked, []
+    count = lambda: counts.append(len(os.listdir("/proc/self/task")))
+    def stop():
+        count()
+        os.kill(os.getpid(), signal.SIGINT)
+    timer = threading.Timer(0.5, stop)
+    timer.start()
+    count()
+    with contextlib.suppress(KeyboardInterrupt):
+        Perceptron(max_updates=10**15).fit(X, y % 5)
+    time.sleep(0.3)
+    return counts[1] - counts[0]
+os.environ.pop("RAYON_NUM_THREADS", None)
+print(threads("1"), threads("5"))
+"""
+    assert python("-c", script) == "1 5\n"

@@ -6,6 +6,7 @@ from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import marginlab
@@ -29,20 +30,12 @@ CLASS_WEIGHTS = "check_class_weight_classifiers"
 
 
 def forced_failures(estimator):
+    forced = {}
     if isinstance(estimator, Pocket):
-        return {
-            **dict.fromkeys(
-                WEIGHTS_AS_REPEATS, "PLA's path follows the rows' order, which the check changes"
-            ),
-            CLASS_WEIGHTS: "weights choose among the planes on PLA's path, which never nears the one wanted",
-        }
-    if isinstance(estimator, FewestErrors):
-        return {CLASS_WEIGHTS: "with no error left in the heavy class, the optimum fits the light one too"}
-    if getattr(estimator, "C", None) == "cv":
-        return dict.fromkeys(
-            WEIGHTS_AS_REPEATS, "copies of a row fall into several folds, and a weight into one"
-        )
-    return {}
+        forced = dict.fromkeys(WEIGHTS_AS_REPEATS, "the two are alike in distribution, not draw for draw")
+    if isinstance(estimator, Pocket | FewestErrors):
+        forced[CLASS_WEIGHTS] = "with no error left in the heavy class, the optimum fits the light one too"
+    return forced
 
 
 def causes(error):
@@ -68,5 +61,7 @@ def test_a_search_in_other_processes_scores_as_cross_validation_here():
     X, y = load_iris(return_X_y=True, as_frame=True)
     pipeline = make_pipeline(StandardScaler(), SoftSVM())
     search = GridSearchCV(pipeline, {"softsvm__C": np.logspace(-3, 1, 3)}, n_jobs=2).fit(X, y)
-    assert search.best_params_ == {"softsvm__C": 10}
+    theirs = make_pipeline(StandardScaler(), SVC(kernel="linear"))
+    theirs = GridSearchCV(theirs, {"svc__C": np.logspace(-3, 1, 3)}).fit(X, y)
+    assert search.best_params_["softsvm__C"] == theirs.best_params_["svc__C"]
     assert search.best_score_ == cross_val_score(search.best_estimator_, X, y).mean() > 0.9

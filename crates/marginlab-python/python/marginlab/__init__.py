@@ -16,6 +16,7 @@ from ._marginlab import VERSION
 __version__ = VERSION
 __all__ = [
     "AveragedPerceptron",
+    "Data",
     "FewestErrors",
     "HardSVM",
     "Inspection",
@@ -31,6 +32,7 @@ __all__ = [
     "generate",
     "inspect",
     "main",
+    "read",
     "report",
     "sweep",
 ]
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
     from ._generate import Sample, generate
     from ._inspect import Inspection, NotSeparableError, Pair, Witness, inspect
     from ._perceptrons import AveragedPerceptron, FewestErrors, Perceptron, Pocket, SmoothPerceptron
+    from ._read import Data, read
     from ._svms import HardSVM, SoftSVM
     from ._sweep import Results, report, sweep
 else:
@@ -46,7 +49,7 @@ else:
     def __getattr__(name):
         # Importing scikit-learn takes a second, which the command must not wait for.
         if name in __all__:
-            for module in ["_generate", "_inspect", "_perceptrons", "_svms", "_sweep"]:
+            for module in ["_generate", "_inspect", "_perceptrons", "_read", "_svms", "_sweep"]:
                 if found := getattr(import_module(f".{module}", __name__), name, None):
                     globals()[name] = found
                     return found

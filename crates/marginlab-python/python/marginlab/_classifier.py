@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
@@ -14,14 +14,31 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _marginlab
-from ._input import LARGEST_SEED, Floats, Rows, Table, labelled, plain, rows_of, threads, whole
+from ._input import (
+    LARGEST_SEED,
+    Floats,
+    Rows,
+    Table,
+    contiguous,
+    groups_of,
+    labelled,
+    plain,
+    rows_of,
+    threads,
+    whole,
+)
 from ._inspect import NotSeparableError, Witness
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 ClassWeight: TypeAlias = Literal["balanced"] | Mapping[Any, float] | None
+Multiclass: TypeAlias = Literal["auto", "pairs", "rest"]
 RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+#: `coef_`, `intercept_`, the number of classes, `multiclass_`, and what is added to each plane's score.
+Model: TypeAlias = tuple[Floats, Floats, int, str | None, Sequence[float]]
+
+_PRIVATE_RESULTS = ("_duals", "_head_starts")
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -37,50 +54,65 @@ class Classifier(ClassifierMixin, BaseEstimator):
     classes_: NDArray[Any]
     coef_: Floats
     intercept_: Floats
+    multiclass_: str | None
     n_features_in_: int
     status_: str
 
-    def fit(self, X: Table, y: ArrayLike) -> Self:
-        """Learn from the rows `X` and their labels `y`: of several classes, each against the rest."""
-        return self._fit(X, y, None, None)
+    def fit(self, X: Table, y: ArrayLike, *, groups: ArrayLike | None = None) -> Self:
+        """Learn from the rows `X` and their labels `y`. Any folds keep the rows of each group together."""
+        return self._fit(X, y, None, None, groups)
 
     def decision_function(self, X: Table) -> Floats:
-        """Each row's score w·x + b, which is above 0 for `classes_[1]`; or a column for each class."""
+        """Each row's score w·x + b, which is above 0 for `classes_[1]`; or a column for each class.
+
+        Under pairs, a class's score is its votes, plus less than a third for its summed scores.
+        """
         rows = self._new_rows(X)
-        scores = _marginlab.scores(rows, self._planes())
+        scores = _marginlab.scores(rows, self._model())
         return scores if len(scores) == rows.shape[0] else scores.reshape(rows.shape[0], -1)
 
     def predict(self, X: Table) -> NDArray[Any]:
         """Each row's label. Of several classes the highest score wins, and the first among equals."""
-        numbers = _marginlab.predict(self._new_rows(X), self._planes())
+        numbers = _marginlab.predict(self._new_rows(X), self._model())
         return self.classes_[numbers]
 
-    def _fit(self, X: Table, y: ArrayLike, weights: ArrayLike | None, class_weight: ClassWeight) -> Self:
+    def _fit(
+        self,
+        X: Table,
+        y: ArrayLike,
+        weights: ArrayLike | None,
+        class_weight: ClassWeight,
+        groups: ArrayLike | None,
+    ) -> Self:
+        self._forget()
         try:
             data, classes = labelled(rows_of(X), y, weights)
-            if _is_bare(X):
-                self.__dict__.pop("feature_names_in_", None)
-            else:
+            if not _is_bare(X):
                 validate_data(self, X, skip_check_array=True)
-            attributes, fell_short, unparted = _marginlab.train(
+            attributes, present, fell_short, no_plane = _marginlab.train(
                 self._kind,
                 self,
                 data,
                 None if class_weight is None else _factors(class_weight, classes),
+                groups_of(groups),
                 _seed(getattr(self, "random_state", None)),
                 threads(self.n_jobs),
             )
-            if unparted:
-                raise _no_plane(classes, *unparted)
+            if no_plane:
+                raise _no_plane(classes, *no_plane)
         except BaseException:
-            # A fit that fails must not leave an earlier one's results.
-            for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
-                delattr(self, name)
+            self._forget()
             raise
-        self.__dict__.update(attributes, classes_=classes)
+        self.__dict__.update(attributes, classes_=classes if present is None else classes[present])
         if fell_short:
             warnings.warn(f"{type(self).__name__} {self._shortfall()}", ConvergenceWarning, stacklevel=3)
         return self
+
+    def _forget(self) -> None:
+        """A new fit, even one that fails, must leave nothing of an earlier one."""
+        for name in list(vars(self)):
+            if name in _PRIVATE_RESULTS or (name.endswith("_") and not name.startswith("_")):
+                delattr(self, name)
 
     def _shortfall(self) -> str:
         """What a warning says of a fit that did not reach its goal."""
@@ -94,8 +126,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
             validate_data(self, X, reset=False, skip_check_array=True)
         return rows
 
-    def _planes(self) -> tuple[Floats, list[float]]:
-        return np.array(self.coef_, np.float64, ndmin=2), np.asarray(self.intercept_).ravel().tolist()
+    def _model(self) -> Model:
+        """It is not copied. One with no `multiclass_` has a plane for each class."""
+        weights = contiguous(np.atleast_2d(np.asarray(self.coef_, np.float64)))
+        biases = np.array(self.intercept_, np.float64).ravel()
+        multiclass, head_starts = getattr(self, "multiclass_", None), getattr(self, "_head_starts", ())
+        return weights, biases, len(self.classes_), multiclass, head_starts
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")
@@ -111,12 +147,20 @@ class WeightedClassifier(Classifier):
 
     class_weight: ClassWeight
 
-    def fit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Learn from the rows `X` and their labels `y`: of several classes, each against the rest.
+    def fit(
+        self,
+        X: Table,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from the rows `X` and their labels `y`. Any folds keep the rows of each group together.
 
-        A row's weight is its `sample_weight` times that of its class.
+        A row's weight is its `sample_weight` times that of its class. Of several classes, one with no
+        weight is left out of `classes_`.
         """
-        return self._fit(X, y, sample_weight, self.class_weight)
+        return self._fit(X, y, sample_weight, self.class_weight, groups)
 
 
 def _is_bare(X: Table) -> bool:
@@ -127,12 +171,14 @@ def _is_bare(X: Table) -> bool:
 def _no_plane(
     classes: NDArray[Any],
     positive: int,
+    negative: int | None,
     margin_at_most: float | None,
     witness: tuple[list[int], list[float]] | None,
 ) -> ValueError:
     """Why a hard margin has found none for the class numbered `positive`."""
-    label = classes.tolist()[positive]
-    what = "the two classes" if len(classes) == 2 else f"the class {label!r} from the rest"
+    label, other = (None if number is None else classes.tolist()[number] for number in (positive, negative))
+    against = "the rest" if negative is None else repr(other)
+    what = "the two classes" if len(classes) == 2 else f"the class {label!r} from {against}"
     if not witness:
         return ValueError(
             f"float64 cannot tell whether a plane separates {what}: any margin is at most "
@@ -144,6 +190,7 @@ def _no_plane(
         "prove. Take SoftSVM or Pocket.",
         Witness(rows=rows, weights=weights),
         label,
+        other,
     )
 
 

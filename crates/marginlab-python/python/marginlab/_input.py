@@ -1,15 +1,17 @@
 """What users pass, in the forms that the extension takes. The values themselves are checked there."""
 
-from numbers import Integral
+from numbers import Integral, Number
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+import pandas as pd
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
+from ._columns import missing, numeric
 from ._marginlab import two_classes
 
 Plain: TypeAlias = bool | int | float | str
@@ -43,21 +45,32 @@ def rows_of(X: Table) -> Rows:
     if not (is_borrowable and X.dtype == _FLOAT and X.ndim == 2 and 0 not in X.shape):
         if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
             raise ValueError("X has masked values; fill them in, or leave their rows out")
-        X = check_array(
-            X, accept_sparse="csr", dtype=_FLOAT, order="C", ensure_all_finite=False, input_name="X"
-        )
+        X = _converted(X)
     if isinstance(X, np.ndarray):
-        return _contiguous(X)
+        return contiguous(X)
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()
     stored = X.nnz
-    indices = _contiguous(X.indices[:stored])
+    indices = contiguous(X.indices[:stored])
     indices = indices.view(np.uint32) if indices.dtype == np.int32 else indices.astype(np.uint32)
-    return SparseRows(X.shape, _contiguous(X.data[:stored]), X.indptr.astype(np.uintp), indices)
+    return SparseRows(X.shape, contiguous(X.data[:stored]), X.indptr.astype(np.uintp), indices)
 
 
-def _contiguous(values: NDArray[Any]) -> NDArray[Any]:
+def _converted(X: Table) -> Any:
+    values = check_array(
+        numeric(X), accept_sparse="csr", dtype=_FLOAT, order="C", ensure_all_finite=False, input_name="X"
+    )
+    if sparse.issparse(values):
+        # A frame of sparse columns keeps their type.
+        return values.astype(_FLOAT, copy=False)
+    if hasattr(X, "columns") and len(gaps := np.flatnonzero(np.isnan(values.min(axis=0)))):
+        raise missing(list(getattr(X, "column_names", X.columns))[gaps[0]])
+    return values
+
+
+def contiguous(values: NDArray[Any]) -> NDArray[Any]:
+    """The same array if the extension can borrow it, and otherwise a copy."""
     flags = values.flags
     return values if flags.c_contiguous and flags.aligned else values.copy()
 
@@ -84,6 +97,8 @@ def classes_of(y: ArrayLike) -> tuple[NDArray[Any], NDArray[np.uint32]]:
         raise ValueError("this requires y to be passed, but the target y is None")
     is_flat = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"
     labels: NDArray[Any] = np.asarray(y) if is_flat else column_or_1d(y, warn=True)
+    if labels.dtype == object:
+        labels = _unboxed(labels)
     if labels is not y and (found := two_classes(labels)):
         return found
     if isinstance(y, list | tuple) and labels.dtype.kind == "U":
@@ -105,6 +120,30 @@ def classes_of(y: ArrayLike) -> tuple[NDArray[Any], NDArray[np.uint32]]:
     return classes, classes.searchsorted(labels).astype(np.uint32)
 
 
+def _unboxed(labels: NDArray[Any]) -> NDArray[Any]:
+    """Numbers in an array of objects are numbers all the same."""
+    kinds = set(map(type, labels))
+    if not kinds or not all(issubclass(kind, Number | np.bool_) for kind in kinds):
+        return labels
+    values = np.array(labels.tolist())
+    if all(issubclass(kind, Integral | np.bool_) for kind in kinds):
+        # Whole numbers past 64 bits would be rounded.
+        return values if values.dtype.kind in "biu" else labels
+    return values.astype(np.float64)
+
+
+def groups_of(groups: ArrayLike | None) -> NDArray[np.uint32] | None:
+    """A number for each row's group."""
+    if groups is None:
+        return None
+    # Among words, NumPy would make a word of NaN too.
+    ids = np.array(groups, dtype=object) if isinstance(groups, list | tuple) else np.asarray(groups)
+    numbers = pd.factorize(ids.ravel())[0]
+    if (numbers < 0).any():
+        raise ValueError("groups has missing values; give each row its group")
+    return np.asarray(numbers, np.uint32)
+
+
 def plain(key: str, value: object) -> Plain:
     """A setting's value, as an experiment file could have it."""
     if isinstance(value, np.generic):
@@ -122,7 +161,7 @@ def whole(key: str, value: object, least: int, most: int) -> int:
 
 
 def threads(n_jobs: int | None) -> int | None:
-    """None stands for all cores, and a negative number counts back from them, as in scikit-learn."""
+    """None stands for the usual number, and a negative one counts back from all cores, as in scikit-learn."""
     if n_jobs is None:
         return None
     return int(effective_n_jobs(n_jobs)) if whole("n_jobs", n_jobs, -1024, 1024) <= 0 else int(n_jobs)

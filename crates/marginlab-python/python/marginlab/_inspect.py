@@ -63,7 +63,9 @@ class Inspection(_Facts):
 
 
 class NotSeparableError(ValueError):
-    """No plane separates the class `label` from the rest, as `witness` proves.
+    """No plane separates the class `label` from the class `other`, as `witness` proves.
+
+    Where classes are fitted against the rest, `other` is None.
 
     >>> from marginlab import HardSVM
     >>> try:
@@ -73,13 +75,14 @@ class NotSeparableError(ValueError):
     ([0, 1, 2], array([0.5, 1. , 0.5]))
     """
 
-    def __init__(self, message: str, witness: Witness, label: Any) -> None:
+    def __init__(self, message: str, witness: Witness, label: Any, other: Any = None) -> None:
         super().__init__(message)
         self.witness = witness
         self.label = label
+        self.other = other
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (str(self), self.witness, self.label)
+        return type(self), (str(self), self.witness, self.label, self.other)
 
 
 def inspect(

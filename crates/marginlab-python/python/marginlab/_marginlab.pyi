@@ -4,6 +4,7 @@ from typing import Any, Final, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ._classifier import Model
 from ._input import Labelled, Plain, Rows
 from ._own import Declared
 from ._program import Program
@@ -14,6 +15,8 @@ __all__ = [
     "generate",
     "inspect",
     "predict",
+    "read",
+    "reading_options",
     "report",
     "reserved_keys",
     "run",
@@ -25,7 +28,7 @@ __all__ = [
 
 _Floats: TypeAlias = NDArray[np.float64]
 _Additions: TypeAlias = tuple[list[Declared], list[Declared]]
-_Unparted: TypeAlias = tuple[int, float | None, tuple[list[int], list[float]] | None]
+_NoPlane: TypeAlias = tuple[int, int | None, float | None, tuple[list[int], list[float]] | None]
 
 VERSION: Final[str]
 
@@ -35,11 +38,12 @@ def train(
     estimator: object,
     data: Labelled,
     class_weight: list[float] | str | None,
+    groups: NDArray[np.uint32] | None,
     seed: int,
     threads: int | None,
-) -> tuple[dict[str, Any], bool, _Unparted | None]: ...
-def scores(rows: Rows, planes: tuple[_Floats, list[float]]) -> _Floats: ...
-def predict(rows: Rows, planes: tuple[_Floats, list[float]]) -> NDArray[np.intp]: ...
+) -> tuple[dict[str, Any], list[int] | None, bool, _NoPlane | None]: ...
+def scores(rows: Rows, model: Model) -> _Floats: ...
+def predict(rows: Rows, model: Model) -> NDArray[np.intp]: ...
 def inspect(
     data: Labelled,
     plane: tuple[list[float], float] | None,
@@ -48,6 +52,8 @@ def inspect(
     standardize: bool,
     threads: int | None,
 ) -> str: ...
+def read(path: str, options: str, degree: int) -> dict[str, Any]: ...
+def reading_options() -> str: ...
 def reserved_keys() -> list[str]: ...
 def generate(
     name: str, keys: dict[str, Plain], seed: int, additions: _Additions

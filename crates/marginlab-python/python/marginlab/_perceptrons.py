@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from ._classifier import Classifier, ClassWeight, RandomState, WeightedClassifier
+from ._classifier import Classifier, ClassWeight, Multiclass, RandomState, WeightedClassifier
 
 Order: TypeAlias = Literal["cyclic", "shuffled", "random", "worst"]
 
@@ -26,6 +26,7 @@ class _Counting(Classifier):
 class _Lifted(_Counting):
     lift: float = 1.0
     textbook: bool = False
+    multiclass: Multiclass = "auto"
     n_jobs: int | None = None
 
 
@@ -56,6 +57,9 @@ class Perceptron(_Updating):
         Rows are lifted to (lift, x). With 0 the plane goes through the origin.
     textbook : bool
         Run the plain loop, to time it. It gives the same result.
+    multiclass : {"auto", "pairs", "rest"}
+        Several classes get a plane for each two of them, or for each against the rest. "auto" takes pairs
+        unless they would be too many or too wide.
     random_state : int, RandomState or Generator, optional
         The seed of the shuffled and random orders. By default 0, as in the command.
     n_jobs : int, optional
@@ -66,11 +70,14 @@ class Perceptron(_Updating):
     classes_ : ndarray
         The labels, sorted. Of two, the second is positive.
     coef_, intercept_ : ndarray
-        w and b: one row for two classes, and otherwise one for each class.
+        w and b: one row for two classes. Otherwise one for each pair (0, 1), (0, 2), …, with the later
+        class positive, or for each class against the rest.
+    multiclass_ : str or None
+        "pairs" or "rest", whichever was used. None for two classes.
     status_ : str
         "converged", "completed" (all `passes` are made) or "capped"; of several classes, the worst.
     n_updates_, n_rows_scored_ : int
-        The updates, and the scores that the textbook's loop takes, over all classes.
+        The updates, and the scores that the textbook's loop takes, over all planes.
 
     Examples
     --------
@@ -88,6 +95,9 @@ class Pocket(_Updating, WeightedClassifier):
 
     It has the parameters and attributes of `Perceptron`. Here `max_updates` is a budget, so using it up
     sets `status_` to "capped" with no warning.
+
+    Under weights, the random order draws each mistake in proportion to its weight, as if the row were
+    repeated. The other orders keep their path, and weights only choose among the planes on it.
 
     Parameters
     ----------
@@ -161,4 +171,5 @@ class FewestErrors(WeightedClassifier):
     _kind = "fewest-errors"
 
     class_weight: ClassWeight = None
+    multiclass: Multiclass = "auto"
     n_jobs: int | None = None

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._classifier import Classifier, ClassWeight, RandomState, WeightedClassifier
+from ._classifier import Classifier, ClassWeight, Multiclass, RandomState, WeightedClassifier
 from ._input import Floats
 
 
@@ -17,9 +18,18 @@ class _Certified(Classifier):
     gap_: float
     objective_: float
     support_: NDArray[np.intp]
-    dual_coef_: Floats
+    #: Every fit's y·α one after another, their rows, and where each fit's start.
+    _duals: tuple[Floats, NDArray[np.intp], NDArray[np.intp]]
     #: Of the soft margin alone.
     C_: float | Floats
+
+    @cached_property
+    def dual_coef_(self) -> Floats:
+        """Made when it is first read, since with many pairs it is large and nearly all zeros."""
+        signed, rows, starts = self._duals
+        dense = np.zeros((len(starts) - 1, len(self.support_)))
+        dense[np.repeat(np.arange(len(dense)), np.diff(starts)), self.support_.searchsorted(rows)] = signed
+        return dense
 
     def _shortfall(self) -> str:
         return (
@@ -40,6 +50,9 @@ class SoftSVM(_Certified, WeightedClassifier):
         The relative duality gap at which the fit counts as optimal.
     metric : {"error", "balanced-error", "auc"}
         What cross-validation chooses C by.
+    multiclass : {"auto", "pairs", "rest"}
+        Several classes get a plane for each two of them, or for each against the rest. "auto" takes pairs
+        unless they would be too many or too wide.
     class_weight : "balanced" or dict, optional
         A weight for each class's rows. With "balanced", all classes have the same total weight.
     random_state : int, RandomState or Generator, optional
@@ -52,7 +65,10 @@ class SoftSVM(_Certified, WeightedClassifier):
     classes_ : ndarray
         The labels, sorted. Of two, the second is positive.
     coef_, intercept_ : ndarray
-        w and b: one row for two classes, and otherwise one for each class.
+        w and b: one row for two classes. Otherwise one for each pair (0, 1), (0, 2), …, with the later
+        class positive, or for each class against the rest.
+    multiclass_ : str or None
+        "pairs" or "rest", whichever was used. None for two classes.
     status_ : str
         "optimal", or "inexact" with a `ConvergenceWarning`.
     gap_, objective_ : float
@@ -63,7 +79,7 @@ class SoftSVM(_Certified, WeightedClassifier):
     dual_coef_ : ndarray
         Their y·α, so that `coef_` is `dual_coef_ @ X[support_]` to within the gap.
     C_ : float or ndarray
-        The C that was used; of several classes, one for each.
+        The C that was used; of several classes, one for each plane.
 
     Examples
     --------
@@ -78,6 +94,7 @@ class SoftSVM(_Certified, WeightedClassifier):
     _: KW_ONLY
     tol: float = 1e-6
     metric: Literal["error", "balanced-error", "auc"] = "error"
+    multiclass: Multiclass = "auto"
     class_weight: ClassWeight = None
     random_state: RandomState = None
     n_jobs: int | None = None
@@ -100,4 +117,5 @@ class HardSVM(_Certified):
     _kind = "hard-svm"
 
     tol: float = 1e-6
+    multiclass: Multiclass = "auto"
     n_jobs: int | None = None
