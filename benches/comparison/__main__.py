@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import perceptrons, reading, report, results, svms, sweeps, whole
+from . import classes, perceptrons, reading, report, results, svms, sweeps, whole
 from .cases import Setup
 from .results import Result
 from .timing import BUILD, ROOT, Contest
@@ -21,6 +21,7 @@ FAMILIES: dict[str, Callable[[Setup], Iterator[Contest]]] = {
     "soft-wide": svms.soft_wide,
     "soft-sparse": svms.soft_sparse,
     "tables": svms.tables,
+    "classes": classes.classes,
     "whole": whole.whole,
     "reading": reading.reading,
     "sweeps": sweeps.sweeps,
@@ -33,6 +34,7 @@ def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser("just peers", description=__doc__)
     add = parser.add_argument
     add("data", nargs="?", type=Path, help="a folder of real files, described by its reference.json")
+    add("--embeddings", type=Path, help="an .npz file of real rows X with many classes y")
     add("--seed", type=int, default=2030, help="of the shapes and the rows")
     add("--limit", type=float, default=2, help="the seconds that an SVM's peer gets for one attempt")
     add("--scale", type=float, default=1, help="shrink the drawn data by this factor, for a quick look")
@@ -65,7 +67,9 @@ def main() -> None:
     log = OUT / "results.jsonl"
     measured = {(result.job, result.case): result for result in results.begin(log, heading, options.resume)}
     with tempfile.TemporaryDirectory() as scratch:
-        setup = Setup(options.seed, options.scale, options.limit, options.data, Path(scratch))
+        setup = Setup(
+            options.seed, options.scale, options.limit, options.data, Path(scratch), options.embeddings
+        )
         for family in options.only:
             for contest in FAMILIES[family](setup):
                 if contest[:2] not in measured and re.search(options.cases, contest[1]):

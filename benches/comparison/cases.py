@@ -38,6 +38,7 @@ class Setup:
     limit: float
     data: Path | None
     scratch: Path
+    embeddings: Path | None = None
 
     def rng(self, name: str) -> np.random.Generator:
         """A stream for each name, so that a case is the same whichever others are run."""

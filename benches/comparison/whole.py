@@ -19,8 +19,10 @@ SEARCH_LIMIT = 20.0
 
 def _ten_classes(x: Vector, labels: Vector, c: float, limit: float) -> Result:
     """The peers share the classes out over the cores, and each class must pass the usual check."""
-    seconds, model = ours(partial(marginlab.SoftSVM(C=c).fit, x, labels), CORES)
-    loose, rough = ours(partial(marginlab.SoftSVM(C=c, tol=svms.PEERS_GAP).fit, x, labels), CORES)
+    seconds, model = ours(partial(marginlab.SoftSVM(C=c, multiclass="rest").fit, x, labels), CORES)
+    loose, rough = ours(
+        partial(marginlab.SoftSVM(C=c, tol=svms.PEERS_GAP, multiclass="rest").fit, x, labels), CORES
+    )
     assert np.all(np.asarray(model.status_) == "optimal"), f"marginlab ended {model.status_}"
     tasks = [Case("", x, np.where(labels == label, 1.0, -1.0)) for label in model.classes_]
     for place, task in enumerate(tasks):

@@ -51,9 +51,11 @@ def read(path: str | os.PathLike[str], *, degree: int = 1, **options: object) ->
 
     Examples
     --------
-    >>> from pathlib import Path
-    >>> _ = Path("plants.csv").write_text("height;soil;thrives\\n1,5;clay;no\\n2,25;sand;yes\\n1;clay;no\\n")
-    >>> data = read("plants.csv", label="thrives")
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "plants.csv")
+    ...     _ = path.write_text("height;soil;thrives\\n1,5;clay;no\\n2,25;sand;yes\\n1;clay;no\\n")
+    ...     data = read(path, label="thrives")
     >>> data.feature_names, data.X[1], data.y.tolist()
     (['height', 'soil=clay', 'soil=sand'], array([2.25, 0.  , 1.  ]), ['no', 'yes', 'no'])
     """
