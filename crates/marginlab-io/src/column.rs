@@ -5,6 +5,9 @@ use std::cmp::Ordering;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
+/// From here on, whole numbers that differ may round to the same `f64`.
+pub(crate) const LONG: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
 /// What the numbers of a column are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Numeric {

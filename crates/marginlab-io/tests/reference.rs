@@ -83,8 +83,10 @@ fn files_that_are_easily_misread() {
         assert!(train(&file(name), &json).unwrap_err().contains(words), "{name}");
     }
     let census = json!({"missing": "drop", "positive": ">50K"});
+    let census = matched(&file("census-dot.data"), &file("census-dot.test"), &census, true);
+    let classes = census.unwrap().examples.classes;
+    assert_eq!((classes.len(), classes.iter().sum::<u32>()), (39, 7));
     let others = [
-        ("census-dot.data", "census-dot.test", census, true, ">50K."),
         ("no-header.csv", "no-header-blank-cell.csv", json!({}), false, "missing"),
         ("three-features.csv", "three-features-zero-based.svm", json!({}), false, "--index-base"),
     ];
@@ -104,4 +106,40 @@ fn several_classes() {
     let classes = digits.unwrap().examples.classes;
     assert_eq!((classes.len(), classes.iter().max()), (2007, Some(&9)));
     assert!(train("data/features.train", &json!({})).unwrap_err().contains("measurement"));
+}
+
+#[test]
+#[ignore = "needs the reference folder"]
+fn files_that_are_easily_altered() {
+    let read = |name: &str, json| train(&format!("cases/altered/{name}"), &json);
+    let sizes = [
+        ("genotypes.csv", json!({"text": ["gene"]}), [30, 3, 2]),
+        ("letter-classes.csv", json!({"text": ["label"]}), [40, 1, 4]),
+        ("long-ids.csv", json!({"text": ["shop"]}), [20, 2, 2]),
+        ("first-row-unique.csv", json!({"header": false}), [41, 6, 2]),
+        ("float16.parquet", json!({}), [60, 2, 2]),
+        ("similar-classes.csv", json!({}), [730, 1, 3]),
+        ("apostrophes.csv", json!({}), [60, 5, 2]),
+        ("padded.csv.gz", json!({}), [60, 1, 2]),
+        ("unused-decimal.parquet", json!({"ignore": ["big"]}), [60, 1, 2]),
+        ("embeddings.parquet", json!({}), [60, 3, 2]),
+    ];
+    for (name, json, size) in sizes {
+        let Training { examples, schema, .. } = read(name, json).unwrap();
+        let found =
+            [examples.matrix.rows(), examples.matrix.features(), schema.classes.names().len()];
+        assert_eq!(found, size, "{name}");
+    }
+    let debts = read("thousands-points.tsv", json!({"decimal": "comma"})).unwrap().examples.matrix;
+    assert_eq!([debts.row(5).values(), debts.row(6).values()], [[700.0], [9000.0]]);
+    for (name, words) in [
+        ("genotypes.csv", "--text gene"),
+        ("long-ids.csv", "--text shop"),
+        ("thousands-points.tsv", "--decimal comma"),
+        ("first-row-unique.csv", "--header no"),
+        ("bad-checksum.parquet", "damaged"),
+        ("unused-decimal.parquet", "\"big\" holds decimals"),
+    ] {
+        assert!(read(name, json!({})).unwrap_err().contains(words), "{name}");
+    }
 }

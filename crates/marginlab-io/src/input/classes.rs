@@ -1,9 +1,8 @@
 //! The classes that a training file settled.
 
-use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::words::Value;
+use super::table::words::{Lookup, Value};
 
 /// The classes, spelled as in the training file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,10 +47,10 @@ impl Classes {
     }
 
     /// The place in [`Self::names`] of the class that is called `label`. As in files, numbers are
-    /// compared by value and words whatever their letter case.
+    /// compared by value and words whatever their letter case, unless only spelling tells the
+    /// classes apart.
     pub fn index_of(&self, label: &str) -> Option<usize> {
-        let value = Value::of(label);
-        self.names().into_iter().position(|name| Value::of(name) == value)
+        Lookup::of_labels(self.names()).find_label(label)
     }
 
     /// The labels that the training file had.
@@ -67,27 +66,30 @@ impl Classes {
         named.into_iter().chain(seen).map(String::as_str).collect()
     }
 
-    /// For a label that is known, its class, or none if its rows are left out.
-    pub(super) fn lookup(&self) -> impl Fn(&Value) -> Option<Option<u32>> + use<> {
-        let (others, seen) = match self {
-            Self::Two { others, seen, .. } => (*others, &seen[..]),
-            Self::Several { .. } => (Others::Refused, &[][..]),
-        };
-        let other = match others {
-            Others::Refused => None,
-            Others::LeftOut => Some(None),
-            Others::Negative => Some(Some(0)),
-            Others::Positive => Some(Some(1)),
-        };
-        let names = self.names().into_iter().zip((0..).map(|class| Some(Some(class))));
-        let labels = names.chain(seen.iter().map(|label| (&label[..], other)));
-        let known = HashMap::from_iter(labels.map(|(label, class)| (Value::of(label), class)));
-        // Models of format 1 do not list the other labels, and take any.
-        let takes_any = seen.is_empty();
-        move |value| match known.get(value) {
-            Some(&class) => class,
-            None if takes_any && !value.is_missing(false) => other,
-            None => None,
+    /// Finds a label among the names, and then the other labels of the training file.
+    pub(super) fn lookup(&self) -> Lookup<'_> {
+        let mut known = self.names();
+        if let Self::Two { seen, .. } = self {
+            known.extend(seen.iter().map(String::as_str));
+        }
+        Lookup::of_labels(known)
+    }
+
+    /// For a label that is known, its class, or none if its rows are left out. `place` is what
+    /// [`Self::lookup`] found.
+    pub(super) fn class_of(&self, place: Option<usize>, value: &Value) -> Option<Option<u32>> {
+        match (self, place) {
+            (Self::Two { others, seen, .. }, Some(2..) | None) => {
+                // Models of format 1 do not list the other labels, and take any.
+                let is_known = place.is_some() || (seen.is_empty() && !value.is_missing(false));
+                match others {
+                    Others::LeftOut if is_known => Some(None),
+                    Others::Negative if is_known => Some(Some(0)),
+                    Others::Positive if is_known => Some(Some(1)),
+                    _ => None,
+                }
+            }
+            _ => place.map(|class| Some(class as u32)),
         }
     }
 }

@@ -1,68 +1,47 @@
 //! Users' files → rows and classes.
 //!
-//! Delimited text, xlsx and parquet all become a grid of cells, and LIBSVM text a column of labels
-//! with pairs. From there one path finds the classes and encodes the rows. A training file settles
-//! a [`Schema`], by which test files and files to predict are read.
+//! A file passes through three stages, each of which uses only those before it:
+//!
+//! 1. `formats`: bytes become cells. A table's cells are numbers and texts; LIBSVM text is a column
+//!    of labels with pairs.
+//! 2. `infer`: what the cells mean. The header, the role of each column, the decimal mark, the
+//!    classes and the categories.
+//! 3. `encode`: cells and meanings become a matrix.
+//!
+//! `table` holds what they hand on, and `tabular` and `indexed` lead a table and a LIBSVM file
+//! through them. A training file settles a [`Schema`], by which test files and files to predict
+//! are read.
 //!
 //! Large files are read on the threads of the current rayon pool, with the same result for any
 //! number of them.
 
-// From bytes to cells.
-mod blocks;
-mod cells;
-mod columnar;
-mod delimited;
-mod digits;
-mod grid;
-mod header;
-mod known;
-mod layout;
-mod libsvm;
-mod number;
-mod records;
-mod sample;
-mod scan;
-mod sheet;
-pub mod source;
-mod strips;
-mod tally;
-mod words;
-mod xlsx;
-
-// From cells to examples.
 mod classes;
-mod columns;
-mod decimal;
 mod encode;
-mod encoder;
 mod examples;
-mod groups;
+mod formats;
 mod indexed;
-mod labels;
-mod matching;
+mod infer;
 mod options;
-mod problems;
-mod roles;
 mod schema;
-mod strays;
 mod table;
+mod tabular;
 
-use std::borrow::Cow;
+use std::mem::take;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use foldhash::HashSet;
 
 pub use classes::{Classes, Others};
 pub use examples::Examples;
-pub use number::Decimal;
+pub use formats::source;
 pub use options::{Dialect, Missing, Options};
 pub use schema::{Features, Place, Schema, Source};
+pub use table::number::Decimal;
 
 use crate::text::{self, count, quoted};
-use encode::Wanted;
-use grid::Grid;
-use labels::Labels;
+use formats::Contents;
+use infer::labels::Labels;
+use table::{Table, Wanted};
 
 /// So many notices are given for a file, and the rest are counted.
 const NOTICES: usize = 30;
@@ -113,10 +92,9 @@ pub struct Matched {
 /// # Ok::<(), anyhow::Error>(())
 /// ```
 pub fn read_training(path: &Path, options: &Options) -> Result<Training> {
-    let hints = Hints::for_training(options);
-    let training = parse(path, &hints).and_then(|contents| match contents {
-        Contents::Table(grid) => table::training(grid, options, &hints),
-        Contents::Pairs(pairs) => indexed::training(pairs, options),
+    let training = open(path, options).and_then(|contents| match contents {
+        Contents::Table(file, sample) => tabular::training(file, sample, options),
+        Contents::Pairs(pairs) => indexed::training(*pairs, options),
     });
     let mut training = training.with_context(|| display_name(path))?;
     name_notices(path, &mut training.notices);
@@ -131,107 +109,53 @@ pub fn read_matching(
     options: &Options,
     labelled: bool,
 ) -> Result<Matched> {
-    let hints = Hints::for_matching(schema, &options.dialect);
-    let matched = parse(path, &hints).and_then(|contents| match contents {
-        Contents::Table(grid) => table::matched(grid, schema, options, &hints, labelled),
-        Contents::Pairs(pairs) => indexed::matched(pairs, schema, options, labelled),
+    let matched = open(path, options).and_then(|contents| match contents {
+        Contents::Table(file, sample) => tabular::matched(file, sample, schema, options, labelled),
+        Contents::Pairs(pairs) => indexed::matched(*pairs, schema, options, labelled),
     });
     let mut matched = matched.with_context(|| display_name(path))?;
     name_notices(path, &mut matched.notices);
     Ok(matched)
 }
 
+fn open(path: &Path, options: &Options) -> Result<Contents> {
+    ensure!(
+        options.dialect.index_base.is_none_or(|first| first <= 1),
+        "--index-base must be 0 or 1"
+    );
+    formats::open(path, &options.dialect)
+}
+
 impl Training {
     fn new(
         examples: Examples<'static>,
         schema: Schema,
-        notices: Vec<String>,
-        grid: Grid,
+        table: &mut Table,
         labels: &Labels,
         wanted: &Wanted,
     ) -> Result<Self> {
         let names = schema.classes.names();
-        let mut lost = HashSet::from_iter(0..names.len() as u32);
-        let are_all_left =
-            examples.classes.iter().any(|class| lost.remove(class) && lost.is_empty());
-        if !are_all_left && let Some(lost) = lost.into_iter().min() {
+        let mut has_rows = vec![false; names.len()];
+        examples.classes.iter().for_each(|&class| has_rows[class as usize] = true);
+        if let Some(lost) = has_rows.iter().position(|has_rows| !has_rows) {
             bail!(
                 "every row of the class {} has a missing value\n  --missing mean keeps such rows.",
-                quoted(names[lost as usize])
+                quoted(names[lost])
             );
         }
-        let (mut data_rows, mut lines) = (Vec::from_iter(0..wanted.len()), grid.cells.lines);
-        if examples.classes.len() < wanted.len() {
-            data_rows.retain(|&row| wanted[row].is_some());
-            lines = data_rows.iter().map(|&row| lines[row]).collect();
-        }
-        let rest = labels.rest(&schema.classes, wanted);
+        let data_rows = Vec::from_iter((0..wanted.len()).filter(|&row| wanted[row].is_some()));
+        let lines = data_rows.iter().map(|&row| table.cells.lines[row]).collect();
+        let (rest, notices) =
+            (labels.rest(table, &schema.classes, wanted), take(&mut table.notices));
         Ok(Self { examples, schema, notices, data_rows, lines, rest, groups: None })
     }
 }
 
-/// What is known of a file before it is read.
-struct Hints<'a> {
-    dialect: &'a Dialect,
-    /// For a training file, what chooses its columns.
-    training: Option<&'a Options>,
-    /// Words that its header would hold, and that its rows would, in the form that is compared.
-    names: HashSet<Cow<'a, str>>,
-    values: HashSet<Cow<'a, str>>,
-    /// The training file's names of features, its number of columns and its decimal mark.
-    features: Vec<&'a str>,
-    width: usize,
-    decimal: Option<Decimal>,
-}
-
-impl<'a> Hints<'a> {
-    fn none(dialect: &'a Dialect) -> Self {
-        let (names, values, features) = Default::default();
-        Self { dialect, training: None, names, values, features, width: 0, decimal: None }
+impl Matched {
+    fn new(examples: Examples<'static>, table: &mut Table, wanted: &Wanted) -> Self {
+        let kept = wanted.iter().map(Option::is_some).collect();
+        Self { examples, kept, groups: None, notices: take(&mut table.notices) }
     }
-
-    fn for_training(options: &'a Options) -> Self {
-        let names = options.label.iter().chain(&options.weight).chain(&options.group);
-        let names = names.filter(|name| !matches!(&name[..], "first" | "last"));
-        let names = names.map(|name| words::key(name)).collect();
-        Self { training: Some(options), names, ..Self::none(&options.dialect) }
-    }
-
-    fn for_matching(schema: &'a Schema, dialect: &'a Dialect) -> Self {
-        let Features::Columns { columns, label, width, decimal, .. } = &schema.features else {
-            return Self::none(dialect);
-        };
-        let features = columns.iter().map(|source| &source.place.name[..]);
-        let features = Vec::from_iter(features.filter(|name| !name.is_empty()));
-        let names =
-            HashSet::from_iter(features.iter().copied().chain([&label.name[..]]).map(words::key));
-        let categories = columns.iter().flat_map(|source| source.categories.iter().flatten());
-        let values = categories.map(String::as_str).chain(schema.classes.labels()).map(words::key);
-        // A word that is both, such as y, says nothing.
-        let values = values.filter(|value| !names.contains(value)).collect();
-        Self { names, values, features, width: *width, decimal: *decimal, ..Self::none(dialect) }
-    }
-}
-
-enum Contents {
-    Table(Grid),
-    Pairs(libsvm::Pairs),
-}
-
-fn parse(path: &Path, hints: &Hints) -> Result<Contents> {
-    ensure!(hints.dialect.index_base.is_none_or(|first| first <= 1), "--index-base must be 0 or 1");
-    let grid = match source::open(path, hints.dialect.encoding.as_deref())? {
-        source::Source::Parquet(bytes) => columnar::read(bytes, hints)?,
-        source::Source::Zip(bytes) => {
-            crate::panics::contained(|| xlsx::read(&bytes, hints)).ok().context(xlsx::DAMAGED)??
-        }
-        source::Source::Text(text) if libsvm::is_libsvm(&text.head) => {
-            return libsvm::read(text).map(Contents::Pairs);
-        }
-        source::Source::Text(text) => delimited::read(text, hints)?,
-    };
-    ensure!(grid.rows() > 0, "there are no data rows");
-    Ok(Contents::Table(grid))
 }
 
 fn name_notices(path: &Path, notices: &mut Vec<String>) {

@@ -46,8 +46,10 @@ pub struct Options {
     pub group: Option<String>,
     /// Columns to leave out.
     pub ignore: Vec<String>,
-    /// Columns whose values are taken as they stand: as categories or, for the labels, as classes.
+    /// Columns whose values are taken exactly as typed: as categories or, for the labels, as classes.
     pub text: Vec<String>,
+    /// Merge labels or categories that differ only in letter case, even where that is in doubt.
+    pub ignore_case: bool,
     /// What to do about missing values. By default: refuse them.
     pub missing: Option<Missing>,
     /// Give each feature mean 0 and standard deviation 1 before learning

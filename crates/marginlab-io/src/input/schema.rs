@@ -62,6 +62,22 @@ pub struct Source {
     /// For a text column, its values: one feature for each, 1 where a row has it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub categories: Option<Vec<String>>,
+    /// Whether a cell must be spelled exactly as its category. Otherwise numbers are compared by
+    /// value, and words whatever their letter case.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub as_typed: bool,
+    /// For a column of lists, their length: one feature for each item.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub list_length: Option<usize>,
+}
+
+impl Schema {
+    /// Whether a column is compared as typed or holds lists, which models of formats 1 and 2
+    /// cannot say.
+    pub fn needs_format_3(&self) -> bool {
+        let is_new = |source: &Source| source.as_typed || source.list_length.is_some();
+        matches!(&self.features, Features::Columns { columns, .. } if columns.iter().any(is_new))
+    }
 }
 
 impl Place {
@@ -76,20 +92,34 @@ impl Place {
 }
 
 impl Source {
+    pub(super) fn numbers(place: Place) -> Self {
+        Self { place, categories: None, as_typed: false, list_length: None }
+    }
+
     /// The name of one of its features.
     fn name(&self, feature: usize) -> String {
-        let category =
-            self.categories.as_ref().map(|categories| format!("={}", categories[feature]));
-        self.place.title() + &category.unwrap_or_default()
+        let title = self.place.title();
+        match (&self.categories, self.list_length) {
+            (Some(categories), _) => format!("{title}={}", categories[feature]),
+            (None, Some(_)) => format!("{title}[{feature}]"),
+            (None, None) => title,
+        }
     }
 
     /// How many features it gives.
     pub fn width(&self) -> usize {
-        self.categories.as_ref().map_or(1, Vec::len)
+        self.categories.as_ref().map(Vec::len).or(self.list_length).unwrap_or(1)
     }
 }
 
 impl Features {
+    pub(super) fn decimal(&self) -> Option<Decimal> {
+        match self {
+            Self::Columns { decimal, .. } => *decimal,
+            Self::Indices { .. } => None,
+        }
+    }
+
     /// The number of features.
     pub fn count(&self) -> usize {
         match self {
@@ -109,7 +139,7 @@ impl Features {
             .collect()
     }
 
-    /// A feature's name: its column, `column=category`, or its index.
+    /// A feature's name: its column, `column=category`, `column[item]`, or its index.
     pub fn name(&self, mut feature: usize) -> String {
         let columns = match self {
             Self::Indices { first, .. } => return format!("index {}", feature + *first as usize),

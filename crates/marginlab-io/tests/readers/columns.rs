@@ -89,7 +89,7 @@ fn text_among_numbers_is_offered_as_categories_only_if_they_are_codes() {
     let training = remedied(&typo, "", &["line 3", "4.2S"], "--ignore size");
     assert_eq!(feature(&training.examples, 0), [1200.0, 300.0, 2500.0, 1000.0]);
 
-    let rooms = "rooms,y\n1,0\n2,1\n3+,1\n1,0\n2,0\n2.0,1\n";
+    let rooms = "rooms,y\n1,0\n2,1\n3+,1\n1,0\n2,0\n2,1\n";
     let training = remedied(rooms, "", &["line 4"], "--text rooms");
     assert_eq!(feature(&training.examples, 1), [0.0, 1.0, 0.0, 0.0, 1.0, 1.0]);
 
@@ -184,4 +184,35 @@ fn groups_are_numbered_and_are_no_feature() {
     );
     refusal(train(text, "--group y --label y"), &["same column"]);
     refusal(train("1 1:2\n-1 1:3\n", "--group 1"), &["LIBSVM", "--group"]);
+}
+
+#[test]
+fn thousands_beside_small_whole_numbers_are_asked_about() {
+    for separator in ["\t", ",", " "] {
+        for column in
+            [["17.600", "700", "9.000"], ["17.612", "700", "9.001"], ["1.250", "7", "9.001"]]
+        {
+            let row = |(row, debt)| format!("{debt}{separator}0.5{separator}{}\n", row % 2);
+            let text = String::from_iter(column.into_iter().enumerate().map(row));
+            refusal(train(&text, ""), &["line 1", column[0], "whole numbers", "--decimal comma"]);
+            let as_written = column.map(|debt| debt.parse::<f64>().unwrap());
+            assert_eq!(feature(&train(&text, "--decimal point").unwrap().examples, 0), as_written);
+        }
+    }
+    let debts = remedied("debt\ty\n17.600\t1\n700\t0\n9.000\t1\n", "", &[], "--decimal comma");
+    assert_eq!(feature(&debts.examples, 0), [17_600.0, 700.0, 9000.0]);
+    let later = predict(&debts.schema, "debt\n9.000\n", "").unwrap();
+    assert_eq!(rows(&later.examples), [[9000.0]]);
+    // Three decimals throughout, a bare zero, and a number that proves the point raise no doubt.
+    for column in [["9.000", "700.000"], ["9.000", "0"], ["9.000\t0\n0.5", "700"]] {
+        let training = train(format!("x\ty\n{}\t0\n{}\t1\n", column[0], column[1]), "").unwrap();
+        assert_eq!(feature(&training.examples, 0)[0], 9.0);
+    }
+}
+
+#[test]
+fn a_column_that_is_blank_only_at_the_top_is_a_feature() {
+    let top = String::from_iter((0..300).map(|row| format!("{row}.5,,{}\n", row % 2)));
+    let examples = train(top + "1.5,7,1\n", "--missing mean").unwrap().examples;
+    assert_eq!((rows(&examples)[300].clone(), examples.gaps.len()), (vec![1.5, 7.0], 300));
 }

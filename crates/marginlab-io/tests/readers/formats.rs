@@ -53,6 +53,8 @@ fn a_table_gives_the_same_rows_however_it_was_saved() {
         gzip(CLEAN),
         [gzip(top), gzip(bottom)].concat(),
         [bzip2(top), bzip2(bottom)].concat(),
+        [gzip(top), vec![0; 7], gzip(bottom), vec![0; 100_000]].concat(),
+        [bzip2(CLEAN), vec![0; 512]].concat(),
     ];
     for bytes in texts.map(String::into_bytes).into_iter().chain(others) {
         let shown = String::from_utf8_lossy(&bytes);
@@ -109,6 +111,7 @@ fn formats_that_are_not_read_are_named() {
         (b"\x93NUMPY\x01\0".to_vec(), "npy file"),
         (gzip([&[0; 257][..], b"ustar\0"].concat()), "tar archive"),
         (gzip(CLEAN)[..30].to_vec(), "gzip file is truncated"),
+        ([gzip(CLEAN), b"\0\0 and more".to_vec()].concat(), "gzip file is truncated"),
         (bzip2(CLEAN)[..30].to_vec(), "bz2 file is truncated"),
     ];
     for (bytes, name) in cases {
@@ -138,7 +141,7 @@ fn encodings_go_by_the_names_that_other_programs_use() {
 
 #[test]
 fn quotation_marks_count_only_where_they_open_a_field() {
-    let text = "x,pipe,note,y\n1,3\" bore,\"two\nlines\",0\n2,'a,b',it's,1\n3,3\" bore,it's,0\n\
+    let text = "x,pipe,note,y\n1,3\" bore,\"two\nlines\",0\n2, \"a,b\",it's,1\n3,3\" bore,it's,0\n\
                 4,\"a,b\",\"two\nlines\",1\n5,\"3\"\" bore\",it's,1\n";
     let training = train(text, "").unwrap();
     let names = (1..5).map(|feature| training.schema.features.name(feature));
@@ -208,4 +211,34 @@ fn a_first_line_of_wavelengths_is_not_taken_for_a_row_in_silence() {
             assert_eq!(train(table(first, rows, 0), "").unwrap().lines.len(), rows + 1, "{first}");
         }
     }
+}
+
+#[test]
+fn single_quotes_are_quotes_only_where_they_make_a_table() {
+    let names = |text: &str| {
+        let features = train(text, "").unwrap().schema.features;
+        Vec::from_iter((0..features.count()).map(|feature| features.name(feature)))
+    };
+    let eras = "era,phrase,y\n".to_owned() + &"'70s,top ten',1\nplain,plain,0\n".repeat(3);
+    assert_eq!(names(&eras), ["era='70s", "era=plain", "phrase=plain", "phrase=top ten'"]);
+    let decades = "era,y\n".to_owned() + &"'70s,1\n'80s,0\n".repeat(3);
+    assert_eq!(names(&decades), ["era='70s", "era='80s"]);
+    let towns = "town,y\n".to_owned() + &"'Newark, NJ',1\n'Land''s End',0\n".repeat(3);
+    assert_eq!(names(&towns), ["town=Land's End", "town=Newark, NJ"]);
+}
+
+#[test]
+fn an_empty_text_in_quotes_is_a_field_between_spaces() {
+    let text = "x kind y\n1 \"a b\" 0\n2\t\"\"   1\n3 \"a b\" 1\n4 c 0\n";
+    assert_eq!(remedied(text, "", &["line 3", "missing"], "--missing drop").lines, [2, 4, 5]);
+}
+
+#[test]
+fn a_first_row_of_rare_words_is_not_taken_for_a_header_in_silence() {
+    let rows = "red,big,yes\nblue,small,no\nred,small,yes\nblue,big,no\n".repeat(3);
+    let training = remedied(format!("purple,huge,yes\n{rows}"), "", &["line 1"], "--header no");
+    assert_eq!(training.lines.len(), 13);
+    assert_eq!(train(format!("purple,big,yes\n{rows}"), "").unwrap().lines.len(), 13);
+    let named = train(format!("colour,size,ripe\n{rows}"), "").unwrap();
+    assert!(named.lines.len() == 12 && named.notices[0].contains("took line 1 for the header"));
 }

@@ -53,7 +53,7 @@ fn the_rest_is_listed_and_a_test_file_adds_nothing_to_it() {
     for schema in [training.schema, pair.schema, two.schema, train(&text, "").unwrap().schema] {
         let stored: Schema =
             serde_json::from_str(&serde_json::to_string(&schema).unwrap()).unwrap();
-        refusal(test(&stored, "x,kind\n1,oak\n2,pine.\n", ""), &["line 3", "Spell it \"pine\""]);
+        refusal(test(&stored, "x,kind\n1,oak\n2,pime\n", ""), &["line 3", "Spell it \"pine\""]);
     }
 }
 
@@ -76,7 +76,6 @@ fn a_typo_is_refused_with_its_line_unless_it_is_vouched_for() {
         ("no", "yes", "n", 4),
         ("no", "yes", "perhaps", 1),
         ("no", "yes", "1", 2),
-        ("low", "high", "high.", 60),
         ("benign", "malignant", "malinnent", 2),
         ("ham", "spam", "Kind", 2),
         ("ham", "spam", "Total", 1),
@@ -106,6 +105,11 @@ fn a_class_that_is_only_rare_is_read() {
         ("A", "B", "C", 1),
         ("type_a", "type_b", "type_c", 1),
         ("grade 1", "other", "grade 2", 2),
+        ("SI1", "VS2", "I1", 1),
+        ("Iran", "Peru", "Iraq", 3),
+        ("walking", "other", "talking", 8),
+        ("200", "204", "301", 1),
+        ("1", "2", "3+", 5),
     ];
     for (first, second, rare, rows) in cases {
         let training = train(table(&[(first, 100), (second, 100), (rare, rows)]), "").unwrap();
@@ -197,12 +201,7 @@ fn a_dozen_repeated_prices_are_no_classes() {
 #[test]
 fn a_few_repeated_prices_are_no_classes() {
     let of = |labels: &[&str]| table(&Vec::from_iter(labels.iter().map(|&label| (label, 9))));
-    for prices in [
-        ["9.99", "10", "20"],
-        ["$10", "$20", "$35"],
-        ["10.00", "20.00", "35.00"],
-        ["0%", "100%", "200%"],
-    ] {
+    for prices in [["9.99", "10", "20"], ["$10", "$20", "$35"], ["0%", "100%", "200%"]] {
         let training = remedied(of(&prices), "", &[prices[0], "price", "--label"], "--text kind");
         assert_eq!(training.schema.classes.names(), prices);
     }
@@ -217,4 +216,15 @@ fn a_first_row_that_alone_counts_from_zero_may_be_a_header() {
         String::from_iter((0..12).map(|row| format!("{},{},{}\n", row + 3, row + 4, row % 3)));
     let training = remedied(format!("0,1,2\n{rows}"), "", &["line 1", "header"], "--header yes");
     assert_eq!(training.examples.classes.len(), 12);
+}
+
+#[test]
+fn many_rare_classes_show_that_none_is_a_slip() {
+    let hands = [("0", 500), ("1", 420), ("2", 48), ("3", 21), ("4", 4), ("5", 2), ("9", 1)];
+    let lands = [("Iran", 90), ("Peru", 70), ("Iraq", 1), ("Togo", 1)];
+    let statuses = ["200", "201", "204", "301", "302", "304", "400", "401", "403", "404", "500"];
+    let statuses = statuses.map(|status| (status, if status == "200" { 400 } else { 6 }));
+    for labels in [&hands[..], &lands, &statuses] {
+        assert_eq!(train(table(labels), "").unwrap().schema.classes.names().len(), labels.len());
+    }
 }

@@ -6,6 +6,7 @@ mod labels;
 mod large;
 mod matching;
 mod properties;
+mod spellings;
 mod typed;
 mod writing;
 
@@ -22,7 +23,7 @@ fn options(flags: &str) -> Options {
         let (key, value) = (pair[0][2..].replace('-', "_"), pair[1]);
         match &key[..] {
             "ignore" | "text" => options[key].as_array_mut().unwrap().push(value.into()),
-            "header" => options[key] = (value == "yes").into(),
+            "header" | "ignore_case" => options[key] = (value == "yes").into(),
             "index_base" => options[key] = value.parse::<u32>().unwrap().into(),
             _ => options[key] = value.into(),
         }
@@ -76,4 +77,24 @@ fn refusal<T: std::fmt::Debug>(result: Result<T, String>, words: &[&str]) -> Str
 fn remedied(bytes: impl AsRef<[u8]>, flags: &str, words: &[&str], remedy: &str) -> Training {
     refusal(train(&bytes, flags), &[words, &[remedy]].concat());
     train(&bytes, &format!("{flags} {remedy}")).unwrap()
+}
+
+/// The code in a folder.
+fn code(path: &std::path::Path) -> String {
+    match std::fs::read_dir(path) {
+        Ok(entries) => entries.map(|entry| code(&entry.unwrap().path())).collect(),
+        Err(_) => std::fs::read_to_string(path).unwrap(),
+    }
+}
+
+#[test]
+fn each_stage_uses_only_those_before_it() {
+    let stages = ["table", "formats", "infer", "encode"];
+    for (place, stage) in stages.iter().enumerate() {
+        let code =
+            code(&std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src/input").join(stage));
+        for later in &stages[place + 1..] {
+            assert!(!code.contains(&format!("{later}::")), "{stage} uses {later}");
+        }
+    }
 }

@@ -2,10 +2,13 @@
 
 use rust_xlsxwriter::{Format, Formula, Workbook, Worksheet};
 
-use crate::{CLEAN, CLEAN_ROWS, feature, refusal, remedied, rows, train};
+use crate::{CLEAN, CLEAN_ROWS, feature, predict, refusal, remedied, rows, train};
 
-/// Written by `make_parquet.py` beside it.
+/// Written by `make_parquet.py` beside them.
 const FROM_PANDAS: &[u8] = include_bytes!("../fixtures/pandas.parquet");
+const FROM_ARROW: &[u8] = include_bytes!("../fixtures/arrow.parquet");
+/// Its columns that cannot be features as they are.
+const UNUSABLE: &str = "--ignore huge --ignore ragged --ignore shop";
 
 /// A table from row 3 and column B of a second sheet, under a title, and then changed.
 fn workbook(table: &str, change: impl FnOnce(&mut Worksheet)) -> Vec<u8> {
@@ -148,4 +151,49 @@ fn a_parquet_page_that_claims_endless_values_is_refused() {
     let header = bytes.windows(3).position(|bytes| bytes == [0x2c, 0x15, 8]).unwrap();
     bytes[header + 2] = 1;
     refusal(train(&bytes, "--missing drop"), &["truncated or damaged"]);
+}
+
+#[test]
+fn half_floats_are_numbers_and_lists_are_several_features() {
+    let words = [
+        "\"huge\" holds decimals of over 38 digits",
+        "2 in row 1, and 1 in row 4",
+        "too many digits",
+    ];
+    let training = remedied(FROM_ARROW, "--missing mean", &words, UNUSABLE);
+    let features = &training.schema.features;
+    let names = Vec::from_iter((0..features.count()).map(|feature| features.name(feature)));
+    assert_eq!(names, ["half", "vector[0]", "vector[1]", "vector[2]", "pair[0]", "pair[1]"]);
+    let expected = [
+        [0.5, 1.0, 2.0, 3.0, 0.25, -1.0],
+        [-1.5, 0.0, 0.0, 0.0, 0.5, -2.0],
+        [2048.0, 4.0, 0.0, 6.0, 0.75, -3.0],
+        [0.125, 7.0, 8.0, 9.0, 1.0, -4.0],
+    ];
+    assert_eq!(rows(&training.examples), expected);
+    assert_eq!(training.examples.gaps, [(1, 1), (1, 2), (1, 3), (2, 2)]);
+    refusal(train(FROM_ARROW, UNUSABLE), &["row 2, column \"vector\"", "missing"]);
+    refusal(train(FROM_ARROW, "--label vector"), &["\"vector\" holds lists"]);
+
+    assert!(training.schema.needs_format_3());
+    let later = predict(&training.schema, FROM_ARROW, "--missing drop").unwrap();
+    assert_eq!(rows(&later.examples), [expected[0], expected[3]]);
+    refusal(
+        predict(&training.schema, "half,vector,pair\n1,2,3\n", ""),
+        &["had lists of 3 numbers"],
+    );
+
+    let flags = "--ignore huge,ragged,vector --group shop";
+    assert_eq!(train(FROM_ARROW, flags).unwrap().groups, Some(vec![0, 1, 0, 1]));
+}
+
+#[test]
+fn a_page_that_fails_its_checksum_is_refused_if_its_column_is_used() {
+    // The half float 2048, which the column has once.
+    let (mut bytes, values) = (FROM_ARROW.to_vec(), [0x00, 0xbe, 0x00, 0x68]);
+    let place = bytes.windows(4).position(|found| found == values).unwrap();
+    bytes[place + 2] ^= 1;
+    let flags = format!("{UNUSABLE} --missing mean");
+    refusal(train(&bytes, &flags), &["column \"half\"", "damaged", "checksum"]);
+    assert_eq!(train(&bytes, &format!("{flags} --ignore half")).unwrap().lines.len(), 4);
 }

@@ -29,9 +29,12 @@ pub(super) struct Reading {
     /// A column to leave out; may be repeated
     #[arg(long, value_name = "N|NAME")]
     ignore: Vec<String>,
-    /// A column whose values are taken as they stand, as categories or as classes; may be repeated
+    /// A column whose values are taken exactly as typed, as categories or as classes; may be repeated
     #[arg(long, value_name = "N|NAME")]
     text: Vec<String>,
+    /// Merge labels or categories that differ only in letter case, even short codes such as Aa and aa
+    #[arg(long)]
+    ignore_case: bool,
     /// Leave out the rows with missing values, or fill in the training rows' mean [default: refuse them]
     #[arg(long, value_parser = one_of::<Missing>(["drop", "mean"]))]
     missing: Option<Missing>,
@@ -82,6 +85,7 @@ impl Reading {
             group,
             ignore,
             text,
+            ignore_case,
             missing,
             standardize,
             format,
@@ -97,6 +101,7 @@ impl Reading {
             group,
             ignore,
             text,
+            ignore_case,
             missing,
             standardize,
             dialect,

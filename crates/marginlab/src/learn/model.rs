@@ -17,7 +17,8 @@ use super::{
 };
 
 /// Format 2 adds classes against the rest, degrees, and further algorithms and statuses. Format 3
-/// adds pairs, absent classes and head starts. A model is written in the lowest that can hold it.
+/// adds pairs, absent classes, head starts, columns of lists and categories as typed. A model is
+/// written in the lowest that can hold it.
 const FORMAT: u64 = 3;
 const ALGORITHMS_OF_FORMAT_1: [&str; 4] = ["pla", "pocket", "hard-svm", "soft-svm"];
 
@@ -94,7 +95,8 @@ impl<'a> Model<'a> {
         let absent = Vec::from_iter(reduction.absent());
         let fits_format_2 = reduction.multiclass() != Some(Multiclass::Pairs)
             && absent.is_empty()
-            && reduction.head_starts().is_empty();
+            && reduction.head_starts().is_empty()
+            && !schema.needs_format_3();
         let algorithm = algorithm.declaration.name.clone();
         let degree = Some(prepared.preparation().degree).filter(|&degree| degree > 1);
         let fits_format_1 = fits_format_2
