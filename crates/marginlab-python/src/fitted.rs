@@ -1,12 +1,19 @@
 //! What a fit found, as the attributes of an estimator.
 
-use marginlab::learn::{LearnerDeclaration, Multiclass, Status, Trained, Witness};
-use marginlab_core::Label;
+use anyhow::Result;
+use marginlab::learn::{
+    Knowledge, LearnerDeclaration, Multiclass, Prepared, Status, Trained, Units, Witness,
+};
+use marginlab::measures::{Measure, Run, Shared, Trial};
+use marginlab::tables::Storage;
+use marginlab_core::{Label, Unwatched};
 use numpy::prelude::*;
 use numpy::{PyArray1, PyArray2};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+
+use crate::values::exception;
 
 /// A problem that no plane was found for: its positive class and its negative one, if that is not
 /// the rest; the ceiling on its margin; and the rows and weights of a witness if there is one.
@@ -16,14 +23,15 @@ type NoPlane = (u32, Option<u32>, Option<f64>, Option<(Vec<usize>, Vec<f64>)>);
 /// short of its goal, and why it has no planes if so.
 pub type Outcome<'py> = (Bound<'py, PyDict>, Option<Vec<u32>>, bool, Option<NoPlane>);
 
-/// `coef` holds the planes' weights, and `classes` the number of each training row's class.
+/// `coef` holds the planes' weights.
 pub fn outcome<'py>(
     coef: &Bound<'py, PyArray2<f64>>,
     learner: &LearnerDeclaration,
+    prepared: &Prepared,
     trained: &Trained,
-    classes: &[u32],
+    measures: &[Measure],
 ) -> PyResult<Outcome<'py>> {
-    let py = coef.py();
+    let (py, classes) = (coef.py(), prepared.classes());
     let (found, status, reduction) = (PyDict::new(py), trained.status(), &trained.reduction);
     if let Some(cause) = no_plane(trained, classes) {
         return Ok((found, None, true, Some(cause)));
@@ -31,10 +39,7 @@ pub fn outcome<'py>(
     found.set_item(intern!(py, "status_"), status.name())?;
     found.set_item(intern!(py, "multiclass_"), reduction.multiclass().map(Multiclass::name))?;
     found.set_item(intern!(py, "_head_starts"), reduction.head_starts())?;
-    if learner.counts_updates {
-        found.set_item(intern!(py, "n_updates_"), trained.updates())?;
-        found.set_item(intern!(py, "n_rows_scored_"), trained.rows_scored())?;
-    }
+    set_measures(&found, learner, prepared, trained, measures).map_err(exception)?;
     if let Some(support) = trained.support_rows() {
         set_duals(&found, trained, &support, classes)?;
     }
@@ -50,6 +55,29 @@ pub fn outcome<'py>(
     found.set_item(intern!(py, "coef_"), coef)?;
     let is_capped = status == Status::Capped && !learner.keeps_best;
     Ok((found, present, is_capped || status == Status::Inexact, None))
+}
+
+/// Those that have an attribute and a value.
+fn set_measures(
+    found: &Bound<PyDict>,
+    learner: &LearnerDeclaration,
+    prepared: &Prepared,
+    trained: &Trained,
+    measures: &[Measure],
+) -> Result<()> {
+    let (known, shared) = (Knowledge::default(), Shared::new());
+    let trial = Trial::new(prepared, None, &known, &Unwatched)?;
+    let run = Run::new(&trial, learner, trained, Units::Source, &shared)?;
+    for (measure, attribute) in measures.iter().filter_map(|own| Some((own, own.attribute?))) {
+        match measure.take(&trial, Some(&run))? {
+            Some(count) if measure.storage == Storage::Integer => {
+                found.set_item(attribute, count as u64)?
+            }
+            Some(value) => found.set_item(attribute, value)?,
+            None => {}
+        }
+    }
+    Ok(())
 }
 
 /// `support` has the rows that are support vectors in any fit, rising. Each fit's y·α is given as a
@@ -69,10 +97,7 @@ fn set_duals(
         }
         starts.push(signed.len() as isize);
     }
-    let objective: f64 = trained.fits.iter().filter_map(|fit| fit.objective).sum();
     let support = PyArray1::from_iter(py, support.iter().map(|&row| row as isize));
-    found.set_item(intern!(py, "gap_"), trained.gap().unwrap_or(0.0))?;
-    found.set_item(intern!(py, "objective_"), objective)?;
     found.set_item(intern!(py, "support_"), support)?;
     let duals = (signed.into_pyarray(py), rows.into_pyarray(py), starts.into_pyarray(py));
     found.set_item(intern!(py, "_duals"), duals)

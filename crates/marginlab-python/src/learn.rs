@@ -5,7 +5,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use anyhow::{Result, ensure};
 use marginlab::Registry;
 use marginlab::keys::Value;
-use marginlab::learn::{Algorithm, Preparation, Prepared, Weighting, row_weights};
+use marginlab::learn::{Algorithm, Hooks, Preparation, Prepared, Weighting, row_weights};
 use marginlab_core::svm::TUNING_FOLDS;
 use marginlab_core::{DatasetView, Hyperplane, Label, Matrix, Monitor};
 use marginlab_io::input::Examples;
@@ -132,8 +132,7 @@ pub fn train<'py>(
     seed: u64,
     threads: Option<usize>,
 ) -> PyResult<Outcome<'py>> {
-    let (algorithm, &Labelled(_, ref numbers, class_count, _)) =
-        (algorithm(kind, estimator)?, &data);
+    let (algorithm, class_count) = (algorithm(kind, estimator)?, data.2);
     let weighting = class_weight.map(ClassWeight::weighting).transpose().map_err(exception)?;
     let chooses_c = matches!(algorithm.settings.value("c"), Some(Value::Word(_)));
     let groups = groups.map(|groups| groups.to_vec()).transpose()?;
@@ -164,9 +163,10 @@ pub fn train<'py>(
     };
     let tasks = planes * if chooses_c { TUNING_FOLDS } else { 1 };
     let trained = solve(py, (tasks, threads), |monitor| {
-        algorithm.train_into(&prepared, weighting.as_ref(), seed, monitor, &store)
+        let hooks = Hooks { steps: None, planes: Some(&store) };
+        algorithm.train_with(&prepared, weighting.as_ref(), seed, monitor, hooks)
     })?;
-    outcome(&coef, &algorithm.declaration, &trained, numbers.as_slice()?)
+    outcome(&coef, &algorithm.declaration, &prepared, &trained, BUILT_IN.measures())
 }
 
 /// What `inspect --json` prints, with each class's number for its label.

@@ -311,8 +311,6 @@ def test_mistakes_are_named():
         marginlab.sweep("absent.toml")
     with pytest.raises(ValueError, match="there is no learner"):
         sweep({"kind": "os.system"})
-    with pytest.raises(ValueError, match="already a learner pla"):
-        sweep(pla=Means())
     with pytest.raises(ValueError, match="needs the methods"):
         sweep(mine=len)
     with pytest.raises(ValueError, match="no use for margins"):

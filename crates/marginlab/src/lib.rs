@@ -1,8 +1,8 @@
 //! The marginlab runner: learners, generators, experiments, sweeps, figures and reports. The
 //! mathematics is in [`core`], and the reading of data files in [`io`].
 //!
-//! A program that adds its own [`Learner`] or [`Generator`] to the [`Registry`], and hands that to
-//! [`main`], has the whole command line.
+//! A program that adds its own [`Learner`], [`Generator`] or [`Measure`] to the [`Registry`], and
+//! hands that to [`main`], has the whole command line.
 //!
 //! ```
 //! use marginlab::{Host, Registry};
@@ -17,7 +17,7 @@
 //! ```
 //!
 //! Each module uses only those before it here: [`keys`], [`learn`], [`generators`], [`tables`],
-//! [`figures`], [`report`], [`experiment`], [`sweep`], [`commands`].
+//! [`measures`], [`figures`], [`report`], [`experiment`], [`sweep`], [`commands`].
 
 pub mod commands;
 pub mod experiment;
@@ -25,6 +25,7 @@ pub mod figures;
 pub mod generators;
 pub mod keys;
 pub mod learn;
+pub mod measures;
 pub mod report;
 pub mod sweep;
 pub mod tables;
@@ -34,5 +35,6 @@ pub use commands::{main, run};
 pub use experiment::Registry;
 pub use generators::{Generator, GeneratorDeclaration};
 pub use learn::{Fitted, Learner, LearnerDeclaration, Task};
+pub use measures::Measure;
 pub use sweep::Host;
 pub use {marginlab_core as core, marginlab_io as io, rand};

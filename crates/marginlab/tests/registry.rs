@@ -8,7 +8,9 @@ use marginlab::experiment::Experiment;
 use marginlab::generators::{Request, Sample};
 use marginlab::io::input::Examples;
 use marginlab::keys::{Key, Settings, Value};
-use marginlab::learn::{Algorithm, Geometry, Known, Preparation, Prepared, Status, Trained, Units};
+use marginlab::learn::{
+    Algorithm, Geometry, Known, Preparation, Prepared, Status, Step, Trace, Tracer, Trained, Units,
+};
 use marginlab::sweep::{self, Mode, Silent, Swept};
 use marginlab::tables::{Name, Table};
 use marginlab::{
@@ -42,7 +44,12 @@ fn train(algorithm: &Algorithm, examples: &Examples, classes: usize) -> Result<T
 }
 
 fn plane(algorithm: &Algorithm, data: &Dataset) -> Hyperplane {
-    algorithm.fit(data, 5, &Unwatched, None).unwrap().hyperplane().unwrap().clone()
+    algorithm
+        .fit(Task::new(data, &algorithm.settings, 5, &Unwatched))
+        .unwrap()
+        .hyperplane()
+        .unwrap()
+        .clone()
 }
 
 #[test]
@@ -50,15 +57,16 @@ fn every_learner_separates_a_wide_margin_within_its_bound() {
     let data = ball(0.4, 0.0);
     for algorithm in algorithms() {
         let (learner, known) = (&algorithm.declaration, Known::default());
-        let fitted = algorithm.fit(&data, 5, &Unwatched, None).unwrap();
+        let fitted = algorithm.fit(Task::new(&data, &algorithm.settings, 5, &Unwatched)).unwrap();
         assert_eq!(fitted.hyperplane().unwrap().errors(&data), 0, "{}", learner.name);
         assert!(matches!(fitted.status, Status::Converged | Status::Optimal), "{}", learner.name);
         assert_eq!(
             [fitted.updates.is_some(), fitted.dual.is_some()],
             [learner.counts_updates, learner.has_dual]
         );
-        let bound =
-            algorithm.update_bound(&Geometry::new(data.view(), &known, true, &Unwatched)).unwrap();
+        let bound = algorithm
+            .update_bound(&Geometry::new(data.view(), &known, true, &Unwatched), &[])
+            .unwrap();
         assert_eq!(bound.is_some(), learner.counts_updates, "{}", learner.name);
         assert!(fitted.updates.map(|updates| updates as f64) <= bound, "{}", learner.name);
     }
@@ -90,11 +98,18 @@ fn every_learner_predicts_the_only_class() {
 fn every_learner_that_traces_shows_each_update() {
     let data = ball(0.05, 0.0);
     for algorithm in algorithms() {
-        let mut seen = 0;
-        let updates =
-            algorithm.fit(&data, 5, &Unwatched, Some(&mut |_| seen += 1)).unwrap().updates;
+        let seen = std::cell::Cell::new(0);
+        let record = |_: Step| seen.set(seen.get() + 1);
+        let (tracer, task) = (
+            Tracer::new(Trace::Every, &record),
+            Task::new(&data, &algorithm.settings, 5, &Unwatched),
+        );
+        let updates = algorithm
+            .fit(Task { tracer: algorithm.declaration.traces.then_some(&tracer), ..task })
+            .unwrap()
+            .updates;
         assert_eq!(
-            seen,
+            seen.get(),
             if algorithm.declaration.traces { updates.unwrap() } else { 0 },
             "{}",
             algorithm.name()
@@ -154,7 +169,9 @@ fn every_learner_tells_three_classes_apart_on_any_number_of_threads() {
 #[test]
 fn a_stopped_perceptron_returns_its_last_weights() {
     let pla = Registry::default().algorithm("pla", []).unwrap();
-    let fitted = pla.fit(&ball(0.1, 0.2), 0, &|_: Progress| ControlFlow::Break(()), None).unwrap();
+    let fitted = pla
+        .fit(Task::new(&ball(0.1, 0.2), &pla.settings, 0, &|_: Progress| ControlFlow::Break(())))
+        .unwrap();
     assert!(
         fitted.status == Status::Stopped
             && fitted.hyperplane().is_some()
@@ -301,7 +318,9 @@ fn a_count_above_the_learners_own_bound_stops_the_sweep() {
 }
 
 #[test]
-fn a_name_is_registered_once() {
+fn a_learner_takes_the_place_of_one_with_its_name() {
     let twice = Registry::default().with_learner(Moody("1")).unwrap().with_learner(Moody("2"));
-    assert!(twice.err().unwrap().to_string().contains("already a learner moody"));
+    let registry = twice.unwrap();
+    let moody = registry.learners().filter(|learner| learner.name == "moody");
+    assert_eq!(moody.map(|learner| learner.version.as_str()).collect::<Vec<_>>(), ["2"]);
 }

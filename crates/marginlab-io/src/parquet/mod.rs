@@ -7,4 +7,4 @@ mod write;
 pub use read::File;
 pub(crate) use read::Stored;
 pub(crate) use values::Decoded;
-pub use write::write;
+pub use write::{write, write_with_lists};

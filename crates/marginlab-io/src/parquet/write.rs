@@ -6,9 +6,12 @@ use std::ops::Range;
 
 use anyhow::Result;
 use polars::error::{PolarsError, PolarsResult};
-use polars_arrow::array::{Array, BooleanArray, DictionaryArray, PrimitiveArray, Utf8ViewArray};
+use polars_arrow::array::{
+    Array, BooleanArray, DictionaryArray, ListArray, PrimitiveArray, Utf8ViewArray,
+};
 use polars_arrow::bitmap::MutableBitmap;
 use polars_arrow::datatypes::{ArrowDataType, ArrowSchema, Field};
+use polars_arrow::offset::Offsets;
 use polars_parquet::write::{
     CompressedPage, CompressionOptions, DynIter, DynStreamingIterator, Encoding, FileWriter,
     KeyValue, ParquetType, StatisticsOptions, Version, WriteOptions, ZstdLevel, array_to_columns,
@@ -39,6 +42,17 @@ pub fn write(
     notes: Vec<(String, String)>,
     out: impl Write,
 ) -> Result<()> {
+    write_with_lists(count, columns, &[], notes, out)
+}
+
+/// The same, followed by named columns that have a list of numbers in each row.
+pub fn write_with_lists(
+    count: usize,
+    columns: &[(&str, &Column)],
+    lists: &[(&str, &[Vec<f64>])],
+    notes: Vec<(String, String)>,
+    out: impl Write,
+) -> Result<()> {
     let options = WriteOptions {
         statistics: StatisticsOptions::empty(),
         version: Version::V1,
@@ -47,19 +61,30 @@ pub fn write(
     };
     let fields =
         columns.iter().map(|&(name, column)| Field::new(name.into(), type_of(column), true));
+    let list_type = ListArray::<i64>::default_datatype(ArrowDataType::Float64);
+    let fields = fields
+        .chain(lists.iter().map(|&(name, _)| Field::new(name.into(), list_type.clone(), true)));
     let schema =
         ArrowSchema::from_iter_check_duplicates(fields.map(|field| (field.name.clone(), field)))?;
     let mut writer = FileWriter::try_new(out, schema, options)?;
     let types = writer.parquet_schema().fields().to_vec();
 
-    let group = (VALUES_IN_A_ROW_GROUP / columns.len().max(1)).max(MIN_ROWS_IN_A_GROUP);
+    let width = columns.len()
+        + lists.iter().map(|(_, rows)| rows.first().map_or(0, Vec::len)).sum::<usize>();
+    let group = (VALUES_IN_A_ROW_GROUP / width.max(1)).max(MIN_ROWS_IN_A_GROUP);
     for start in (0..count).step_by(group) {
         let rows = start..count.min(start + group);
-        let encode = |((_, column), kind): (&(&str, &Column), &ParquetType)| {
-            pages(column, rows.clone(), kind, options)
+        let encode = |(place, kind): (usize, &ParquetType)| {
+            let (array, encoding) = match columns.get(place) {
+                Some((_, column)) => to_arrow(column, rows.clone())?,
+                None => (
+                    list_array(&lists[place - columns.len()].1[rows.clone()], &list_type)?,
+                    Encoding::Plain,
+                ),
+            };
+            pages(array, encoding, kind, options)
         };
-        let encoded: Vec<_> =
-            columns.par_iter().zip(&types).map(encode).collect::<Result<_, _>>()?;
+        let encoded: Vec<_> = types.par_iter().enumerate().map(encode).collect::<Result<_, _>>()?;
         let chunks = encoded.iter().map(|pages| {
             let pages =
                 fallible_streaming_iterator::convert(pages.iter().map(Ok::<_, PolarsError>));
@@ -83,13 +108,18 @@ fn type_of(column: &Column) -> ArrowDataType {
     }
 }
 
+fn list_array(rows: &[Vec<f64>], kind: &ArrowDataType) -> PolarsResult<Box<dyn Array>> {
+    let offsets = Offsets::<i64>::try_from_lengths(rows.iter().map(Vec::len))?;
+    let values = PrimitiveArray::from_vec(rows.concat()).boxed();
+    Ok(ListArray::try_new(kind.clone(), offsets.into(), values, None)?.boxed())
+}
+
 fn pages(
-    column: &Column,
-    rows: Range<usize>,
+    array: Box<dyn Array>,
+    encoding: Encoding,
     kind: &ParquetType,
     options: WriteOptions,
 ) -> PolarsResult<Vec<CompressedPage>> {
-    let (array, encoding) = to_arrow(column, rows)?;
     let pages = array_to_columns(array, kind.clone(), options, &[encoding])?.into_iter().flatten();
     pages.map(|page| Ok(compress(page?, Vec::new(), options.compression)?)).collect()
 }

@@ -96,7 +96,7 @@ impl Compare {
 
         let bar = Bar::default();
         let mut plan = Plan::new(&experiment, Some(training), &bar)?;
-        plan.wanted.thorough = false;
+        plan.wanted.effort.thorough = false;
         self.out.iter().try_for_each(|folder| plan.check_folder(folder))?;
         let computed = plan.compute(&bar)?;
         let publish = |folder: &PathBuf| {

@@ -1,30 +1,25 @@
 //! An `[[algorithm]]` block, and the settings that it stands for.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use marginlab_core::svm::Metric;
 use marginlab_io::text::{self, quoted};
-use serde::Deserialize;
 
-use super::block::Block;
+use super::block::{Block, plain};
 use super::{Cell, Registry, data};
-use crate::keys::{Checked, Count, Grid, fault};
-use crate::learn::{Algorithm, ClassWeight, LearnerDeclaration};
+use crate::keys::{Checked, Count, Grid, Parameter, Settings, Typed, Value, fault};
+use crate::learn::builtin::METRIC;
+use crate::learn::{Algorithm, ClassWeight, LearnerDeclaration, MULTICLASS, Trace};
 
 /// The keys of `[[algorithm]]` that no learner can have.
 pub const OWN_KEYS: [&str; 5] = ["kind", "name", "parts", "seed", "trace"];
 /// The lab's key too, unless a learner has one of this name.
 pub(super) const CLASS_WEIGHT: &str = "class_weight";
 
-/// Which updates go into the trace.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Trace {
-    /// Every one, up to a limit, and then as for `Log`.
-    Every,
-    /// About ten for each factor of ten.
-    Log,
-}
+/// `KEY = { cv = [...] }` has cross-validation choose among those values.
+const TUNED: &str = "cv";
 
 /// A learner in an experiment.
 #[derive(Clone)]
@@ -64,13 +59,12 @@ impl Setting {
 
     /// Everything about it that its results depend on.
     pub(crate) fn identity(&self) -> String {
-        let LearnerDeclaration { name, version, .. } = &*self.algorithm.declaration;
-        let entries = Vec::from_iter(
-            self.algorithm.settings.entries().map(|(key, value)| (&key.name, value)),
-        );
         format!(
-            "{name} {version:?} {entries:?} {:?} {} {:?}",
-            self.class_weight, self.seed, self.trace
+            "{} {:?} {} {:?}",
+            self.algorithm.identity(),
+            self.class_weight,
+            self.seed,
+            self.trace
         )
     }
 
@@ -109,10 +103,14 @@ pub(super) struct Algorithms<'a> {
     trace: Option<Trace>,
 }
 
+/// The values that cross-validation tries, by their key and the word that stands for them.
+type Candidates = HashMap<(String, String), Vec<Value>>;
+
 /// One of a block's kinds, with the axes that it has a use for.
 struct Kind<'a> {
     learner: &'a LearnerDeclaration,
     grid: Arc<Grid>,
+    candidates: Candidates,
     class_weights: Vec<Option<Option<ClassWeight>>>,
     seeds: Vec<u64>,
 }
@@ -145,12 +143,9 @@ impl<'a> Algorithms<'a> {
             };
             let seeds =
                 if learner.takes_seed && !seeds.is_empty() { seeds.clone() } else { vec![0] };
-            Ok(Kind {
-                learner,
-                grid: Grid::new(&learner.keys, |key| block.values(key))?,
-                class_weights,
-                seeds,
-            })
+            let mut candidates = Candidates::new();
+            let grid = Grid::new(&learner.keys, |key| axis(block, key, &mut candidates))?;
+            Ok(Kind { learner, grid, candidates, class_weights, seeds })
         };
         let kinds = learners.into_iter().map(kind).collect::<Checked<_>>()?;
         Ok(Self {
@@ -172,9 +167,24 @@ impl<'a> Algorithms<'a> {
 
     pub fn settings(&self, registry: &Registry) -> Checked<Vec<Setting>> {
         let (mut all, alone) = (Vec::new(), self.count() == 1);
-        for Kind { learner, grid, class_weights, seeds } in &self.kinds {
+        for Kind { learner, grid, candidates, class_weights, seeds } in &self.kinds {
             for settings in grid.combinations() {
-                let algorithm = registry.algorithm_with(&learner.name, settings.clone());
+                let tuned = Vec::from_iter(settings.entries().filter_map(|(key, value)| {
+                    let Value::Word(word) = value else { return None };
+                    Some((
+                        key.name.as_str(),
+                        &candidates.get(&(key.name.clone(), word.clone()))?[..],
+                    ))
+                }));
+                let algorithm = match tuned[..] {
+                    [] => registry.algorithm_with(&learner.name, settings.clone()),
+                    _ => registry.tuned(
+                        &learner.name,
+                        settings.clone(),
+                        &tuned,
+                        self.metric(learner, &settings)?,
+                    ),
+                };
                 let algorithm =
                     algorithm.map_err(|refusal| self.block.refuse(refusal, &settings))?;
                 for (class_weight, &seed) in class_weights
@@ -202,6 +212,51 @@ impl<'a> Algorithms<'a> {
         }
         Ok(all)
     }
+
+    /// What cross-validation chooses by. A learner's own key of that name may mean anything else.
+    fn metric(&self, learner: &LearnerDeclaration, settings: &Settings) -> Checked<Metric> {
+        match learner.keys.iter().find(|key| key.name == METRIC.name()) {
+            Some(own) if *own == METRIC.into() => Ok(settings.get(&METRIC)),
+            Some(_) => Ok(Metric::Error),
+            None => {
+                self.block.one::<toml::Value>(METRIC.name())?;
+                Ok(self
+                    .block
+                    .values(&METRIC.into())?
+                    .first()
+                    .and_then(Metric::from_value)
+                    .unwrap_or_default())
+            }
+        }
+    }
+}
+
+/// The axis of a learner's key. A table `{ cv = [...] }` is one value of it: a word that stands for
+/// those `candidates`.
+fn axis(block: Block, key: &Parameter, candidates: &mut Candidates) -> Checked<Vec<Value>> {
+    let name = &key.name;
+    let admitted = |value: &toml::Value| {
+        let value = plain(value).ok_or(format!("{name} cannot be a {}", value.type_str()))?;
+        key.admit(value).map_err(|refusal| refusal.message)
+    };
+    let items = block.axis(name, |value| {
+        let Some(table) = value.as_table() else { return Ok((admitted(value)?, None)) };
+        let values = table.get(TUNED).and_then(toml::Value::as_array);
+        let Some(values) = values.filter(|values| !values.is_empty() && table.len() == 1) else {
+            return Err(format!("{name} can be a table only as {{ {TUNED} = [...] }}, with the values to choose from"));
+        };
+        if *key == MULTICLASS.into() {
+            return Err(format!("{name} is settled before any fit, so it cannot be tuned\n  Make it a list."));
+        }
+        let values = values.iter().map(admitted).collect::<Result<Vec<_>, _>>()?;
+        let word = format!("{TUNED}[{}]", Vec::from_iter(values.iter().map(Value::to_string)).join(", "));
+        Ok((Value::Word(word), Some(values)))
+    })?;
+    let note = |(value, values): (Value, Option<Vec<Value>>)| {
+        candidates.extend(values.map(|values| ((name.clone(), value.to_string()), values)));
+        value
+    };
+    Ok(items.into_iter().map(note).collect())
 }
 
 /// The keys that a block of these learners may have.
@@ -220,9 +275,14 @@ fn check_keys(block: Block, registry: &Registry, learners: &[&LearnerDeclaration
     if learners.is_empty() {
         return fault(block.span(), "[[algorithm]] needs a kind");
     }
+    let is_tuned = block
+        .keys()
+        .flat_map(|key| block.items(key))
+        .any(|item| item.get_ref().get(TUNED).is_some());
     let applies = |key: &&str| match *key {
         "seed" => learners.iter().any(|learner| learner.takes_seed),
         "trace" => learners.iter().any(|learner| learner.traces),
+        "metric" if is_tuned => true,
         _ => own.contains(key),
     };
     match block.keys().find(|key| !applies(key)) {

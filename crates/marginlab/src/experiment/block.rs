@@ -12,7 +12,7 @@ use crate::keys::{Checked, Fault, List, Parameter, Refusal, Settings, Value, fau
 use crate::learn::ClassWeight;
 
 /// The keys that stand above every block.
-const TOP_KEYS: [&str; 9] = [
+const TOP_KEYS: [&str; 10] = [
     "format",
     "title",
     "question",
@@ -21,6 +21,7 @@ const TOP_KEYS: [&str; 9] = [
     "seed",
     "trials",
     "timed",
+    "keep_planes",
     "data_folder",
 ];
 

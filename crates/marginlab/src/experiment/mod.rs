@@ -13,7 +13,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-pub use algorithm::{OWN_KEYS as ALGORITHM_KEYS, Setting, Trace};
+pub use algorithm::{OWN_KEYS as ALGORITHM_KEYS, Setting};
 use anyhow::Result;
 pub use cell::{Cell, FILE_NOISE, FILE_ROWS, FileData, Holdout, Origin};
 pub(crate) use files::check_folds;

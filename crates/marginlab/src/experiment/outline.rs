@@ -32,6 +32,8 @@ pub(super) struct File {
     pub trials: Option<Spanned<Count>>,
     #[serde(default)]
     timed: bool,
+    #[serde(default)]
+    keep_planes: bool,
     pub data_folder: Option<PathBuf>,
     pub data: List<Keys>,
     pub algorithm: List<Keys>,
@@ -61,6 +63,8 @@ pub struct Outline {
     pub seed: u64,
     /// Whether its runs must have the machine to themselves.
     pub timed: bool,
+    /// Whether every fitted plane is stored.
+    pub keep_planes: bool,
     pub(super) text: String,
     pub(super) file: File,
 }
@@ -97,6 +101,7 @@ impl Outline {
             position: file.position,
             seed: file.seed,
             timed: file.timed,
+            keep_planes: file.keep_planes,
             text,
             file,
         })

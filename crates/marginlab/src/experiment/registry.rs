@@ -1,16 +1,18 @@
-//! The learners and generators that a program has.
+//! The learners, generators and measures that a program has.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
+use marginlab_core::svm::Metric;
 use marginlab_io::text::{self, quoted};
 
 use super::{algorithm, data};
 use crate::generators::{self, Distribution, Generator, GeneratorDeclaration};
 use crate::keys::{Parameter, Refusal, Settings, Value};
 use crate::learn::{self, Algorithm, Learner, LearnerDeclaration, MULTICLASS};
+use crate::measures::{self, Measure};
 
 /// Other words for the built-in names, which no likeness of spelling would find.
 const SYNONYMS: [(&str, &str); 7] = [
@@ -23,12 +25,13 @@ const SYNONYMS: [(&str, &str); 7] = [
     ("normal", "gaussians"),
 ];
 
-/// The learners and generators that commands and experiment files can name. By default, the
-/// built-in ones.
+/// The learners, generators and measures that commands and experiment files can name. By default,
+/// the built-in ones. One that is added takes the place of any that has its name.
 #[derive(Clone)]
 pub struct Registry {
     learners: IndexMap<String, (Arc<dyn Learner>, Arc<LearnerDeclaration>)>,
     generators: IndexMap<String, (Arc<dyn Generator>, Arc<GeneratorDeclaration>)>,
+    measures: Vec<Measure>,
 }
 
 impl Default for Registry {
@@ -41,39 +44,46 @@ impl Default for Registry {
             let declaration = Arc::new(generator.declare());
             (declaration.name.clone(), (generator, declaration))
         });
-        Self { learners: learners.collect(), generators: generators.collect() }
+        Self {
+            learners: learners.collect(),
+            generators: generators.collect(),
+            measures: measures::builtin(),
+        }
     }
 }
 
 impl Registry {
-    /// The same, with one more learner. Its name must be new.
+    /// The same, with one more learner.
     pub fn with_learner(mut self, learner: impl Learner + 'static) -> Result<Self> {
         let declaration = declaration_of(&learner);
         let name = declaration.name.clone();
-        check_names(
-            "learner",
-            &name,
-            self.learners.contains_key(&name),
-            &declaration.keys,
-            &algorithm::OWN_KEYS,
-        )?;
+        check_names("learner", &name, &declaration.keys, &algorithm::OWN_KEYS)?;
         self.learners.insert(name, (Arc::new(learner), declaration));
         Ok(self)
     }
 
-    /// The same, with one more generator. Its name must be new.
+    /// The same, with one more generator.
     pub fn with_generator(mut self, generator: impl Generator + 'static) -> Result<Self> {
         let declaration = Arc::new(generator.declare());
         let name = declaration.name.clone();
-        check_names(
-            "generator",
-            &name,
-            self.generators.contains_key(&name),
-            &declaration.keys,
-            &data::OWN_KEYS,
-        )?;
+        check_names("generator", &name, &declaration.keys, &data::OWN_KEYS)?;
         self.generators.insert(name, (Arc::new(generator), declaration));
         Ok(self)
+    }
+
+    /// The same, with one more measure.
+    pub fn with_measure(mut self, measure: Measure) -> Result<Self> {
+        check_names("measure", &measure.name, &[], &[])?;
+        // A built-in measure keeps any key that it has in JSON.
+        let replaced = self.measures.iter_mut().filter(|own| own.name == measure.name);
+        replaced.for_each(|own| own.stages = &[]);
+        self.measures.push(measure);
+        Ok(self)
+    }
+
+    /// The measures, in the order of their columns.
+    pub fn measures(&self) -> &[Measure] {
+        &self.measures
     }
 
     /// What each learner says of itself.
@@ -135,6 +145,17 @@ impl Registry {
         Algorithm::new(learner, declaration, settings)
     }
 
+    pub(super) fn tuned(
+        &self,
+        name: &str,
+        settings: Settings,
+        tuned: &[(&str, &[Value])],
+        metric: Metric,
+    ) -> Result<Algorithm, Refusal> {
+        let (learner, declaration) = find(&self.learners, "learner", name)?.clone();
+        Algorithm::tuned(learner, declaration, settings, tuned, metric)
+    }
+
     pub(super) fn distribution_with(
         &self,
         name: &str,
@@ -174,13 +195,7 @@ fn find<'a, T>(known: &'a IndexMap<String, T>, what: &str, name: &str) -> Result
 }
 
 /// Names become flags, keys and columns, so they are plain words.
-fn check_names(
-    what: &str,
-    name: &str,
-    taken: bool,
-    keys: &[Parameter],
-    reserved: &[&str],
-) -> Result<()> {
+fn check_names(what: &str, name: &str, keys: &[Parameter], reserved: &[&str]) -> Result<()> {
     let is_word = |name: &str| {
         name.starts_with(char::is_alphanumeric)
             && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
@@ -190,7 +205,6 @@ fn check_names(
         "{} cannot name a {what}\n  Use letters, digits, - and _.",
         quoted(name)
     );
-    ensure!(!taken, "there is already a {what} {name}\n  Give yours another name.");
     let mut seen = HashSet::new();
     for key in keys.iter().map(|key| key.name.as_str()) {
         ensure!(

@@ -3,9 +3,10 @@
 use std::fmt;
 
 use marginlab_io::text::{self, quoted};
+use serde::{Deserialize, Serialize};
 
 /// The value of a key.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Value {
     /// A number.
     Number(f64),

@@ -5,18 +5,16 @@ use std::time::Instant;
 
 use anyhow::{Result, anyhow, ensure};
 use marginlab_core::perceptron::Update;
-use marginlab_core::svm::DualWeights;
-use marginlab_core::{DatasetView, Hyperplane, Monitor, Progress};
+use marginlab_core::svm::Metric;
+use marginlab_core::{Dataset, Label, Unwatched};
 use marginlab_io::panics;
-use rayon::prelude::*;
 
-use super::prepare::chosen;
-use super::weights::class_totals;
-use super::{
-    Classifier, Fitted, Geometry, Learner, LearnerDeclaration, MULTICLASS, Prepared, Problem,
-    Reduction, Status, Task, Trained, Weighting, row_weights,
-};
-use crate::keys::{Refusal, Settings};
+use super::tuning::Tuning;
+use super::{Fitted, Geometry, Known, Learner, LearnerDeclaration, Status, Step, Task};
+use crate::keys::{Grid, Parameter, Refusal, Settings, Value};
+
+/// More combinations of tuned values than this can only be a slip.
+const MOST_CANDIDATES: usize = 100_000;
 
 /// A learner with checked settings.
 ///
@@ -39,8 +37,9 @@ pub struct Algorithm {
     learner: Arc<dyn Learner>,
     /// What the learner says of itself.
     pub declaration: Arc<LearnerDeclaration>,
-    /// A value for each of its keys.
+    /// A value for each of its keys. That of a tuned key only names its candidates.
     pub settings: Settings,
+    tuning: Option<Arc<Tuning>>,
 }
 
 impl Algorithm {
@@ -50,7 +49,76 @@ impl Algorithm {
         settings: Settings,
     ) -> Result<Self, Refusal> {
         learner.check(&settings)?;
-        Ok(Self { learner, declaration, settings })
+        Ok(Self { learner, declaration, settings, tuning: None })
+    }
+
+    /// The same, choosing among some values of each of the `tuned` keys by the least `metric` on
+    /// held-out training rows.
+    pub(crate) fn tuned(
+        learner: Arc<dyn Learner>,
+        declaration: Arc<LearnerDeclaration>,
+        settings: Settings,
+        tuned: &[(&str, &[Value])],
+        metric: Metric,
+    ) -> Result<Self, Refusal> {
+        let grid = Grid::new(&declaration.keys, |key| {
+            Ok::<_, Refusal>(match tuned.iter().find(|(name, _)| *name == key.name) {
+                Some((name, values)) => {
+                    let faster = learner.tunes_itself(name, values).filter(|_| tuned.len() == 1);
+                    faster.map_or_else(|| values.to_vec(), |value| vec![value])
+                }
+                None => Vec::from_iter(settings.value(&key.name).cloned()),
+            })
+        })?;
+        if grid.size() > MOST_CANDIDATES {
+            let message =
+                format!("cv has more than {MOST_CANDIDATES} combinations of values to try");
+            return Err(Refusal::of(tuned[0].0, message));
+        }
+        let candidates = Vec::from_iter(grid.combinations());
+        candidates.iter().try_for_each(|candidate| learner.check(candidate))?;
+        let keys = tuned.iter().map(|&(name, _)| name.to_owned()).collect();
+        Ok(Self {
+            learner,
+            declaration,
+            settings,
+            tuning: Some(Arc::new(Tuning { keys, candidates, metric })),
+        })
+    }
+
+    /// A key's value, unless it is tuned or not set.
+    pub fn value(&self, key: &str) -> Option<&Value> {
+        self.settings.value(key).filter(|_| self.candidates(key).next().is_none())
+    }
+
+    /// The values that cross-validation tries for a key, if it is tuned.
+    pub fn candidates(&self, key: &str) -> impl Iterator<Item = &Value> {
+        let tuning =
+            self.tuning.iter().filter(move |tuning| tuning.keys.iter().any(|own| own == key));
+        tuning.flat_map(|tuning| &tuning.candidates).filter_map(move |own| own.value(key))
+    }
+
+    /// The keys whose values a fit will choose: the tuned ones, and those that are left to the learner.
+    pub fn choices(&self) -> impl Iterator<Item = &Parameter> {
+        let is_open =
+            |key: &&Parameter| self.settings.value(&key.name).and_then(Value::number).is_none();
+        let is_tuned = |key: &&Parameter| self.candidates(&key.name).next().is_some();
+        self.declaration
+            .chooses
+            .iter()
+            .filter(is_open)
+            .chain(self.declaration.keys.iter().filter(is_tuned))
+    }
+
+    /// Everything about it that its results depend on.
+    pub(crate) fn identity(&self) -> String {
+        let LearnerDeclaration { name, version, .. } = &*self.declaration;
+        let entries =
+            Vec::from_iter(self.settings.entries().map(|(key, value)| (&key.name, value)));
+        format!(
+            "{name} {version:?} {entries:?} {:?}",
+            self.tuning.as_ref().map(|tuning| tuning.metric)
+        )
     }
 
     /// Its kind, followed by `key=value` for each setting that is not its default.
@@ -71,116 +139,39 @@ impl Algorithm {
         features.map_or(Ok(()), |features| self.learner.check_features(features))
     }
 
-    /// The two-class problems that it would fit, on rows with these weights.
-    pub fn reduction(&self, prepared: &Prepared, weights: Option<&[f64]>) -> Reduction {
-        // A learner's own key of that name is none of the lab's business.
-        let has_choice =
-            prepared.class_count() > 2 && self.declaration.keys.contains(&MULTICLASS.into());
-        let choice = if has_choice { self.settings.get(&MULTICLASS).0 } else { None };
-        prepared.reduction(choice, self.declaration.most_paired_classes, weights)
-    }
-
-    /// Fits every two-class problem of the rows, on the current rayon pool.
-    pub fn train(
-        &self,
-        prepared: &Prepared,
-        weighting: Option<&Weighting>,
-        seed: u64,
-        monitor: &dyn Monitor,
-    ) -> Result<Trained> {
-        self.train_into(prepared, weighting, seed, monitor, &|_, _| ())
-    }
-
-    /// The same, handing each plane to `store` with its problem's number as soon as it is fitted. That
-    /// may take the weights away, so that memory holds a large model only once.
-    pub fn train_into(
-        &self,
-        prepared: &Prepared,
-        weighting: Option<&Weighting>,
-        seed: u64,
-        monitor: &dyn Monitor,
-        store: &(dyn Fn(usize, &mut Vec<f64>) + Sync),
-    ) -> Result<Trained> {
-        let class_weights = prepared.class_weights(weighting);
-        let weights = row_weights(prepared.source(), class_weights.as_deref());
-        self.check_rows(Some(prepared.features().features()), weights.is_some())?;
-        let seen = prepared.seen_by(&self.declaration)?;
+    /// Fits two classes on rows as they are, after choosing the values of any tuned keys. The task's
+    /// settings are replaced by its own.
+    pub fn fit(&self, task: Task) -> Result<Fitted> {
+        let Some(tuning) = &self.tuning else { return self.fit_with(&self.settings, task) };
         let start = Instant::now();
-        let mut reduction = self.reduction(prepared, weights.as_deref());
-        let is_one_of_several = reduction.problem_count() > 1;
-        let fit = |(number, problem): (usize, Problem)| {
-            // Setting up a solve takes a pass over the rows, which a stop must not wait for.
-            if number > 0 && monitor.poll(Progress::default()).is_break() {
-                let plane = Hyperplane::zero(seen.matrix.features());
-                return anyhow::Ok(Fitted { status: Status::Stopped, ..Fitted::plane(plane) });
+        let choice = tuning.choose(&task, |task| self.fit_with(task.settings, task))?;
+        let tuning_seconds = choice.seconds.unwrap_or(start.elapsed().as_secs_f64());
+        let settings = &tuning.candidates[choice.best.unwrap_or(0)];
+        let mut fitted = self.fit_with(settings, task)?;
+        // With a single candidate, the learner may have made the choice.
+        for key in tuning.keys.iter().filter(|_| choice.best.is_some()) {
+            if fitted.chosen.iter().all(|(own, _)| own != key) {
+                fitted.chosen.extend(settings.value(key).map(|value| (key.clone(), value.clone())));
             }
-            let data = &prepared.problem(seen.matrix, problem, weights.as_deref())?;
-            let rows = prepared.rows_of(problem);
-            let groups = prepared.groups().map(|groups| chosen(groups, rows.as_deref()));
-            let task = self.task(data, seed, monitor);
-            let fitted = self.run(Task { groups: groups.as_deref(), is_one_of_several, ..task })?;
-            Ok(match rows {
-                Some(rows) => among_all(fitted, &rows),
-                None => fitted,
-            })
-        };
-        let fit_and_store = |(number, problem)| {
-            let (mut fitted, mut is_constant): (Fitted, _) = (fit((number, problem))?, false);
-            if let Some(Classifier::Plane(plane)) = &mut fitted.classifier {
-                is_constant = plane.weights.iter().all(|&weight| weight == 0.0);
-                store(number, &mut plane.weights);
-            }
-            Ok((fitted, is_constant))
-        };
-        let (fits, are_constant): (Vec<Fitted>, Vec<bool>) = if is_one_of_several {
-            let problems = Vec::from_iter(reduction.problems());
-            problems.into_par_iter().enumerate().map(fit_and_store).collect::<Result<_>>()?
-        } else {
-            // No thread is started for two classes.
-            reduction.problems().enumerate().map(fit_and_store).collect::<Result<_>>()?
-        };
-        if is_one_of_several {
-            let totals =
-                class_totals(prepared.classes(), weights.as_deref(), prepared.class_count());
-            reduction = reduction.breaking_ties(&are_constant, &totals);
         }
-        let (scales, seconds) = (seen.scales.cloned(), start.elapsed().as_secs_f64());
-        Ok(Trained::new(reduction, fits, class_weights, scales, seconds))
-    }
-
-    /// Fits rows as they are. An `observer` sees each update of a learner that traces.
-    pub fn fit<'a>(
-        &'a self,
-        data: &'a DatasetView<'a>,
-        seed: u64,
-        monitor: &'a dyn Monitor,
-        observer: Option<&'a mut dyn FnMut(Update)>,
-    ) -> Result<Fitted> {
-        self.run(Task { observer, ..self.task(data, seed, monitor) })
-    }
-
-    fn task<'a>(
-        &'a self,
-        data: &'a DatasetView<'a>,
-        seed: u64,
-        monitor: &'a dyn Monitor,
-    ) -> Task<'a> {
-        let settings = &self.settings;
-        Task {
-            data,
-            groups: None,
-            is_one_of_several: false,
-            settings,
-            seed,
-            monitor,
-            observer: None,
-        }
+        let status = if choice.is_stopped { Status::Stopped } else { fitted.status };
+        Ok(Fitted { status, seconds: fitted.seconds.map(|own| own + tuning_seconds), ..fitted })
     }
 
     /// Calls the learner, and checks what it returns.
-    fn run(&self, task: Task) -> Result<Fitted> {
-        let data = task.data;
-        let fitted = guarded(|| self.learner.fit(task))?;
+    fn fit_with(&self, settings: &Settings, task: Task) -> Result<Fitted> {
+        let Task { data, groups, is_one_of_several, seed, monitor, tracer, .. } = task;
+        let mut observer = tracer.map(|tracer| |update: Update| tracer.offer(update.into()));
+        let observer = observer.as_mut().map(|observer| observer as _);
+        let task = Task {
+            groups,
+            is_one_of_several,
+            tracer,
+            observer,
+            ..Task::new(data, settings, seed, monitor)
+        };
+        tracer.inspect(|tracer| tracer.restart());
+        let mut fitted = guarded(|| self.learner.fit(task))?;
         if let Some(plane) = fitted.hyperplane() {
             let (found, features) = (plane.weights.len(), data.features());
             ensure!(found == features, "its plane has {found} weights for {features} features");
@@ -192,21 +183,43 @@ impl Algorithm {
             last_support < Some(data.rows()),
             "it has a dual weight for a row that is not there"
         );
+        if let Some(tracer) = tracer {
+            let seconds = Some(*fitted.seconds.get_or_insert_with(|| tracer.seconds()));
+            if let Some((number, plane)) = fitted.updates.zip(fitted.hyperplane()) {
+                let (lift, state) = (fitted.lift, fitted.state.clone());
+                tracer.record(Step { lift, seconds, state, ..Step::new(number, plane) });
+            }
+        }
         Ok(fitted)
     }
 
-    /// The most updates that theory allows it on a sample.
-    pub fn update_bound(&self, sample: &Geometry) -> Result<Option<f64>> {
-        guarded(|| Ok(self.learner.update_bound(&self.settings, sample)))
+    /// The most updates that theory allows it on a sample, with the values that were `chosen` for
+    /// its tuned keys.
+    pub fn update_bound(
+        &self,
+        sample: &Geometry,
+        chosen: &[(String, Value)],
+    ) -> Result<Option<f64>> {
+        let settings = self.tuning.as_ref().map_or(&self.settings, |tuning| {
+            let was_chosen =
+                |own: &&Settings| chosen.iter().all(|(key, value)| own.value(key) == Some(value));
+            tuning.candidates.iter().find(was_chosen).unwrap_or(&tuning.candidates[0])
+        });
+        guarded(|| Ok(self.learner.update_bound(settings, sample)))
     }
-}
 
-/// A fit on some `rows`, with their numbers among all.
-fn among_all(fitted: Fitted, rows: &[usize]) -> Fitted {
-    let renumbered = |dual: DualWeights| {
-        dual.entries().iter().filter_map(|&(row, alpha)| Some((*rows.get(row)?, alpha))).collect()
-    };
-    Fitted { dual: fitted.dual.map(renumbered), witness: fitted.witness.map(renumbered), ..fitted }
+    /// Whether theory bounds its updates, as it shows on the simplest separable rows.
+    pub fn has_bound(&self) -> bool {
+        let rows =
+            Dataset::from_rows([([-1.0, -1.0], Label::Negative), ([1.0, 1.0], Label::Positive)]);
+        let known = Known::default();
+        rows.is_ok_and(|rows| {
+            matches!(
+                self.update_bound(&Geometry::new(rows, &known, true, &Unwatched), &[]),
+                Ok(Some(_))
+            )
+        })
+    }
 }
 
 /// Runs code that may be a user's, and makes an error of its panic.

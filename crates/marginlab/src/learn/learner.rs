@@ -1,12 +1,15 @@
 //! The door for learners.
 
-use anyhow::Result;
+use std::any::Any;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
 use marginlab_core::perceptron::Update;
 use marginlab_core::svm::{Curve, DualWeights};
 use marginlab_core::{DatasetView, Hyperplane, Matrix, Monitor, Solution};
 
-use super::{FEW_CLASSES, Geometry, Status};
-use crate::keys::{Parameter, Refusal, Settings};
+use super::{FEW_CLASSES, Geometry, Status, Step, Tracer, guarded};
+use crate::keys::{Parameter, Refusal, Settings, Value};
 
 /// An algorithm for two classes. Once it is in the [`Registry`](crate::Registry), every command and
 /// experiment has it, for several classes too.
@@ -49,6 +52,11 @@ pub trait Learner: Send + Sync {
     /// Learns. In a sweep, an error or a panic makes this one run `failed`.
     fn fit(&self, task: Task) -> Result<Fitted>;
 
+    /// If it has a faster way to cross-validate these `values` of a key, the value that asks for that.
+    fn tunes_itself(&self, _key: &str, _values: &[Value]) -> Option<Value> {
+        None
+    }
+
     /// The most updates that theory allows it on a sample. A count above this stops a sweep.
     fn update_bound(&self, _settings: &Settings, _sample: &Geometry) -> Option<f64> {
         None
@@ -66,13 +74,15 @@ pub struct LearnerDeclaration {
     pub help: String,
     /// Its settings.
     pub keys: Vec<Parameter>,
+    /// The keys whose values it may choose for itself, and report in [`Fitted::chosen`].
+    pub chooses: Vec<Parameter>,
     /// Its red, green and blue in figures. With none, it is given a colour.
     pub colour: Option<[u8; 3]>,
     /// Whether it heeds the weights of rows. If not, weights are refused.
     pub takes_weights: bool,
     /// Whether it has a use for a seed.
     pub takes_seed: bool,
-    /// Whether it shows its updates to [`Task::observer`].
+    /// Whether it shows its steps, through [`Task::step`] or [`Task::observer`].
     pub traces: bool,
     /// Whether it may count its updates.
     pub counts_updates: bool,
@@ -100,6 +110,7 @@ impl LearnerDeclaration {
             title: name.to_owned(),
             help: String::new(),
             keys: Vec::new(),
+            chooses: Vec::new(),
             colour: None,
             takes_weights: false,
             takes_seed: true,
@@ -129,9 +140,44 @@ pub struct Task<'a> {
     pub seed: u64,
     /// A long fit polls this, and returns what it has if told to stop.
     pub monitor: &'a dyn Monitor,
-    /// To be called after each update, if the learner [traces](LearnerDeclaration::traces).
+    /// Where steps go, if the run is traced.
+    pub tracer: Option<&'a Tracer<'a>>,
+    /// The same for a learner whose every update is on a row, such as the core's perceptrons.
     pub observer: Option<&'a mut dyn FnMut(Update)>,
 }
+
+impl<'a> Task<'a> {
+    /// A fit of rows without groups, which nobody traces.
+    pub fn new(
+        data: &'a DatasetView<'a>,
+        settings: &'a Settings,
+        seed: u64,
+        monitor: &'a dyn Monitor,
+    ) -> Self {
+        Self {
+            data,
+            groups: None,
+            is_one_of_several: false,
+            settings,
+            seed,
+            monitor,
+            tracer: None,
+            observer: None,
+        }
+    }
+
+    /// To be called with the `plane` after each update, from the `number` 1 on, by a learner that
+    /// [traces](LearnerDeclaration::traces). It costs next to nothing unless the step is recorded.
+    #[inline]
+    pub fn step(&self, number: u64, plane: &Hyperplane) {
+        if let Some(tracer) = self.tracer {
+            tracer.offer(Step::new(number, plane));
+        }
+    }
+}
+
+/// Whatever a learner leaves for [measures](crate::measures::Run::state) to look at.
+pub type State = Arc<dyn Any + Send + Sync>;
 
 /// Gives a score for each row: above zero for the positive class.
 pub type Scorer = Box<dyn Fn(&Matrix) -> Result<Vec<f64>> + Send + Sync>;
@@ -142,6 +188,20 @@ pub enum Classifier {
     Plane(Hyperplane),
     /// Anything else.
     Other(Scorer),
+}
+
+impl Classifier {
+    /// The score of every row.
+    pub fn scores(&self, rows: &Matrix) -> Result<Vec<f64>> {
+        let scores = match self {
+            Self::Plane(plane) => plane.try_scores(rows)?,
+            Self::Other(scorer) => guarded(|| scorer(rows))?,
+        };
+        let (found, rows) = (scores.len(), rows.rows());
+        ensure!(found == rows, "it gave {found} scores for {rows} rows");
+        ensure!(!scores.iter().any(|score| score.is_nan()), "it gave a score that is not a number");
+        Ok(scores)
+    }
 }
 
 /// What a learner found. A field that does not apply to it is none.
@@ -172,6 +232,10 @@ pub struct Fitted {
     pub witness: Option<DualWeights>,
     /// The time of the fit alone, where the learner knows it better than its caller.
     pub seconds: Option<f64>,
+    /// The keys whose values were chosen during the fit. Each is the column `KEY_chosen`.
+    pub chosen: Vec<(String, Value)>,
+    /// Anything more that measures may want.
+    pub state: Option<State>,
 }
 
 impl Fitted {
@@ -191,6 +255,13 @@ impl Fitted {
         Self { gap: solution.gap(), ..Self::new(solution.status().into(), classifier) }
     }
 
+    /// What a fit that ended at this step would be.
+    pub(super) fn at(step: &Step) -> Self {
+        let Step { number, plane, kept, lift, seconds, ref state, .. } = *step;
+        let fitted = Self::plane(kept.unwrap_or(plane).clone());
+        Self { updates: Some(number), lift, seconds, state: state.clone(), ..fitted }
+    }
+
     fn new(status: Status, classifier: Option<Classifier>) -> Self {
         Self {
             status,
@@ -206,6 +277,8 @@ impl Fitted {
             margin_at_most: None,
             witness: None,
             seconds: None,
+            chosen: Vec::new(),
+            state: None,
         }
     }
 

@@ -59,11 +59,6 @@ impl Scores {
         };
         (0..self.width).zip(u32::from(self.width == 1)..).map(area).collect()
     }
-
-    /// The mean of those areas.
-    pub fn auc(&self, classes: &[u32]) -> Option<f64> {
-        mean(&Vec::from_iter(self.areas(classes).into_iter().flatten()))
-    }
 }
 
 /// Every row's predicted class.

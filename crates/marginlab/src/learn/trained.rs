@@ -1,15 +1,15 @@
 //! The fits of all the two-class problems of one data set.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use marginlab_core::{Hyperplane, Matrix, Unwatched};
 use marginlab_io::input::Examples;
 
 use super::scales::Scales;
 use super::{
-    Classifier, Fitted, Planes, Predictions, Prepared, Problem, Reduction, Scores, Status, guarded,
-    row_weights,
+    Fitted, Planes, Predictions, Prepared, Problem, Reduction, Scores, Status, row_weights,
 };
 
 /// A plane that is farther from all rows than so many times their extent has a vanishing w.
@@ -72,6 +72,14 @@ impl Trained {
         Planes::new(&self.reduction, each).ok()
     }
 
+    /// Rows in the source's units, in these.
+    pub fn in_units<'a>(&self, rows: &'a Matrix, units: Units) -> Result<Matrix<'a>> {
+        match (&self.scales, units) {
+            (Some(scales), Units::Seen) => scales.apply(rows),
+            _ => Ok(rows.view()),
+        }
+    }
+
     /// A plane in the units that the learner saw, in the source's.
     pub fn restore(&self, plane: Hyperplane) -> Hyperplane {
         match &self.scales {
@@ -126,11 +134,11 @@ impl Trained {
         }
         let classifiers = self.fits.iter().map(|fit| fit.classifier.as_ref());
         let Some(classifiers) = classifiers.collect::<Option<Vec<_>>>() else { return Ok(None) };
-        let scales = self.scales.as_ref().filter(|_| units == Units::Source);
-        let standardized = scales.map(|scales| scales.apply(rows)).transpose()?;
+        let seen =
+            if units == Units::Source { self.in_units(rows, Units::Seen)? } else { rows.view() };
         let mut by_row = vec![0.0; rows.rows() * classifiers.len()];
         for (problem, classifier) in classifiers.iter().enumerate() {
-            let scores = checked_scores(classifier, standardized.as_ref().unwrap_or(rows))?;
+            let scores = classifier.scores(&seen)?;
             let places = by_row[problem..].iter_mut().step_by(classifiers.len());
             places.zip(scores).for_each(|(place, score)| *place = score);
         }
@@ -153,18 +161,24 @@ impl Trained {
 
     /// The least y·score of each plane on its problem's training `rows`, less those of weight 0. None
     /// if a plane's w vanishes, since that gives no direction in which to measure a margin.
+    /// `predictions` are those of the same rows.
     pub fn functional_margins(
         &self,
         prepared: &Prepared,
         rows: &Matrix,
         units: Units,
+        predictions: &Predictions,
     ) -> Option<Vec<f64>> {
         let planes = self.planes(units)?;
         let margin = |((problem, fit), plane): ((Problem, &Fitted), _)| {
-            let mut own = prepared.rows_of(problem).unwrap_or_else(|| (0..rows.rows()).collect());
-            own.retain(|&row| prepared.counts(row));
+            let own = prepared.rows_of(problem).unwrap_or_else(|| (0..rows.rows()).collect());
+            let scores = match planes.only() {
+                Some(_) => Cow::Borrowed(&predictions.scores[..]),
+                None => rows.scores_by(&own, &[plane]).ok()?.into(),
+            };
             let (mut least, mut low, mut high) = (f64::INFINITY, f64::INFINITY, f64::NEG_INFINITY);
-            for (&row, score) in own.iter().zip(rows.scores_by(&own, &[plane]).ok()?) {
+            for (&row, &score) in own.iter().zip(&*scores).filter(|&(&row, _)| prepared.counts(row))
+            {
                 least = least.min(problem.label(prepared.classes()[row]).sign() * score);
                 (low, high) = (low.min(score), high.max(score));
             }
@@ -174,15 +188,4 @@ impl Trained {
         };
         self.each().zip(planes.each().iter().copied()).map(margin).collect()
     }
-}
-
-fn checked_scores(classifier: &Classifier, rows: &Matrix) -> Result<Vec<f64>> {
-    let scores = match classifier {
-        Classifier::Plane(plane) => plane.try_scores(rows)?,
-        Classifier::Other(scorer) => guarded(|| scorer(rows))?,
-    };
-    let (found, rows) = (scores.len(), rows.rows());
-    ensure!(found == rows, "it gave {found} scores for {rows} rows");
-    ensure!(!scores.iter().any(|score| score.is_nan()), "it gave a score that is not a number");
-    Ok(scores)
 }

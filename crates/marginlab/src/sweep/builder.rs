@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::columns::{Definition, Run, Source};
+use super::columns::{self, Definition, Run, Source};
 use super::schema::{Schema, numeric};
 use crate::keys::Value;
 use crate::tables::{Column, Name, Numeric, Table, Tables};
@@ -21,16 +21,11 @@ impl<'a> Builder<'a> {
     /// It makes room for so many `runs`.
     pub fn new(schema: Schema<'a>, runs: usize) -> Self {
         let tables = Name::ALL.map(|name| {
-            let columns = schema.definitions(name).into_iter().map(|definition| {
-                let values = match &definition.source {
-                    Source::OfCell(get) => schema.cells.iter().map(get).collect(),
-                    Source::OfSetting(get) => schema.settings.iter().map(get).collect(),
-                    Source::Number(_) | Source::Text(_) | Source::Derived => Vec::new(),
-                };
-                Filling::new(definition, values)
-            });
-            let room = if name == Name::Runs { runs } else { 0 };
-            Growing { rows: 0, room, columns: columns.collect() }
+            Growing::new(
+                &schema,
+                schema.definitions(name),
+                if name == Name::Runs { runs } else { 0 },
+            )
         });
         Self { schema, tables }
     }
@@ -51,14 +46,28 @@ impl<'a> Builder<'a> {
     }
 
     pub fn finish(self) -> Tables {
-        Tables::new(self.tables.map(|Growing { rows, columns, .. }| {
-            let fields = columns.iter().map(|filling| filling.definition.field.clone());
-            let mut table = Table::new(rows, fields, self.schema.legend.clone());
-            for Filling { definition, column, .. } in columns {
-                column.into_iter().for_each(|column| table.insert(&definition.field.name, column));
-            }
-            table
-        }))
+        Tables::new(self.tables.map(|table| table.finish(&self.schema)))
+    }
+}
+
+/// The planes that an experiment keeps.
+pub struct KeptPlanes {
+    /// A row for each run and plane.
+    pub table: Table,
+    /// Each row's w.
+    pub weights: Vec<Vec<f64>>,
+}
+
+impl KeptPlanes {
+    pub(super) fn of<'a>(schema: &Schema, runs: impl Iterator<Item = Run<'a>>) -> Self {
+        let rows = Vec::from_iter(runs.flat_map(|run| {
+            let planes = run.record.details.iter().flat_map(|details| &details.planes);
+            planes.map(move |plane| Run { plane: Some(plane), ..run })
+        }));
+        let mut table = Growing::new(schema, schema.with_own(columns::planes(), None), rows.len());
+        table.add(&rows);
+        let weights = rows.iter().filter_map(|row| Some(row.plane?.weights.clone())).collect();
+        Self { table: table.finish(schema), weights }
     }
 }
 
@@ -69,6 +78,27 @@ struct Growing {
 }
 
 impl Growing {
+    fn new(schema: &Schema, definitions: Vec<Definition>, room: usize) -> Self {
+        let columns = definitions.into_iter().map(|definition| {
+            let values = match &definition.source {
+                Source::OfCell(get) => schema.cells.iter().map(get).collect(),
+                Source::OfSetting(get) => schema.settings.iter().map(get).collect(),
+                _ => Vec::new(),
+            };
+            Filling::new(definition, values)
+        });
+        Self { rows: 0, room, columns: columns.collect() }
+    }
+
+    fn finish(self, schema: &Schema) -> Table {
+        let fields = self.columns.iter().map(|filling| filling.definition.field.clone());
+        let mut table = Table::new(self.rows, fields, schema.legend.clone());
+        for Filling { definition, column, .. } in self.columns {
+            column.into_iter().for_each(|column| table.insert(&definition.field.name, column));
+        }
+        table
+    }
+
     fn add(&mut self, runs: &[Run]) {
         for runs in runs.chunks(BATCH) {
             self.columns.par_iter_mut().for_each(|column| column.add(runs, self.rows, self.room));
@@ -108,6 +138,20 @@ impl Filling {
         let mut target = Target { column, kind, rows, room };
         match &definition.source {
             Source::Number(get) => target.numbers(runs.iter().map(get)),
+            &Source::OfRecord(place) => {
+                target.numbers(runs.iter().map(|run| run.record.values.get(place).copied()))
+            }
+            &Source::OfStep(place) => {
+                target.numbers(runs.iter().map(|run| Some(run.step?.values[place])))
+            }
+            Source::Chosen(key) => {
+                let values =
+                    runs.iter().map(|run| run.record.chosen.iter().find(|own| own.0 == *key));
+                match kind {
+                    Some(_) => target.numbers(values.map(|own| own?.1.number())),
+                    None => target.texts(values.map(|own| Some(own?.1.to_string()))),
+                }
+            }
             Source::Text(get) => target.texts(runs.iter().map(get)),
             Source::OfCell(_) | Source::OfSetting(_) if !numbers.is_empty() => {
                 target.numbers(runs.iter().map(|run| numbers[place(run)]));

@@ -1,15 +1,13 @@
-//! Every column of the stored tables: its name, its words in a figure, and where it comes from.
+//! The columns that say which run a row belongs to, and how a measure or a key becomes a column.
 
 use std::borrow::Cow;
 
-use marginlab_core::theory;
-
-use super::record::{Point, Record, Step};
+use super::record::{Plane, Point, Record, Step};
 use crate::experiment::{Cell, Setting};
-use crate::keys::Value;
-use crate::tables::Quantity::{ClassRate, Effort, Rate, Share, Time, TrainingRate};
+use crate::keys::{Parameter, Value};
+use crate::measures::{Measure, Stage};
 use crate::tables::Role::{DataAxis, Identity, Outcome, Sample, SettingAxis};
-use crate::tables::{Derivation, Field, Quantity, Role, Storage};
+use crate::tables::{Field, Name, Quantity, Role, Storage};
 
 /// What one row of a table is made from.
 #[derive(Clone, Copy)]
@@ -24,6 +22,8 @@ pub(super) struct Run<'a> {
     pub step: Option<&'a Step>,
     /// In the table of points, the training row.
     pub point: Option<&'a Point>,
+    /// In the table of planes, the plane.
+    pub plane: Option<&'a Plane>,
 }
 
 type Lookup<T> = Box<dyn Fn(&T) -> Option<Value> + Send + Sync>;
@@ -33,6 +33,11 @@ pub(super) enum Source {
     Text(for<'a> fn(&Run<'a>) -> Option<Cow<'a, str>>),
     OfCell(Lookup<Cell>),
     OfSetting(Lookup<Setting>),
+    /// A measure, by its place among the values of a record or of a step.
+    OfRecord(usize),
+    OfStep(usize),
+    /// What the run chose for this key.
+    Chosen(String),
     /// Computed from two stored columns when an experiment asks for it.
     Derived,
 }
@@ -59,7 +64,7 @@ impl Definition {
         }
     }
 
-    fn of(mut self, quantity: Quantity) -> Self {
+    pub fn of(mut self, quantity: Quantity) -> Self {
         self.field.quantity = quantity;
         self
     }
@@ -96,18 +101,6 @@ fn of_setting(name: &str, label: &str, get: fn(&Setting) -> &str) -> Definition 
     Definition::new(name, label, Identity, Storage::Text, Source::OfSetting(Box::new(lookup)))
 }
 
-fn derived(
-    name: &str,
-    label: &str,
-    role: Role,
-    from: [&'static str; 2],
-    value: fn(f64, f64) -> f64,
-) -> Definition {
-    let mut definition = Definition::new(name, label, role, Storage::Float, Source::Derived);
-    definition.field.derivation = Some(Derivation { from, value });
-    definition
-}
-
 /// A count of 0 is one that does not apply.
 fn some(count: u32) -> Option<f64> {
     (count > 0).then_some(f64::from(count))
@@ -142,97 +135,78 @@ pub(super) fn identity() -> Vec<Definition> {
     ]
 }
 
-/// The facts of a run's sample, which every table has.
+/// How a run was weighted and how it ended, which every table has.
 #[rustfmt::skip]
-pub(super) fn facts() -> Vec<Definition> {
+pub(super) fn outcome() -> Vec<Definition> {
     vec![
         text("class_weight", "class weight", SettingAxis, |run| Some(run.setting.class_weight(run.cell)?.to_string().into())),
-        float("c_chosen", "chosen C", Outcome, |run| Some(run.record.c_chosen)),
-        text("multiclass_chosen", "chosen multiclass", Outcome, |run| Some(run.record.multiclass_chosen?.name().into())),
-        truth("separable", "separable share", Sample, |run| run.record.sample.separable.map(f64::from)),
-        float("radius", "R", Sample, |run| Some(run.record.sample.radius)),
-        float("rho", "ρ", Sample, |run| Some(run.record.sample.rho)),
-        float("bound", "R²/ρ²", Sample, |run| Some(run.record.sample.bound)),
-        float("planted_bound", "planted bound", Sample, |run| Some(run.record.sample.planted_bound)),
-        float("svm_margin", "widest margin", Sample, |run| Some(run.record.sample.svm_margin)),
-        float("bayes_error", "Bayes error", Sample, |run| Some(run.record.sample.bayes_error)).of(Share),
-        whole("rarest_test_rows", "test rows of the rarest class", Sample, |run| some(run.record.sample.rarest_test_rows)),
-        whole("groups", "effective groups", Sample, |run| run.cell.file()?.tested_groups),
         text("status", "status", Outcome, |run| Some(run.record.status.name().into())),
-        derived("cover", "Cover's formula", Sample, ["rows", "dimension"], |rows, d| theory::cover_share(rows as usize, d as usize)).of(Share),
-        derived("triangular", "(4ᵐ − 1)/3", Sample, ["dimension"; 2], |d, _| (4f64.powf(d + 1.0) - 1.0) / 3.0),
+    ]
+}
+
+/// The columns that only one table has, beside its measures.
+#[rustfmt::skip]
+pub(super) fn own(table: Name) -> Vec<Definition> {
+    match table {
+        Name::Runs => vec![text("message", "message", Outcome, |run| Some(run.record.message.as_deref()?.into()))],
+        Name::Trace => vec![
+            whole("update", "update t", Identity, |run| Some(run.step?.update as f64)),
+            whole("row", "mistaken row", Outcome, |run| Some(run.step?.row? as f64)),
+        ],
+        Name::Points => points(),
+    }
+}
+
+/// The column of the measure whose values stand at this `place` of a record's, or of a step's.
+pub(super) fn measured(measure: &Measure, stage: Stage, place: usize) -> Definition {
+    let (role, source) = match stage {
+        Stage::Trial => (Sample, Source::OfRecord(place)),
+        Stage::Run => (Outcome, Source::OfRecord(place)),
+        Stage::Step => (Outcome, Source::OfStep(place)),
+    };
+    Definition::new(&measure.name, &measure.label, role, measure.storage, source)
+        .of(measure.quantity)
+}
+
+/// The column of the value that runs chose for a key.
+pub(super) fn chosen(key: &Parameter, storage: Storage) -> Definition {
+    let (name, label) = (format!("{}_chosen", key.name), format!("chosen {}", key.label));
+    Definition::new(&name, &label, Outcome, storage, Source::Chosen(key.name.clone()))
+}
+
+/// What `planes.parquet` has beside the columns of every table and the weights.
+#[rustfmt::skip]
+pub(super) fn planes() -> Vec<Definition> {
+    vec![
+        text("positive_class", "positive class", Identity, |run| Some(class_name(run.cell, run.plane?.positive))),
+        text("negative_class", "negative class", Identity, |run| Some(class_name(run.cell, run.plane?.negative?))),
+        float("intercept", "b", Outcome, |run| Some(run.plane?.bias)),
     ]
 }
 
 #[rustfmt::skip]
-pub(super) fn runs() -> Vec<Definition> {
-    let own = [
-        text("message", "message", Outcome, |run| Some(run.record.message.as_deref()?.into())),
-        whole("updates", "update count", Outcome, |run| Some(run.record.updates)).of(Effort),
-        float("update_bound", "update bound", Outcome, |run| Some(run.record.update_bound)),
-        whole("rows_scored", "rows scored", Outcome, |run| Some(run.record.rows_scored)).of(Effort),
-        float("achieved_margin", "achieved margin", Outcome, |run| Some(run.record.achieved_margin)),
-        float("lifted_margin", "lifted margin", Outcome, |run| Some(run.record.lifted_margin)),
-        whole("support_vectors", "support vector count", Outcome, |run| Some(run.record.support_vectors)),
-        float("gap", "duality gap", Outcome, |run| Some(run.record.gap)),
-        truth("predicts_one_class", "one-class share", Outcome, |run| run.record.predicts_one_class.map(f64::from)),
-        float("train_error", "training error", Outcome, |run| Some(run.record.train_error)).of(TrainingRate),
-        float("test_error", "test error", Outcome, |run| Some(run.record.test_error)).of(Rate),
-        float("weighted_train_error", "weighted training error", Outcome, |run| Some(run.record.weighted_train_error)).of(TrainingRate),
-        float("weighted_test_error", "weighted test error", Outcome, |run| Some(run.record.weighted_test_error)).of(ClassRate),
-        float("noisy_test_error", "noisy test error", Outcome, |run| Some(run.record.noisy_test_error)).of(Rate),
-        float("balanced_error", "balanced error", Outcome, |run| Some(run.record.balanced_error)).of(ClassRate),
-        float("auc", "AUC", Outcome, |run| Some(run.record.auc)).of(ClassRate),
-        float("seconds", "fit time in seconds", Outcome, |run| Some(run.record.seconds)).of(Time),
-        derived("support_share", "support vectors per row", Outcome, ["support_vectors", "rows"], |count, rows| count / rows).of(Share),
-        derived("balanced_accuracy", "balanced accuracy", Outcome, ["balanced_error"; 2], |error, _| 1.0 - error).of(ClassRate),
-    ];
-    own.into_iter().chain(from_errors()).collect()
-}
-
-#[rustfmt::skip]
-pub(super) fn trace() -> Vec<Definition> {
-    let own = [
-        whole("update", "update t", Identity, |run| Some(run.step?.update as f64)),
-        whole("row", "mistaken row", Outcome, |run| Some(run.step?.row as f64)),
-        float("alignment", "w_f·w_t", Outcome, |run| Some(run.step?.alignment)),
-        float("squared_norm", "‖w_t‖²", Outcome, |run| Some(run.step?.squared_norm)),
-        float("cosine", "cos(w_f, w_t)", Outcome, |run| Some(run.step?.alignment / run.step?.squared_norm.sqrt())),
-        float("train_error", "training error", Outcome, |run| Some(run.step?.train_error)).of(TrainingRate),
-        float("test_error", "test error", Outcome, |run| Some(run.step?.test_error)).of(Rate),
-        float("w1", "w₁", Outcome, |run| Some(run.step?.line[0])),
-        float("w2", "w₂", Outcome, |run| Some(run.step?.line[1])),
-        float("bias", "b", Outcome, |run| Some(run.step?.line[2])),
-        derived("alignment_floor", "tρ", Outcome, ["update", "rho"], |t, rho| t * rho),
-        derived("norm_ceiling", "tR²", Outcome, ["update", "radius"], |t, radius| t * radius * radius),
-        derived("cosine_floor", "√t·ρ/R", Outcome, ["update", "bound"], |t, bound| (t / bound).sqrt()),
-    ];
-    own.into_iter().chain(from_errors()).collect()
-}
-
-#[rustfmt::skip]
-fn from_errors() -> [Definition; 3] {
-    [
-        derived("train_accuracy", "training accuracy", Outcome, ["train_error"; 2], |error, _| 1.0 - error).of(TrainingRate),
-        derived("test_accuracy", "test accuracy", Outcome, ["test_error"; 2], |error, _| 1.0 - error).of(Rate),
-        derived("excess_error", "error above the Bayes error", Outcome, ["test_error", "bayes_error"], |error, bayes| error - bayes),
-    ]
-}
-
-#[rustfmt::skip]
-pub(super) fn points() -> Vec<Definition> {
+fn points() -> Vec<Definition> {
     vec![
         whole("row", "row", Outcome, |run| Some(run.point?.row as f64)),
         float("x1", "x₁", Outcome, |run| Some(run.point?.x[0])),
         float("x2", "x₂", Outcome, |run| Some(run.point?.x[1])),
         whole("y", "label", Outcome, |run| Some(label(run.cell, run.point?.class))),
-        text("class", "class", Outcome, |run| Some(run.cell.file()?.classes.names()[run.point?.class as usize].into())),
+        text("class", "class", Outcome, |run| run.cell.file().and(Some(class_name(run.cell, run.point?.class)))),
         truth("support", "support vector", Outcome, |run| Some(f64::from(run.point?.support))),
-        float("w1", "w₁", Outcome, |run| Some(run.record.details.as_ref()?.line[0])),
-        float("w2", "w₂", Outcome, |run| Some(run.record.details.as_ref()?.line[1])),
-        float("bias", "b", Outcome, |run| Some(run.record.details.as_ref()?.line[2])),
-        text("weights", "weights", Outcome, |run| Some(run.record.details.as_ref()?.monomial_weights.as_deref()?.into())),
+        float("w1", "w₁", Outcome, |run| line(run).filter(|_| run.cell.degree == 1)?.weights.first().copied()),
+        float("w2", "w₂", Outcome, |run| line(run).filter(|_| run.cell.degree == 1)?.weights.get(1).copied()),
+        float("bias", "b", Outcome, |run| Some(line(run)?.bias)),
+        text("weights", "weights", Outcome, |run| Some(serde_json::to_string(&line(run).filter(|_| run.cell.degree > 1)?.weights).ok()?.into())),
     ]
+}
+
+/// The plane of a run on two classes.
+fn line<'a>(run: &Run<'a>) -> Option<&'a Plane> {
+    run.record.details.as_ref()?.planes.first().filter(|_| run.cell.classes().names().len() == 2)
+}
+
+fn class_name(cell: &Cell, class: u32) -> Cow<'_, str> {
+    cell.classes().names()[class as usize].into()
 }
 
 /// −1 or +1 for two classes, and otherwise the class's number.

@@ -8,14 +8,15 @@ use marginlab_core::{Monitor, Progress};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::Shard;
-use super::builder::{BATCH, Builder};
+use super::builder::{BATCH, Builder, KeptPlanes};
 use super::cache::{Cache, Lifetime};
 use super::columns::Run;
 use super::drawn::Drawn;
 use super::pooling;
-use super::record::{Facts, Record};
+use super::record::{Record, Sample};
 use super::schema::Schema;
-use super::trial::{Trial, Wanted};
+use super::trial::Runner;
+use super::wanted::Wanted;
 use crate::experiment::{Cell, Experiment};
 use crate::keys::Value;
 use crate::learn::Knowledge;
@@ -54,11 +55,12 @@ struct Job {
 pub(super) struct Jobs<'a> {
     experiment: &'a Experiment,
     cells: &'a [Cell],
-    wanted: Wanted,
+    wanted: &'a Wanted,
     blocks: Vec<Block>,
     /// For each setting, a hash of it and of the program.
     fingerprints: Vec<u128>,
     draws_points: bool,
+    measures_are_reusable: bool,
     /// Boxed, since a shard fills only a few of them.
     records: Vec<OnceLock<Box<Record>>>,
 }
@@ -97,7 +99,7 @@ impl<'a> Jobs<'a> {
     pub fn new(
         experiment: &'a Experiment,
         cells: &'a [Cell],
-        wanted: Wanted,
+        wanted: &'a Wanted,
         context: &str,
     ) -> Self {
         let (mut count, seed) = (0, experiment.outline.seed);
@@ -109,15 +111,18 @@ impl<'a> Jobs<'a> {
                 Block { base_seed, fingerprint, settings, first_job, known: Knowledge::default() }
             },
         ));
-        let fingerprints = experiment.settings.iter().map(|setting| {
-            xxh3_128(format!("{context} {wanted:?} {}", setting.identity()).as_bytes())
-        });
+        let context = format!("{context} {}", wanted.identity());
+        let fingerprints = experiment
+            .settings
+            .iter()
+            .map(|setting| xxh3_128(format!("{context} {}", setting.identity()).as_bytes()));
         Self {
             experiment,
             cells,
             wanted,
             blocks,
             fingerprints: fingerprints.collect(),
+            measures_are_reusable: wanted.is_reusable(),
             draws_points: experiment.outline.draws_points(),
             records: (0..count).map(|_| OnceLock::new()).collect(),
         }
@@ -199,7 +204,10 @@ impl<'a> Jobs<'a> {
     fn lifetime(&self, job: Job) -> Lifetime {
         let generator = self.cells[job.task.cell as usize].distribution();
         let learner = &self.experiment.settings[job.setting as usize].algorithm.declaration;
-        if learner.is_reusable && generator.is_none_or(|own| own.declaration.is_reusable) {
+        if self.measures_are_reusable
+            && learner.is_reusable
+            && generator.is_none_or(|own| own.declaration.is_reusable)
+        {
             Lifetime::Lasting
         } else {
             Lifetime::Provisional
@@ -266,7 +274,8 @@ impl<'a> Jobs<'a> {
             Ok(drawn) => drawn,
             Err(error) => {
                 let record = Record::failed(
-                    Facts::unmeasured(cell, seed),
+                    Sample::planned(cell, seed),
+                    &[],
                     &error.context("the generator failed"),
                 );
                 return self.missing(task).try_for_each(|job| keep(job, record.clone()));
@@ -275,11 +284,11 @@ impl<'a> Jobs<'a> {
         let own = Knowledge::default();
         let known = if drawn.is_shared { &block.known } else { &own };
         let prepared = drawn.prepared(cell, None)?;
-        let trial = Trial::new(cell, seed, (&drawn, &prepared), known, self.wanted, monitor)?;
+        let runner = Runner::new(cell, seed, (&drawn, &prepared), known, self.wanted, monitor)?;
         for job in self.missing(task) {
             let setting = &self.experiment.settings[job.setting as usize];
             let which = || format!("{}, trial {} with seed {seed}", setting.name, task.trial);
-            keep(job, trial.run(setting, self.draws(task)).with_context(which)?)?;
+            keep(job, runner.run(setting, self.draws(task)).with_context(which)?)?;
         }
         Ok(())
     }
@@ -293,6 +302,7 @@ impl<'a> Jobs<'a> {
             record: self.record(job.number)?,
             step: None,
             point: None,
+            plane: None,
         })
     }
 
@@ -312,10 +322,18 @@ impl<'a> Jobs<'a> {
                     let own = splits[setting..].iter_mut().step_by(settings);
                     pooling::pool(
                         own.filter_map(|record| Some(&mut **record.get_mut()?)).collect(),
+                        self.wanted,
                     );
                 }
             }
         }
+    }
+
+    /// Their planes, if the experiment keeps them.
+    pub fn planes(&self) -> Option<KeptPlanes> {
+        self.wanted
+            .keeps_planes
+            .then(|| KeptPlanes::of(&schema(self.experiment, self.cells), self.runs()))
     }
 
     /// Their tables.

@@ -3,6 +3,7 @@
 mod builder;
 mod cache;
 mod columns;
+mod derived;
 mod drawn;
 mod folder;
 mod jobs;
@@ -13,8 +14,8 @@ mod publish;
 mod record;
 mod schema;
 mod store;
-mod trace;
 mod trial;
+mod wanted;
 mod workers;
 
 use std::path::{Path, PathBuf};
@@ -22,6 +23,7 @@ use std::str::FromStr;
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+pub use builder::KeptPlanes;
 pub(crate) use folder::is_signed_as;
 use marginlab_io::text::{self, count, grouped};
 pub use plan::{Computed, Plan};
@@ -31,6 +33,7 @@ pub use schema::fields;
 pub use store::load;
 
 use crate::experiment::{Experiment, Outline, Registry};
+use crate::learn::Status;
 use cache::{Cache, Lifetime};
 use folder::{Folder, is_signed};
 use jobs::Jobs;
@@ -196,7 +199,7 @@ impl Sweep<'_> {
         let start = Instant::now();
         let machine = if outline.timed { provenance::cpu() } else { String::new() };
         let jobs =
-            Jobs::new(plan.experiment, &plan.cells, plan.wanted, &format!("{build} {machine}"));
+            Jobs::new(plan.experiment, &plan.cells, &plan.wanted, &format!("{build} {machine}"));
         if !mode.fresh {
             jobs.recall(&cache);
         }
@@ -236,6 +239,9 @@ impl Sweep<'_> {
                 })?;
         }
         let failures = failures(&jobs);
+        if let Some(unmeasured) = with_message(&jobs, false, "had a measure that failed") {
+            watcher.notice(&format!("{}: {unmeasured}", outline.name));
+        }
         let computed = || format!("{counts} computed in {:.1} s", start.elapsed().as_secs_f64());
         if mode.shard.is_some() {
             return Ok(Swept { failures, ..swept(format!("{}, into the cache", computed())) });
@@ -253,12 +259,13 @@ impl Sweep<'_> {
         let command = self.host.command(
             ["sweep".to_owned(), file].into_iter().chain(plan.experiment.overrides.clone()),
         );
-        let tables = jobs.into_tables();
+        let (planes, tables) = (jobs.planes(), jobs.into_tables());
         let _lock = root.lock()?;
         let page = publish::publish(
             &Folder::create(&root.0.join(&outline.name))?,
             plan,
             tables,
+            planes,
             command,
             *watcher,
         )?;
@@ -280,8 +287,14 @@ impl Sweep<'_> {
 
 /// How many runs failed, with the first one's message.
 fn failures(jobs: &Jobs) -> Option<String> {
-    let mut failed = jobs.runs().filter_map(|run| Some((run, run.record.message.as_deref()?)));
-    let (first, message) = failed.next()?;
-    let (runs, setting) = (count(1 + failed.count(), "run"), text::one_line(&first.setting.name));
-    Some(format!("{runs} failed. The first was {setting}, in trial {}: {message}", first.trial))
+    with_message(jobs, true, "failed")
+}
+
+/// How many of the runs that failed, or that did not, have a message; `what` that means; and the first.
+fn with_message(jobs: &Jobs, failed: bool, what: &str) -> Option<String> {
+    let runs = jobs.runs().filter(|run| (run.record.status == Status::Failed) == failed);
+    let mut runs = runs.filter_map(|run| Some((run, run.record.message.as_deref()?)));
+    let (first, message) = runs.next()?;
+    let (runs, setting) = (count(1 + runs.count(), "run"), text::one_line(&first.setting.name));
+    Some(format!("{runs} {what}. The first was {setting}, in trial {}: {message}", first.trial))
 }

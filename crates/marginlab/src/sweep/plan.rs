@@ -5,28 +5,16 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use marginlab_io::input::Training;
 
-use super::builder::Builder;
+use super::builder::{Builder, KeptPlanes};
 use super::columns::Run;
 use super::folder::Folder;
 use super::jobs::{self, Jobs};
 use super::record::Record;
-use super::trial::Wanted;
-use super::{Watcher, publish, workers};
+use super::wanted::Wanted;
+use super::{Watcher, derived, publish, workers};
 use crate::experiment::{Cell, Experiment};
 use crate::report::{Purpose, Views};
-use crate::tables::Tables;
-
-/// The columns that take a solve for ρ.
-const OF_RHO: [&str; 8] = [
-    "separable",
-    "rho",
-    "bound",
-    "update_bound",
-    "alignment",
-    "cosine",
-    "alignment_floor",
-    "cosine_floor",
-];
+use crate::tables::{Name, Tables};
 
 /// An experiment that is ready to run.
 ///
@@ -54,6 +42,8 @@ pub struct Plan<'a> {
 pub struct Computed {
     /// The tables.
     pub tables: Tables,
+    /// The planes, if the experiment keeps them.
+    pub planes: Option<KeptPlanes>,
     /// How many runs failed, with the first one's message, if any did.
     pub failures: Option<String>,
 }
@@ -67,7 +57,9 @@ impl<'a> Plan<'a> {
     ) -> Result<Self> {
         let mut notices = Vec::new();
         let cells = experiment.cells(preloaded, &mut notices)?;
-        notices.extend(jobs::schema(experiment, &cells).renamed());
+        let schema = jobs::schema(experiment, &cells);
+        schema.check_measures()?;
+        notices.extend(schema.renamed());
         notices.iter().for_each(|notice| watcher.notice(notice));
         let outline = &experiment.outline;
         let views = if outline.has_views() {
@@ -75,27 +67,20 @@ impl<'a> Plan<'a> {
         } else {
             Views::default()
         };
-        let names = |column: &str| {
-            views.figures.iter().any(|figure| figure.uses(column))
-                || views.findings.iter().any(|finding| finding.uses(column))
-                || views.summary.iter().any(|summary| summary.uses(column))
-        };
-        // A perceptron's updates are measured against its bound, so for those ρ is no side work.
-        let has_perceptron =
-            experiment.settings.iter().any(|setting| setting.algorithm.declaration.traces);
-        let wanted = Wanted {
-            thorough: has_perceptron || OF_RHO.into_iter().any(names),
-            svm_margin: names("svm_margin"),
-        };
+        let wanted = Wanted::new(experiment, |column| is_named(&views, column));
         Ok(Self { experiment, cells, views, wanted })
     }
 
     /// Runs every job on the current rayon pool, with no cache.
     pub fn compute(&self, watcher: &dyn Watcher) -> Result<Computed> {
         let (outline, jobs) =
-            (&self.experiment.outline, Jobs::new(self.experiment, &self.cells, self.wanted, ""));
+            (&self.experiment.outline, Jobs::new(self.experiment, &self.cells, &self.wanted, ""));
         workers::run(&outline.name, &jobs, &jobs.tasks(None), &[], outline.timed, watcher)?;
-        Ok(Computed { failures: super::failures(&jobs), tables: jobs.into_tables() })
+        Ok(Computed {
+            failures: super::failures(&jobs),
+            planes: jobs.planes(),
+            tables: jobs.into_tables(),
+        })
     }
 
     /// Refuses a folder in which [`Self::publish`] would replace a user's file or other results.
@@ -114,8 +99,23 @@ impl<'a> Plan<'a> {
     ) -> Result<PathBuf> {
         let folder = Folder::create(folder)?;
         let _lock = folder.lock()?;
-        publish::publish(&folder, self, tables, command, watcher)
+        publish::publish(&folder, self, tables, None, command, watcher)
     }
+}
+
+/// Whether a figure, a finding or the summary uses a column, itself or through a derived one.
+fn is_named(views: &Views, column: &str) -> bool {
+    let uses = |column: &str| {
+        views.figures.iter().any(|figure| figure.uses(column))
+            || views.findings.iter().any(|finding| finding.uses(column))
+            || views.summary.iter().any(|summary| summary.uses(column))
+    };
+    let mut derived =
+        Name::ALL.into_iter().flat_map(derived::of).map(|definition| definition.field);
+    uses(column)
+        || derived.any(|field| {
+            field.derivation.is_some_and(|own| own.from.contains(&column)) && uses(&field.name)
+        })
 }
 
 /// A row for each cell and setting, before any has run.
@@ -130,7 +130,12 @@ fn planned(experiment: &Experiment, cells: &[Cell]) -> Tables {
                 cell,
                 setting,
                 (cell_place, place),
-                Record::planned(cell, setting, draws_points && jobs::is_drawable(cell)),
+                Record::planned(
+                    cell,
+                    setting,
+                    experiment.registry.measures(),
+                    draws_points && jobs::is_drawable(cell),
+                ),
             )
         }));
     }
@@ -142,6 +147,7 @@ fn planned(experiment: &Experiment, cells: &[Cell]) -> Tables {
         record,
         step: None,
         point: None,
+        plane: None,
     });
     let mut builder = Builder::new(jobs::schema(experiment, cells), records.len());
     builder.add(&Vec::from_iter(runs));

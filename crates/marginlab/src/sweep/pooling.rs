@@ -6,46 +6,67 @@
 use serde::{Deserialize, Serialize};
 
 use super::record::Record;
-use crate::learn::Confusion;
+use super::wanted::Wanted;
+use crate::learn::row_weights;
+use crate::measures::Run;
+use crate::tables::Quantity;
+
+/// What one run made of its split's test rows.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct SplitRates {
+    classes: Vec<ClassRates>,
+    /// The test rows' total weight, if they have weights.
+    weight: Option<f64>,
+}
 
 /// How one class fared in one split. A rate that it lacks is NaN.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct ClassRates {
+struct ClassRates {
     rows: f64,
     error: f64,
     area: f64,
 }
 
-impl ClassRates {
-    /// Of each class. Two classes share one of the `areas`.
-    pub fn of(confusion: &Confusion, areas: &[Option<f64>]) -> Box<[Self]> {
-        let rates = |(class, (counts, area)): (usize, (&Vec<usize>, &Option<f64>))| Self {
+impl SplitRates {
+    /// Unless the run found no classifier.
+    pub fn of(run: &Run) -> Option<Self> {
+        let (confusion, areas) = (&run.on_test_rows()?.confusion, run.areas()?);
+        let rates = |(class, counts): (usize, &Vec<usize>)| ClassRates {
             rows: counts.iter().sum::<usize>() as f64,
             error: confusion.recall(class).map_or(f64::NAN, |recall| 1.0 - recall),
-            area: area.unwrap_or(f64::NAN),
+            // Two classes share one area.
+            area: areas[class % areas.len()].unwrap_or(f64::NAN),
         };
-        confusion.0.iter().zip(areas.iter().cycle()).enumerate().map(rates).collect()
+        let weights = row_weights(run.trial.test?, run.trained.class_weights.as_deref());
+        let classes = confusion.0.iter().enumerate().map(rates).collect();
+        Some(Self { classes, weight: weights.map(|weights| weights.iter().sum()) })
     }
 }
 
-/// Mends the balanced errors and the AUCs of one learner's runs on some splits of a file.
-pub(super) fn pool(mut runs: Vec<&mut Record>) {
-    runs.retain(|run| run.class_rates.is_some());
-    let splits = Vec::from_iter(runs.iter().filter_map(|run| run.class_rates.as_deref()));
-    let errors = pooled(&splits, |rates| rates.error);
-    let areas = pooled(&splits, |rates| rates.area);
-    if errors.is_some() && runs.iter().all(|run| !run.weighted_test_error.is_nan()) {
-        // A heavy class that is missing from a split is missing from its total weight too.
-        let wrong: f64 = runs.iter().map(|run| run.weighted_test_error * run.test_weight).sum();
-        let wanted = wrong / runs.iter().map(|run| run.test_weight).sum::<f64>();
-        let values = with_mean(runs.iter().map(|run| run.weighted_test_error).collect(), wanted);
-        runs.iter_mut().zip(values).for_each(|(run, value)| run.weighted_test_error = value);
-    }
-    for (run, error) in runs.iter_mut().zip(errors.unwrap_or_default()) {
-        run.balanced_error = error;
-    }
-    for (run, area) in runs.iter_mut().zip(areas.unwrap_or_default()) {
-        run.auc = area;
+/// Mends the class rates of one learner's runs on some splits of a file.
+pub(super) fn pool(mut runs: Vec<&mut Record>, wanted: &Wanted) {
+    // A user's measure of the same name is none of these.
+    let place = |name| {
+        wanted.place(|measure| measure.name == name && measure.quantity == Quantity::ClassRate)
+    };
+    runs.retain(|run| run.split.is_some());
+    let splits = || runs.iter().filter_map(|run| run.split.as_deref());
+    let classes = Vec::from_iter(splits().map(|split| &split.classes[..]));
+    let (errors, areas) =
+        (pooled(&classes, |rates| rates.error), pooled(&classes, |rates| rates.area));
+    // A heavy class that is missing from a split is missing from its total weight too.
+    let weighted = place("weighted_test_error").filter(|_| errors.is_some()).and_then(|place| {
+        let weights: Vec<f64> = splits().map(|split| split.weight).collect::<Option<_>>()?;
+        let rates = Vec::from_iter(runs.iter().map(|run| run.values[place]));
+        let wrong: f64 = rates.iter().zip(&weights).map(|(rate, weight)| rate * weight).sum();
+        (!wrong.is_nan()).then(|| with_mean(rates, wrong / weights.iter().sum::<f64>()))
+    });
+    for (name, values) in
+        [("balanced_error", errors), ("auc", areas), ("weighted_test_error", weighted)]
+    {
+        if let Some((place, values)) = place(name).zip(values) {
+            runs.iter_mut().zip(values).for_each(|(run, value)| run.values[place] = value);
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use marginlab_io::output::{self, cannot_write, signature};
 
 use super::folder::{EXPERIMENT, Folder, README, checksum, holds_signature, is_signed, other_name};
 use super::provenance::{self, Provenance, way};
-use super::{Plan, Watcher, store};
+use super::{KeptPlanes, Plan, Watcher, store};
 use crate::experiment::{Experiment, Outline};
 use crate::report::{self, About, Entry, Purpose};
 use crate::tables::{Name, Tables};
@@ -38,6 +38,7 @@ pub(super) fn check_folder(folder: &Folder, plan: &Plan) -> Result<()> {
     );
     let figures = plan.views.figures.iter().flat_map(|figure| figure.file_names());
     let own = Name::ALL.map(Name::file).into_iter().chain([EXPERIMENT, provenance::FILE]);
+    let own = own.chain(plan.experiment.outline.keep_planes.then_some(store::PLANES));
     own.map(str::to_owned).chain(figures).try_for_each(|name| folder.claim(&name).map(drop))?;
     if let Some(earlier) = Provenance::load(&folder.0)? {
         let copy = stored_copy(folder, plan.experiment)?;
@@ -58,6 +59,7 @@ pub(super) fn publish(
     folder: &Folder,
     plan: &Plan,
     tables: Tables,
+    planes: Option<KeptPlanes>,
     command: String,
     watcher: &dyn Watcher,
 ) -> Result<PathBuf> {
@@ -70,7 +72,7 @@ pub(super) fn publish(
     keep_edits(folder, &provenance, &copy, watcher)?;
     provenance.checksums.insert(EXPERIMENT.to_owned(), checksum(copy.as_bytes()));
     folder.write(provenance::FILE, provenance.json()?.as_bytes())?;
-    let saved = store::save(&tables, folder)?;
+    let saved = store::save(&tables, planes.as_ref(), folder)?;
     folder.write(EXPERIMENT, copy.as_bytes())?;
     folder.tidy(|name| !name.ends_with(".parquet") || saved.contains(&name))?;
     draw(folder, outline, tables, provenance, watcher)

@@ -1,13 +1,17 @@
-//! The columns of one experiment: the fixed ones, and one for each key of a learner or generator.
+//! The columns of one experiment: the fixed ones, and one for each key and each measure.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 
 use super::columns::{self, Definition, Source};
+use super::derived;
 use crate::experiment::{Cell, Registry, Setting};
 use crate::keys::{Domain, Parameter, Settings, Value};
+use crate::learn::MULTICLASS;
+use crate::measures::{Measure, Stage};
 use crate::tables::{Field, Legend, Name, Numeric, Role, Storage};
 
 /// These keys have a column that is measured on the rows themselves.
@@ -46,17 +50,14 @@ impl<'a> Schema<'a> {
     /// The columns of the generators' keys and of the learners'. A key whose name another column has
     /// is `data_KEY` or `algorithm_KEY`.
     fn key_columns(&self) -> [Vec<KeyColumn<'a>>; 2] {
-        let fixed = [
-            columns::origin(""),
-            columns::identity(),
-            columns::facts(),
-            columns::runs(),
-            columns::trace(),
-            columns::points(),
-        ];
-        let mut taken = HashSet::<String>::from_iter(
-            fixed.into_iter().flatten().map(|definition| definition.field.name),
-        );
+        let tables = Name::ALL
+            .into_iter()
+            .flat_map(|table| columns::own(table).into_iter().chain(derived::of(table)));
+        let fixed =
+            leading().chain(tables).chain(self.chosen()).map(|definition| definition.field.name);
+        let measures = self.registry.measures().iter().filter(|measure| !measure.gives_way);
+        let mut taken =
+            HashSet::<String>::from_iter(fixed.chain(measures.map(|measure| measure.name.clone())));
         let of_data = self.registry.generators().flat_map(|generator| &generator.keys);
         let of_data =
             Vec::from_iter(of_data.filter(|key| !MEASURED_KEYS.contains(&key.name.as_str())));
@@ -112,8 +113,51 @@ impl<'a> Schema<'a> {
         of_data.chain(of_learners).map(line).collect()
     }
 
+    /// Refuses a measure with the name of a column that tells which run a row belongs to.
+    pub fn check_measures(&self) -> Result<()> {
+        let own = [Name::Runs, Name::Trace].into_iter().flat_map(columns::own);
+        for Definition { field, .. } in leading().chain(own) {
+            ensure!(
+                self.registry.measures().iter().all(|measure| measure.name != field.name),
+                "a measure cannot be called {}, since the tables need that column\n  Give it another name.",
+                field.name
+            );
+        }
+        Ok(())
+    }
+
+    /// A table's columns.
     pub fn definitions(&self, table: Name) -> Vec<Definition> {
+        let stage = match table {
+            Name::Runs => Some(Stage::Run),
+            Name::Trace => Some(Stage::Step),
+            Name::Points => None,
+        };
+        let mut all = self.with_own(columns::own(table), stage);
+        let mut derived = derived::of(table);
+        derived.retain(|own| all.iter().all(|other| other.field.name != own.field.name));
+        all.extend(derived);
+        all
+    }
+
+    /// The columns that every table has, its `own`, and the measures of its `stage`.
+    pub fn with_own(&self, own: Vec<Definition>, stage: Option<Stage>) -> Vec<Definition> {
         let [of_data, of_learners] = self.key_columns();
+        let keys = HashSet::<String>::from_iter(
+            of_data.iter().chain(&of_learners).map(|key| key.name.clone()),
+        );
+        let measured = |stage: Stage| {
+            let at = |stage| {
+                self.registry.measures().iter().filter(move |own| own.stages.contains(&stage))
+            };
+            // A record has the trial's values before the run's.
+            let first = if stage == Stage::Run { at(Stage::Trial).count() } else { 0 };
+            let has_column = |(_, measure): &(usize, &Measure)| !keys.contains(&measure.name);
+            let measures = (first..).zip(at(stage)).filter(has_column);
+            Vec::from_iter(
+                measures.map(|(place, measure)| columns::measured(measure, stage, place)),
+            )
+        };
         let of_data = of_data.into_iter().map(|column| {
             let key = column.key.name.clone();
             let values = self.cells.iter().filter_map(|cell| cell.settings().value(&key));
@@ -123,23 +167,50 @@ impl<'a> Schema<'a> {
         });
         let of_learners = of_learners.into_iter().map(|column| {
             let key = column.key.name.clone();
-            let values =
-                self.settings.iter().filter_map(|setting| setting.algorithm.settings.value(&key));
+            let values = self.settings.iter().filter_map(|setting| setting.algorithm.value(&key));
             let storage = column.storage.unwrap_or_else(|| storage_of(values));
-            let source = Source::OfSetting(Box::new(move |setting| {
-                setting.algorithm.settings.value(&key).cloned()
-            }));
+            let source =
+                Source::OfSetting(Box::new(move |setting| setting.algorithm.value(&key).cloned()));
             Definition::new(&column.name, &column.key.label, Role::SettingAxis, storage, source)
         });
-        let own = match table {
-            Name::Runs => columns::runs(),
-            Name::Trace => columns::trace(),
-            Name::Points => columns::points(),
+        let mut all = Vec::from_iter(columns::origin(self.experiment).into_iter().chain(of_data));
+        all.extend(columns::identity().into_iter().chain(of_learners).chain(columns::outcome()));
+        let measures = measured(Stage::Trial)
+            .into_iter()
+            .chain(own)
+            .chain(stage.into_iter().flat_map(measured));
+        let measures = Vec::from_iter(measures);
+        let is_free = |own: &Definition| {
+            !keys.contains(&own.field.name)
+                && measures.iter().all(|other| other.field.name != own.field.name)
         };
-        let leading =
-            columns::origin(self.experiment).into_iter().chain(of_data).chain(columns::identity());
-        leading.chain(of_learners).chain(columns::facts()).chain(own).collect()
+        all.extend(self.chosen().into_iter().filter(is_free));
+        all.extend(measures);
+        all
     }
+
+    /// A column for each key whose value a run may choose.
+    fn chosen(&self) -> Vec<Definition> {
+        let multiclass = MULTICLASS.into();
+        let declared =
+            self.registry.learners().flat_map(|learner| &learner.chooses).chain([&multiclass]);
+        let tuned = self.settings.iter().flat_map(|setting| setting.algorithm.choices());
+        let mut keys = IndexMap::<&str, &Parameter>::new();
+        declared.chain(tuned).for_each(|key| _ = keys.entry(&key.name).or_insert(key));
+        let column = |key: &Parameter| {
+            let values =
+                || self.settings.iter().flat_map(|setting| setting.algorithm.candidates(&key.name));
+            let usual =
+                if values().next().is_some() { storage_of(values()) } else { Storage::Text };
+            columns::chosen(key, storage(&key.domain).unwrap_or(usual))
+        };
+        keys.into_values().map(column).collect()
+    }
+}
+
+/// The columns of every table that are neither keys nor measures.
+fn leading() -> impl Iterator<Item = Definition> {
+    columns::origin("").into_iter().chain(columns::identity()).chain(columns::outcome())
 }
 
 /// None for text.

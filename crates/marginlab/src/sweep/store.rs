@@ -9,11 +9,15 @@ use marginlab_io::output::{self, FORMAT, Pending};
 use marginlab_io::parquet;
 use serde::{Deserialize, Serialize};
 
+use super::KeptPlanes;
 use super::folder::{EXPERIMENT, Folder};
 use super::schema::{fields, numeric};
 use crate::experiment::{Experiment, Outline, Registry};
 use crate::tables::{Column, Field, Legend, Name, Storage, Table, Tables};
 
+pub(super) const PLANES: &str = "planes.parquet";
+/// The column of each plane's weights.
+const WEIGHTS: &str = "coef";
 const FORMAT_KEY: &str = "marginlab.format";
 const NOTE_KEY: &str = "marginlab.note";
 const CATALOG_KEY: &str = "marginlab.catalog";
@@ -76,16 +80,37 @@ fn legend_beside(table: &Path) -> Result<Legend> {
 }
 
 /// Writes the tables that have rows, and returns their files' names.
-pub(super) fn save(tables: &Tables, folder: &Folder) -> Result<Vec<&'static str>> {
-    let names = Name::ALL.into_iter().rev().filter(|&name| tables[name].rows() > 0);
-    names.map(|name| save_one(name, &tables[name], folder).map(|()| name.file())).collect()
+pub(super) fn save(
+    tables: &Tables,
+    planes: Option<&KeptPlanes>,
+    folder: &Folder,
+) -> Result<Vec<&'static str>> {
+    let mut saved = Vec::new();
+    if let Some(KeptPlanes { table, weights }) = planes {
+        save_one(PLANES, table, &[], &[(WEIGHTS, weights)], folder)?;
+        saved.push(PLANES);
+    }
+    for name in Name::ALL.into_iter().rev().filter(|&name| tables[name].rows() > 0) {
+        save_one(name.file(), &tables[name], &fields(name), &[], folder)?;
+        saved.push(name.file());
+    }
+    Ok(saved)
 }
 
-fn save_one(name: Name, table: &Table, folder: &Folder) -> Result<()> {
+/// Its footer describes the columns that are not `builtin`.
+fn save_one(
+    file: &str,
+    table: &Table,
+    builtin: &[Field],
+    lists: &[(&str, &[Vec<f64>])],
+    folder: &Folder,
+) -> Result<()> {
     let stored = || table.fields().filter(|field| field.derivation.is_none());
-    let builtin = fields(name);
     let is_builtin = |field: &Field| {
-        builtin.iter().any(|own| (&own.name, own.storage) == (&field.name, field.storage))
+        let traits = |own: &Field| (own.storage, own.role, own.quantity);
+        builtin.iter().any(|own| {
+            (&own.name, &own.label, traits(own)) == (&field.name, &field.label, traits(field))
+        })
     };
     let catalog = Catalog {
         fields: stored().filter(|field| !is_builtin(field)).cloned().collect(),
@@ -95,7 +120,7 @@ fn save_one(name: Name, table: &Table, folder: &Folder) -> Result<()> {
         (FORMAT_KEY, FORMAT.to_string()),
         (CATALOG_KEY, serde_json::to_string(&catalog)?),
         // Last, so that it is near the end of the file however long the catalog is.
-        (NOTE_KEY, output::signature(name.file())),
+        (NOTE_KEY, output::signature(file)),
     ];
     let notes = notes.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
 
@@ -108,6 +133,6 @@ fn save_one(name: Name, table: &Table, folder: &Folder) -> Result<()> {
             nulls.iter().find(|(storage, _)| *storage == field.storage).map(|(_, column)| column);
         Some((field.name.as_str(), own.or(null)?))
     }));
-    Pending::create(&folder.claim(name.file())?)?
-        .finish(|out| parquet::write(table.rows(), &columns, notes, out))
+    Pending::create(&folder.claim(file)?)?
+        .finish(|out| parquet::write_with_lists(table.rows(), &columns, lists, notes, out))
 }

@@ -1,105 +1,57 @@
-//! One data set, and the runs on it.
+//! The runs on one data set.
 
 use anyhow::{Result, ensure};
-use marginlab_core::{Hyperplane, HyperplaneView, Matrix, Monitor, theory};
+use marginlab_core::Monitor;
 
 use super::drawn::Drawn;
-use super::pooling::ClassRates;
-use super::record::{Details, Facts, Point, Record, or_nan};
-use super::trace;
+use super::pooling::SplitRates;
+use super::record::{self, Details, Plane, Point, Record, Sample};
+use super::wanted::{Failures, Wanted};
 use crate::experiment::{Cell, Setting};
-use crate::learn::{
-    Geometry, Knowledge, MANY_CLASSES, Prepared, Problem, Trained, Units, Weighting, all_separable,
-    row_weights,
-};
+use crate::generators::Distribution;
+use crate::learn::{Fitted, Hooks, Knowledge, Prepared, Step, Trained, Units, Weighting};
+use crate::measures::{Run, Shared, Stage, Trial};
 
-/// How much is measured of each sample, beside the fits.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Wanted {
-    /// Whether ρ and the bounds are solved for however long it takes.
-    pub thorough: bool,
-    /// Whether the widest margin is solved for at all.
-    pub svm_margin: bool,
-}
-
-/// The rows of one trial, ready to learn from.
-pub(super) struct Trial<'a> {
+/// The rows of one trial, measured and ready to learn from.
+pub(super) struct Runner<'a> {
     cell: &'a Cell,
     drawn: &'a Drawn<'a>,
-    pub prepared: &'a Prepared<'a>,
-    /// The test rows' features and classes.
-    pub test: Option<(Matrix<'a>, &'a [u32])>,
-    known: &'a Knowledge,
-    wanted: Wanted,
-    pub monitor: &'a dyn Monitor,
-    facts: Facts,
+    wanted: &'a Wanted,
+    trial: Trial<'a>,
+    sample: Sample,
+    /// Of the trial's measures.
+    values: Vec<f64>,
+    failures: Failures,
 }
 
-impl<'a> Trial<'a> {
+/// Each fit's updates with their bound, where it has both.
+type Counts = Vec<(u64, f64)>;
+
+impl<'a> Runner<'a> {
     pub fn new(
         cell: &'a Cell,
         seed: u64,
         (drawn, prepared): (&'a Drawn, &'a Prepared),
         known: &'a Knowledge,
-        wanted: Wanted,
+        wanted: &'a Wanted,
         monitor: &'a dyn Monitor,
     ) -> Result<Self> {
-        let test = drawn
-            .test
-            .as_ref()
-            .map(|test| anyhow::Ok((prepared.encode(test)?, &test.classes[..])))
-            .transpose()?;
-        let facts = Facts::unmeasured(cell, seed);
-        let trial = Self { cell, drawn, prepared, test, known, wanted, monitor, facts };
-        Ok(Self { facts: trial.measure()?, ..trial })
-    }
-
-    /// What `measure` finds in the geometry of one two-class problem.
-    pub fn geometry<T>(&self, problem: Problem, measure: impl FnOnce(&Geometry) -> T) -> Result<T> {
-        let (data, known) = (self.prepared.data(problem)?, self.known.of(problem));
-        Ok(measure(&Geometry::new(data, &known, self.wanted.thorough, self.monitor)))
-    }
-
-    /// Of several classes, over the problems that an SVM would fit: the least margins, and the sum
-    /// of the bounds.
-    fn measure(&self) -> Result<Facts> {
-        let (mut margins, mut novikoffs, mut verdicts) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut radius, mut planted_rho) = (0.0f64, None);
-        let reduction = self.prepared.reduction(None, MANY_CLASSES, None);
-        for problem in reduction.problems() {
-            self.geometry(problem, |own| {
-                let widest = self.wanted.svm_margin.then(|| own.widest().margin()).flatten();
-                margins.push(widest.map(|margin| margin.lower));
-                novikoffs.push(own.novikoff(1.0));
-                // A class that overlaps with the rest may still be apart from each other class.
-                verdicts.push(own.is_separable().filter(|&is| is || problem.negative.is_some()));
-                radius = radius.max(own.radius());
-                let planted = self
-                    .drawn
-                    .planted
-                    .as_ref()
-                    .filter(|plane| plane.weights.len() == own.data().features());
-                planted_rho =
-                    planted.map(|plane| plane.functional_margin(own.data()) / plane.lifted_norm());
-            })?;
-        }
-        let mut test_sizes = vec![0; self.prepared.class_count()];
-        self.test.iter().flat_map(|test| test.1).for_each(|&class| test_sizes[class as usize] += 1);
-        Ok(Facts {
-            seed: self.facts.seed,
-            rows: self.prepared.classes().len() as u32,
-            test_rows: test_sizes.iter().sum(),
-            rarest_test_rows: test_sizes.into_iter().filter(|&size| size > 0).min().unwrap_or(0),
-            dimension: self.prepared.filled().features() as u32,
-            separable: all_separable(verdicts.into_iter()),
-            cut_short: novikoffs.iter().any(Option::is_none),
-            radius,
-            rho: or_nan(least(novikoffs.iter().map(|own| Some(own.as_ref()?.rho()?.lower)))),
-            bound: or_nan(novikoffs.iter().map(|own| own.as_ref()?.bound()).sum()),
-            planted_bound: or_nan(planted_rho.and_then(|rho| theory::bound(radius, rho))),
-            svm_margin: or_nan(least(margins.into_iter())),
-            bayes_error: self.facts.bayes_error,
-        })
+        let mut trial = Trial::new(prepared, drawn.test.as_ref(), known, monitor)?;
+        trial.noisy_test_classes = drawn.noisy_test_classes.as_deref();
+        trial.truth = drawn.planted.as_ref();
+        trial.bayes_error = cell.distribution().and_then(Distribution::bayes_error);
+        trial.groups = cell.file().and_then(|file| file.tested_groups);
+        trial.effort = wanted.effort;
+        let mut failures = Failures::default();
+        let values = wanted.take(Stage::Trial, &trial, None, &mut failures);
+        let sample = Sample {
+            seed,
+            rows: prepared.classes().len() as u32,
+            test_rows: drawn.test.as_ref().map_or(0, |test| test.classes.len() as u32),
+            dimension: prepared.filled().features() as u32,
+            cut_short: trial.is_cut_short(),
+        };
+        Ok(Self { cell, drawn, wanted, trial, sample, values, failures })
     }
 
     /// Fits one setting. With `draw`, the training rows are kept for a figure. A learner's failure
@@ -107,7 +59,7 @@ impl<'a> Trial<'a> {
     pub fn run(&self, setting: &Setting, draw: bool) -> Result<Record> {
         let (record, counts) = match self.try_run(setting, draw) {
             Ok(found) => found,
-            Err(error) => return Ok(Record::failed(self.facts, &error)),
+            Err(error) => return Ok(Record::failed(self.sample, &self.values, &error)),
         };
         for (updates, bound) in counts {
             ensure!(
@@ -120,154 +72,99 @@ impl<'a> Trial<'a> {
         Ok(record)
     }
 
-    /// The record, and each fit's updates with their bound where it has both.
-    fn try_run(&self, setting: &Setting, draw: bool) -> Result<(Record, Vec<(u64, f64)>)> {
-        let weighting = setting
-            .class_weight(self.cell)
-            .map(|weight| weight.resolve(self.cell.classes()))
-            .transpose()?;
+    fn try_run(&self, setting: &Setting, draw: bool) -> Result<(Record, Counts)> {
+        let Self { cell, drawn, wanted, .. } = *self;
+        let weighting =
+            setting.class_weight(cell).map(|weight| weight.resolve(cell.classes())).transpose()?;
         if !weighting.as_ref().is_some_and(Weighting::drops_a_class) {
-            return self.run_with(setting, weighting, draw);
+            return self.fit(setting, weighting, draw);
         }
         // A class of no weight must not show in the means and the scales either.
-        let (prepared, known) =
-            (self.drawn.prepared(self.cell, weighting.as_ref())?, Knowledge::default());
-        Trial::new(
-            self.cell,
-            self.facts.seed,
-            (self.drawn, &prepared),
+        let (prepared, known) = (drawn.prepared(cell, weighting.as_ref())?, Knowledge::default());
+        let own = Runner::new(
+            cell,
+            self.sample.seed,
+            (drawn, &prepared),
             &known,
-            self.wanted,
-            self.monitor,
-        )?
-        .run_with(setting, weighting, draw)
-        .map(|(record, counts)| (Record { sample: self.facts, ..record }, counts))
+            wanted,
+            self.trial.monitor,
+        )?;
+        Runner { values: self.values.clone(), ..own }.fit(setting, weighting, draw)
     }
 
-    fn run_with(
+    fn fit(
         &self,
         setting: &Setting,
         weighting: Option<Weighting>,
         draw: bool,
-    ) -> Result<(Record, Vec<(u64, f64)>)> {
-        let (algorithm, seed) = (&setting.algorithm, self.facts.seed.wrapping_add(setting.seed));
-        let trained = algorithm.train(self.prepared, weighting.as_ref(), seed, self.monitor)?;
-        let bound = |problem| match algorithm.declaration.counts_updates {
-            true => self.geometry(problem, |sample| algorithm.update_bound(sample))?,
+    ) -> Result<(Record, Counts)> {
+        let (Self { trial, wanted, .. }, algorithm) = (self, &setting.algorithm);
+        let (seed, shared) = (self.sample.seed.wrapping_add(setting.seed), Shared::new());
+        let (mut failures, mut steps) = (self.failures.clone(), Vec::new());
+        let mut on_step = |step: &Step, trained: &Trained| {
+            steps.push(self.result(setting, trained, seed, &shared).map(|mut run| {
+                run.step = Some(step);
+                let values = wanted.take(Stage::Step, trial, Some(&run), &mut failures).into();
+                record::Step { update: step.number, row: step.row, values }
+            }));
+        };
+        let hooks =
+            Hooks { steps: setting.trace.map(|trace| (trace, &mut on_step as _)), planes: None };
+        let trained =
+            algorithm.train_with(trial.prepared, weighting.as_ref(), seed, trial.monitor, hooks)?;
+
+        let bound = |(problem, fit): (_, &Fitted)| match algorithm.declaration.counts_updates {
+            true => {
+                trial.geometry(problem, |sample| algorithm.update_bound(sample, &fit.chosen))?
+            }
             false => Ok(None),
         };
-        let bounds = trained.reduction.problems().map(bound).collect::<Result<Vec<_>>>()?;
+        let bounds = trained.each().map(bound).collect::<Result<Vec<_>>>()?;
         let counts =
             trained.fits.iter().zip(&bounds).filter_map(|(fit, &bound)| fit.updates.zip(bound));
-        let support_rows = trained.support_rows();
-        let mut record = Record {
-            updates: or_nan(trained.updates().map(|updates| updates as f64)),
-            update_bound: or_nan(bounds.iter().copied().sum()),
-            rows_scored: or_nan(trained.rows_scored().map(|rows| rows as f64)),
-            support_vectors: or_nan(support_rows.as_ref().map(|rows| rows.len() as f64)),
-            gap: or_nan(trained.gap()),
-            c_chosen: match &trained.fits[..] {
-                [only] if only.curve.is_some() => or_nan(only.c),
-                _ => f64::NAN,
-            },
-            multiclass_chosen: trained.reduction.multiclass(),
-            seconds: trained.seconds,
-            ..Record::empty(self.facts, trained.status())
+        let mut run = self.result(setting, &trained, seed, &shared)?;
+        run.update_bound = bounds.iter().copied().sum();
+        let values = wanted.take(Stage::Run, trial, Some(&run), &mut failures);
+
+        let details = Details {
+            steps: steps.into_iter().collect::<Result<_>>()?,
+            points: if draw { self.points(&trained) } else { Vec::new() },
+            planes: if draw || wanted.keeps_planes { planes(&trained) } else { Vec::new() },
         };
-        self.score_training_rows(setting, &trained, &mut record)?;
-        self.score_test_rows(&trained, &mut record)?;
-        if draw || setting.trace.is_some() {
-            let points =
-                if draw { self.points(&support_rows.unwrap_or_default()) } else { Vec::new() };
-            record.details = Some(Box::new(self.details(setting, &trained, seed, points)?));
-        }
+        let has_details = draw || wanted.keeps_planes || setting.trace.is_some();
+        let record = Record {
+            sample: self.sample,
+            status: trained.status(),
+            message: failures.message(),
+            values: [&self.values[..], &values].concat().into(),
+            chosen: match trained.reduction.multiclass() {
+                Some(multiclass) => [record::multiclass_chosen(multiclass)].into(),
+                None => trained.fits[0].chosen.clone().into(),
+            },
+            split: self.cell.is_split().then(|| SplitRates::of(&run)).flatten().map(Box::new),
+            details: has_details.then(|| Box::new(details)),
+        };
         Ok((record, counts.collect()))
     }
 
-    /// Margins are those that the learner saw, so standardised if it was.
-    fn score_training_rows(
-        &self,
+    fn result<'r>(
+        &'r self,
         setting: &Setting,
-        trained: &Trained,
-        record: &mut Record,
-    ) -> Result<()> {
-        let (seen, classes) =
-            (self.prepared.matrix_for(&setting.algorithm.declaration)?, self.prepared.classes());
-        let Some(predicted) = trained.predictions(seen, Units::Seen)? else { return Ok(()) };
-        let confusion = predicted.confusion(classes, self.prepared.class_count());
-        record.train_error = confusion.error_rate();
-        record.weighted_train_error =
-            or_nan(trained.weighted_error(self.prepared, &predicted, &self.drawn.train));
-        record.predicts_one_class = Some(confusion.only_prediction().is_some());
-        let Some(margins) = trained.functional_margins(self.prepared, seen, Units::Seen) else {
-            return Ok(());
-        };
-        let least_over = |norm: fn(&Hyperplane, f64) -> f64| {
-            let each = trained.fits.iter().zip(&margins);
-            or_nan(least(
-                each.map(|(fit, margin)| Some(margin / norm(fit.hyperplane()?, fit.lift))),
-            ))
-        };
-        record.achieved_margin = least_over(|plane, _| plane.norm());
-        record.lifted_margin = least_over(|plane, lift| {
-            plane.norm().hypot(if lift == 0.0 { 0.0 } else { plane.bias / lift })
-        });
-        Ok(())
-    }
-
-    fn score_test_rows(&self, trained: &Trained, record: &mut Record) -> Result<()> {
-        let Some((rows, classes)) = &self.test else { return Ok(()) };
-        let Some(scores) = trained.scores(rows, Units::Source)? else { return Ok(()) };
-        let (areas, class_count) = (scores.areas(classes), self.prepared.class_count());
-        let predicted = scores.into_predictions();
-        let confusion = predicted.confusion(classes, class_count);
-        record.test_error = confusion.error_rate();
-        record.balanced_error = or_nan(confusion.balanced_error());
-        record.auc = areas.iter().flatten().sum::<f64>() / areas.iter().flatten().count() as f64;
-        record.class_rates = self.cell.is_split().then(|| ClassRates::of(&confusion, &areas));
-        let test = self.drawn.test.as_ref();
-        record.weighted_test_error =
-            or_nan(test.and_then(|test| trained.weighted_error(self.prepared, &predicted, test)));
-        let weights = test.and_then(|test| row_weights(test, trained.class_weights.as_deref()));
-        record.test_weight = or_nan(weights.map(|weights| weights.iter().sum()));
-        let noisy = self.drawn.noisy_test_classes.as_ref();
-        record.noisy_test_error =
-            or_nan(noisy.map(|noisy| predicted.confusion(noisy, class_count).error_rate()));
-        Ok(())
-    }
-
-    fn details(
-        &self,
-        setting: &Setting,
-        trained: &Trained,
+        trained: &'r Trained,
         seed: u64,
-        points: Vec<Point>,
-    ) -> Result<Details> {
-        let plane = trained.planes(Units::Source).and_then(|planes| planes.only());
-        let curved = if self.cell.degree > 1 && !points.is_empty() { plane } else { None };
-        Ok(Details {
-            // A second fit, so that `seconds` is the time of the fit alone.
-            steps: trace::steps(self, setting, trained, seed)?,
-            points,
-            line: plane.map_or([f64::NAN; 3], |plane| self.line(plane)),
-            monomial_weights: curved
-                .map(|plane| serde_json::to_string(&plane.weights))
-                .transpose()?,
-        })
+        shared: &'r Shared,
+    ) -> Result<Run<'r>> {
+        let mut run =
+            Run::new(&self.trial, &setting.algorithm.declaration, trained, Units::Seen, shared)?;
+        run.seed = seed;
+        run.classified()
     }
 
-    /// A plane's w₁, w₂ and b, as far as it can be drawn.
-    pub fn line(&self, plane: HyperplaneView) -> [f64; 3] {
-        match *plane.weights {
-            _ if self.facts.dimension != 2 => [f64::NAN; 3],
-            [w1, w2] => [w1, w2, plane.bias],
-            _ => [f64::NAN, f64::NAN, plane.bias],
-        }
-    }
-
-    fn points(&self, support_rows: &[usize]) -> Vec<Point> {
-        let rows = self.prepared.filled();
-        let points = self.prepared.classes().iter().enumerate().map_while(|(row, &class)| {
+    fn points(&self, trained: &Trained) -> Vec<Point> {
+        let (prepared, support_rows) =
+            (self.trial.prepared, trained.support_rows().unwrap_or_default());
+        let rows = prepared.filled();
+        let points = prepared.classes().iter().enumerate().map_while(|(row, &class)| {
             let x = rows.row(row).to_vec(rows.features()).try_into().ok()?;
             Some(Point { row, x, class, support: support_rows.binary_search(&row).is_ok() })
         });
@@ -275,9 +172,13 @@ impl<'a> Trial<'a> {
     }
 }
 
-/// The least of some values, if all are there.
-fn least(mut values: impl Iterator<Item = Option<f64>>) -> Option<f64> {
-    values.try_fold(f64::INFINITY, |least, value| {
-        value.filter(|value| value.is_finite()).map(|value| value.min(least))
-    })
+fn planes(trained: &Trained) -> Vec<Plane> {
+    let Some(planes) = trained.planes(Units::Source) else { return Vec::new() };
+    let each = trained.reduction.problems().zip(planes.each()).map(|(problem, plane)| Plane {
+        positive: problem.positive,
+        negative: problem.negative,
+        weights: plane.weights.to_vec(),
+        bias: plane.bias,
+    });
+    each.collect()
 }

@@ -3,11 +3,12 @@
 use std::fs;
 use std::path::Path;
 
-const ROOMS: [&str; 9] = [
+const ROOMS: [&str; 10] = [
     "keys",
     "learn",
     "generators",
     "tables",
+    "measures",
     "figures",
     "report",
     "experiment",

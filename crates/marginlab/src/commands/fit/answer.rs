@@ -1,12 +1,18 @@
 //! The facts of a fit, as `--json` gives them.
 
 use anyhow::Result;
+use indexmap::IndexMap;
+use marginlab_core::Monitor;
 use marginlab_core::svm::C_GRID;
 use marginlab_io::input::Examples;
 use serde::Serialize;
+use serde_json::Value as Json;
 
 use super::Done;
-use crate::learn::{Confusion, Fitted, Multiclass, PerPlane, Predictions, Status, Units, Witness};
+use crate::commands::note;
+use crate::learn::{Confusion, Fitted, Knowledge, Multiclass, PerPlane, Status, Units, Witness};
+use crate::measures::{Measure, Run, Shared, Trial};
+use crate::tables::Storage;
 
 #[derive(Serialize)]
 pub(super) struct Answer<'a> {
@@ -22,16 +28,11 @@ pub(super) struct Answer<'a> {
     train_errors: Option<usize>,
     test_errors: Option<usize>,
     test_rows: Option<usize>,
-    pub weighted_train_error: Option<f64>,
-    pub weighted_test_error: Option<f64>,
     pub train_confusion: Option<Confusion>,
     pub test_confusion: Option<Confusion>,
-    pub test_auc: Option<f64>,
-    pub updates: Option<u64>,
-    pub margin: Option<f64>,
-    pub objective: Option<f64>,
-    pub gap: Option<f64>,
-    pub support_vectors: Option<usize>,
+    /// The registry's measures, by their keys.
+    #[serde(flatten)]
+    measures: IndexMap<&'a str, Json>,
     support_rows: Option<PerPlane<Vec<usize>>>,
     dual_weights: Option<PerPlane<Vec<f64>>>,
     c: Option<PerPlane<f64>>,
@@ -54,36 +55,22 @@ impl<'a> Answer<'a> {
     pub fn new(
         done: Done<'a>,
         test: Option<&Examples>,
+        measures: &'a [Measure],
+        monitor: &dyn Monitor,
         (read_seconds, fit_seconds): (f64, f64),
     ) -> Result<Self> {
         let Done { algorithm, training, prepared, trained, .. } = done;
         let (planes, fits) = (trained.planes(Units::Source), || trained.fits.iter());
         let (planes, names) =
             (planes.as_ref().map(|planes| planes.each()), training.schema.classes.names());
-        let predicted = trained.predictions(prepared.features(), Units::Source)?;
-        let test_scores = test
-            .map(|test| trained.scores(&prepared.encode(test)?, Units::Source))
-            .transpose()?
-            .flatten();
-        let test_auc =
-            test_scores.as_ref().zip(test).and_then(|(scores, test)| scores.auc(&test.classes));
-        let test_predicted = test_scores.map(|scores| scores.into_predictions());
-        let sides =
-            [predicted.as_ref().zip(Some(prepared.source())), test_predicted.as_ref().zip(test)];
+        let (known, shared) = (Knowledge::default(), Shared::new());
+        let trial = Trial::new(prepared, test, &known, monitor)?;
+        let run = Run::new(&trial, &algorithm.declaration, trained, Units::Source, &shared)?
+            .classified()?;
         let [train_confusion, test_confusion] =
-            sides.map(|side: Option<(&Predictions, &Examples)>| {
-                side.map(|(predicted, rows)| predicted.confusion(&rows.classes, names.len()))
-            });
-        let [weighted_train_error, weighted_test_error] = sides.map(|side| {
-            side.and_then(|(predicted, rows)| trained.weighted_error(prepared, predicted, rows))
-        });
-        let functional = trained.functional_margins(prepared, prepared.features(), Units::Source);
-        let margins = functional.zip(planes).map(|(margins, planes)| {
-            margins.into_iter().zip(planes).map(|(margin, plane)| margin / plane.norm())
-        });
-        let margin = margins
-            .and_then(|margins| margins.reduce(f64::min))
-            .filter(|margin| margin.is_finite());
+            [run.on_training_rows(), run.on_test_rows()].map(|side| Some(side?.confusion.clone()));
+        let measures = measured(measures, &run);
+        let margin = measures.get("margin").and_then(Json::as_f64);
         let entries = |fit: &'a Fitted| Some(fit.dual.as_ref()?.entries().iter());
         let in_file = |witness: Witness| Witness {
             rows: witness.rows.iter().map(|&row| training.data_rows[row]).collect(),
@@ -97,8 +84,6 @@ impl<'a> Answer<'a> {
             multiclass: trained.reduction.multiclass(),
             absent_classes: trained.reduction.absent().map(|class| names[class as usize]).collect(),
             classes: names,
-            weighted_train_error,
-            weighted_test_error,
             weights: planes.map(|planes| planes.iter().map(|plane| plane.weights).collect()),
             bias: planes.map(|planes| planes.iter().map(|plane| plane.bias).collect()),
             train_errors: train_confusion.as_ref().map(Confusion::errors),
@@ -106,12 +91,7 @@ impl<'a> Answer<'a> {
             test_rows: test.map(|test| test.classes.len()),
             train_confusion,
             test_confusion,
-            test_auc,
-            updates: trained.updates(),
-            margin,
-            objective: fits().map(|fit| fit.objective).sum(),
-            gap: trained.gap(),
-            support_vectors: trained.support_rows().map(|rows| rows.len()),
+            measures,
             support_rows: fits()
                 .map(|fit| Some(entries(fit)?.map(|&(row, _)| training.data_rows[row]).collect()))
                 .collect(),
@@ -139,4 +119,35 @@ impl<'a> Answer<'a> {
             fit_seconds,
         })
     }
+
+    /// The value of the measure with this key.
+    pub fn number(&self, key: &str) -> Option<f64> {
+        self.measures.get(key)?.as_f64()
+    }
+
+    /// The same for a count.
+    pub fn count(&self, key: &str) -> Option<u64> {
+        self.measures.get(key)?.as_u64()
+    }
+}
+
+/// Of two measures with one key, the earlier has it. One that fails is null, with a note.
+fn measured<'a>(measures: &'a [Measure], run: &Run) -> IndexMap<&'a str, Json> {
+    let mut found = IndexMap::new();
+    for measure in measures {
+        let Some(key) = measure.json_key.as_deref() else { continue };
+        found.entry(key).or_insert_with(|| {
+            match (measure.take(run.trial, Some(run)), measure.storage) {
+                (Ok(None), _) => Json::Null,
+                (Ok(Some(value)), Storage::Integer) => (value as i64).into(),
+                (Ok(Some(value)), Storage::Boolean) => (value != 0.0).into(),
+                (Ok(Some(value)), Storage::Float | Storage::Text) => value.into(),
+                (Err(error), _) => {
+                    note(format_args!("the measure {} failed: {error:#}", measure.name));
+                    Json::Null
+                }
+            }
+        });
+    }
+    found
 }

@@ -42,7 +42,7 @@ pub(super) fn diagnose(done: Done, monitor: &dyn Monitor) -> Result<Option<Diagn
         Some(true) => {
             // The bound on some passes is none on the way to convergence.
             let bound = if algorithm.settings.value("passes").is_none() {
-                algorithm.update_bound(&sample)?
+                algorithm.update_bound(&sample, &fit.chosen)?
             } else {
                 None
             };

@@ -105,7 +105,9 @@ impl Fit {
             weighted,
         };
         self.save(done, options.missing)?;
-        let mut answer = Answer::new(done, test.as_ref().map(|test| &test.examples), seconds)?;
+        let (test, measures) =
+            (test.as_ref().map(|test| &test.examples), context.registry.measures());
+        let mut answer = Answer::new(done, test, measures, &clock, seconds)?;
         if !self.json {
             write!(out, "{}\n\n{}", describe(&training), prose::explain(done, &answer))?;
             out.flush()?;

@@ -54,7 +54,7 @@ fn headline(done: Done, answer: &Answer) -> String {
         None => String::new(),
     };
     let updates = answer
-        .updates
+        .count("updates")
         .map(|updates| count(updates, "update") + if fits.len() > 1 { " in all" } else { "" });
     let after = updates.as_ref().map(|updates| format!(" after {updates}")).unwrap_or_default();
     let (updates, ceiling) =
@@ -103,7 +103,7 @@ fn headline(done: Done, answer: &Answer) -> String {
                 "{name} {how}: it found no separating plane, and proved only that no margin exceeds {ceiling}."
             )
         }
-        (Status::Inexact, None) if answer.gap.is_none() => {
+        (Status::Inexact, None) if answer.number("gap").is_none() => {
             format!("{name} is inexact: rounding keeps it from the optimum.")
         }
         (Status::Inexact, None) => {
@@ -190,7 +190,7 @@ fn worse_than_a_constant(done: Done, answer: &Answer) -> Option<String> {
     let totals = class_totals(done.prepared.classes(), Some(&weights), answer.classes.len());
     let (class, heaviest) = totals.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
     let error = 1.0 - heaviest / totals.iter().sum::<f64>();
-    (answer.weighted_train_error? > error + SAME_SHARE).then(|| {
+    (answer.number("weighted_train_error")? > error + SAME_SHARE).then(|| {
         format!(
             "Always predicting {} has a lower weighted training error, {}.",
             quoted(answer.classes[class]),
@@ -205,7 +205,7 @@ fn facts(done: Done, answer: &Answer) -> String {
     let errors = |confusion: &Option<Confusion>| {
         confusion.as_ref().map(|confusion| share(confusion.errors(), confusion.rows()))
     };
-    let margin = match answer.margin {
+    let margin = match answer.number("margin") {
         Some(_) if done.trained.fits.len() > 1 => None,
         Some(margin) if margin < 0.0 => {
             Some(number(margin) + " (the worst row is on the wrong side)")
@@ -219,13 +219,13 @@ fn facts(done: Done, answer: &Answer) -> String {
     let facts = [
         ("training errors", errors(&answer.train_confusion)),
         ("test errors", errors(&answer.test_confusion)),
-        ("weighted training error", answer.weighted_train_error.map(percent)),
-        ("weighted test error", answer.weighted_test_error.map(percent)),
-        ("test AUC", answer.test_auc.map(|auc| rounded(auc, 4))),
+        ("weighted training error", answer.number("weighted_train_error").map(percent)),
+        ("weighted test error", answer.number("weighted_test_error").map(percent)),
+        ("test AUC", answer.number("test_auc").map(|auc| rounded(auc, 4))),
         ("geometric margin", margin),
-        ("objective", answer.objective.map(|objective| number(objective) + scaled)),
-        ("duality gap", answer.gap.map(|gap| format!("{gap:.1e}"))),
-        ("support vectors", answer.support_vectors.map(grouped)),
+        ("objective", answer.number("objective").map(|objective| number(objective) + scaled)),
+        ("duality gap", answer.number("gap").map(|gap| format!("{gap:.1e}"))),
+        ("support vectors", answer.count("support_vectors").map(grouped)),
     ];
     text::aligned(&Vec::from_iter(
         facts.into_iter().filter_map(|(name, value)| Some(vec![format!("  {name}"), value?])),

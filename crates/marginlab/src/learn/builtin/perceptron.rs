@@ -1,11 +1,13 @@
 //! What the perceptron family shares.
 
+use std::time::Instant;
+
 use marginlab_core::perceptron::textbook::Plain;
 use marginlab_core::perceptron::{Fit, Update};
 use marginlab_core::{DatasetView, Monitor, Order, Pla, Solver};
 
 use crate::keys::{Key, Parameter, Refusal, Settings};
-use crate::learn::{Fitted, Geometry, LearnerDeclaration, Task};
+use crate::learn::{Fitted, Geometry, LearnerDeclaration, Step, Task};
 
 crate::choices!(Order { Cyclic = "cyclic", Shuffled = "shuffled", Random = "random", Worst = "worst" });
 
@@ -92,19 +94,29 @@ type Observed<P> = fn(&P, &DatasetView, &dyn Monitor, &mut dyn FnMut(Update)) ->
 /// Runs the loop that the task asks for. A perceptron that is not `observed` does not trace.
 pub(super) fn fit<P>(perceptron: P, observed: Option<Observed<P>>, task: Task) -> Fitted
 where
-    P: Solver<Solution = Fit>,
+    P: Solver<Solution = Fit> + Copy,
     Plain<P>: Solver<Solution = Fit>,
 {
-    let Task { data, settings, monitor, observer, .. } = task;
-    let fit = match observed.zip(observer) {
-        Some((solve, observer)) => solve(&perceptron, data, monitor, observer),
-        None if settings.get(&TEXTBOOK) => Plain(perceptron).solve(data, monitor),
-        None => perceptron.solve(data, monitor),
+    let (Task { data, settings, monitor, tracer, .. }, start) = (task, Instant::now());
+    let fit = match settings.get(&TEXTBOOK) {
+        true => Plain(perceptron).solve(data, monitor),
+        false => perceptron.solve(data, monitor),
     };
+    let (lift, seconds) = (settings.get(&LIFT), start.elapsed().as_secs_f64());
+    // An observer slows it down, so the steps come from a second run, which knows where it will end.
+    if let Some((solve, tracer)) = observed.zip(tracer) {
+        tracer.restart();
+        solve(&perceptron, data, monitor, &mut |update| {
+            if update.number >= tracer.due() || update.number == fit.updates {
+                tracer.record(Step { lift, ..update.into() });
+            }
+        });
+    }
     Fitted {
         updates: Some(fit.updates),
         rows_scored: Some(fit.rows_scored),
-        lift: settings.get(&LIFT),
+        lift,
+        seconds: tracer.map(|_| seconds),
         ..Fitted::of(&fit)
     }
 }

@@ -1,5 +1,5 @@
 use anyhow::Result;
-use marginlab_core::svm::{CrossValidation, Curve, Metric, SoftFit};
+use marginlab_core::svm::{C_GRID, CrossValidation, Curve, Metric, SoftFit};
 use marginlab_core::{DatasetView, Hyperplane, Label, SoftSvm, Solver};
 use rayon::prelude::*;
 
@@ -94,6 +94,7 @@ impl Learner for SoftSvmLearner {
             title: "soft SVM".to_owned(),
             help: "The SVM that pays C for each margin violation".to_owned(),
             keys: vec![C.into(), TOLERANCE.into(), METRIC.into()],
+            chooses: vec![C.into()],
             colour: Some(COLOUR),
             takes_weights: true,
             counts_updates: false,
@@ -105,6 +106,12 @@ impl Learner for SoftSvmLearner {
 
     fn check(&self, settings: &Settings) -> Result<(), Refusal> {
         svm(settings).map(drop)
+    }
+
+    /// Each C starts from the solution of the one before.
+    fn tunes_itself(&self, key: &str, values: &[Value]) -> Option<Value> {
+        let is_its_grid = key == C.name() && values.iter().map(Value::number).eq(C_GRID.map(Some));
+        ChoiceOfC::CrossValidated.to_value().filter(|_| is_its_grid)
     }
 
     fn fit(&self, task: Task) -> Result<Fitted> {
@@ -128,6 +135,7 @@ impl Learner for SoftSvmLearner {
             objective: Some(fit.objective),
             c: Some(fit.c),
             dual: Some(fit.dual),
+            chosen: Vec::from_iter(curve.map(|_| (C.name().to_owned(), Value::Number(fit.c)))),
             curve,
             ..fitted
         })
