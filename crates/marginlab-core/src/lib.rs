@@ -21,6 +21,7 @@
 //! # Ok::<(), marginlab_core::Error>(())
 //! ```
 
+mod compensated;
 mod costs;
 mod data;
 mod error;
@@ -28,6 +29,7 @@ mod fewest_errors;
 pub mod folds;
 mod hyperplane;
 mod monomials;
+mod normal;
 pub mod perceptron;
 pub mod random;
 mod scoring;
@@ -37,6 +39,7 @@ pub mod svm;
 pub mod synthetic;
 pub mod theory;
 mod vector;
+mod watch;
 
 pub use data::{Dataset, DatasetView, LARGEST_VALUE, Label, MAX_FEATURES, MAX_VALUES, Matrix, Row};
 pub use error::Error;
@@ -44,5 +47,5 @@ pub use fewest_errors::FewestErrors;
 pub use hyperplane::{Hyperplane, HyperplaneView};
 pub use monomials::Monomials;
 pub use perceptron::{Averaged, Order, Pla, Pocket, Smooth};
-pub use solver::{Monitor, Progress, Solution, Solver, Status, Unwatched};
+pub use solver::{Monitor, Progress, Solution, Solver, Stage, Status, Unwatched};
 pub use svm::SoftSvm;

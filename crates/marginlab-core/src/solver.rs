@@ -1,5 +1,6 @@
 //! The one way to call an algorithm, and the one way in which it ends.
 
+use std::fmt;
 use std::ops::ControlFlow;
 
 use crate::{DatasetView, Hyperplane};
@@ -50,12 +51,68 @@ pub enum Status {
     Completed,
     /// The optimum was reached, to within the tolerance.
     Optimal,
-    /// It was not, and `f64` allows no further progress.
+    /// It was not, and no method is left to try. Each ended where rounding halted its progress, or
+    /// at its limit on steps.
     Inexact,
     /// The classes' convex hulls were proved to meet.
     NotSeparable,
     /// The monitor said to stop.
     Stopped,
+}
+
+/// A stage of an SVM's solve. A result lists those that ran, in order.
+///
+/// ```
+/// use marginlab_core::{Dataset, Label::*, SoftSvm, Stage};
+///
+/// let data = Dataset::from_rows([([1.0], Negative), ([3.0], Positive)])?;
+/// assert_eq!(SoftSvm::default().fit(&data).stages, [Stage::ActiveSet]);
+/// assert_eq!(Stage::ActiveSet.to_string(), "the active-set method");
+/// # Ok::<(), marginlab_core::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// The search for a row that repeats under both labels.
+    Duplicates,
+    /// A solve of only those rows that could be part of an overlap.
+    Peeling,
+    /// The dual active-set method.
+    ActiveSet,
+    /// The same with each feature scaled to unit size, which can find a verdict but no margin.
+    ScaledActiveSet,
+    /// Dual coordinate descent.
+    CoordinateDescent,
+    /// An augmented Lagrangian with semismooth Newton steps.
+    Newton,
+    /// The same on only the rows near the margin.
+    WorkingSet,
+    /// The same in the span of the rows.
+    RowSpace,
+    /// The same on features that were made uncorrelated, which can find a verdict but no margin.
+    Whitening,
+    /// The interior-point method.
+    InteriorPoint,
+    /// Iterative refinement of the dual weights, in twice the precision.
+    Refinement,
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Duplicates => "the search for duplicate rows",
+            Self::Peeling => "the search for a small overlap",
+            Self::ActiveSet => "the active-set method",
+            Self::ScaledActiveSet => "the active-set method on scaled features",
+            Self::CoordinateDescent => "coordinate descent",
+            Self::Newton => "Newton's method",
+            Self::WorkingSet => "Newton's method on a working set",
+            Self::RowSpace => "Newton's method in the span of the rows",
+            Self::Whitening => "Newton's method on whitened features",
+            Self::InteriorPoint => "the interior-point method",
+            Self::Refinement => "iterative refinement",
+        })
+    }
 }
 
 /// How far a solve has come.
@@ -65,6 +122,10 @@ pub struct Progress {
     pub updates: Option<u64>,
     /// An SVM's relative duality gap so far.
     pub gap: Option<f64>,
+    /// What no margin exceeds, while a hard margin has no separating plane yet.
+    pub margin_at_most: Option<f64>,
+    /// The stage that an SVM is in.
+    pub stage: Option<Stage>,
 }
 
 /// Watches a solve, and may stop it. Long solves poll it many times a second, and short ones

@@ -67,7 +67,7 @@ pub(crate) fn least_of<const N: usize>(
 
 /// Unlike `f64::min` it makes no promise about NaN, and so is one instruction.
 #[inline(always)]
-fn lesser(a: f64, b: f64) -> f64 {
+pub(crate) fn lesser(a: f64, b: f64) -> f64 {
     if a < b { a } else { b }
 }
 
@@ -197,35 +197,4 @@ pub(crate) fn norm(values: &[f64]) -> f64 {
     }
     let unit = largest_magnitude(values).max(f64::MIN_POSITIVE);
     unit * sum_of([values], |[x]| (x / unit) * (x / unit)).sqrt()
-}
-
-/// A sum of products that carries its own rounding error, so that it is as good as one computed
-/// with twice the precision (Ogita, Rump and Oishi's `Dot2`).
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Compensated {
-    sum: f64,
-    error: f64,
-}
-
-impl Compensated {
-    #[inline(always)]
-    pub fn add_product(&mut self, a: f64, b: f64) {
-        let product = a * b;
-        let (sum, error) = Self::two_sum(self.sum, product);
-        self.error += error + a.mul_add(b, -product);
-        self.sum = sum;
-    }
-
-    /// The rounded sum, and exactly what it lacks.
-    #[inline(always)]
-    pub fn two_sum(a: f64, b: f64) -> (f64, f64) {
-        let sum = a + b;
-        let taken = sum - a;
-        (sum, (a - (sum - taken)) + (b - taken))
-    }
-
-    #[inline(always)]
-    pub fn value(self) -> f64 {
-        self.sum + self.error
-    }
 }

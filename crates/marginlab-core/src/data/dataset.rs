@@ -2,8 +2,8 @@ use std::borrow::Cow;
 use std::ops::Deref;
 
 use super::{LARGEST_VALUE, Label, Matrix, Row, expect_length};
-use crate::Error;
-use crate::simd::vectorized;
+use crate::simd::{self, vectorized};
+use crate::{Error, Hyperplane};
 
 /// A [`DatasetView`] that borrows nothing.
 ///
@@ -115,7 +115,7 @@ impl<'a> DatasetView<'a> {
 
     /// Dense rows that the crate has derived from checked ones.
     pub(crate) fn unchecked(features: usize, values: Vec<f64>, labels: Vec<Label>) -> Self {
-        let matrix = Matrix { rows: labels.len(), features, values: values.into(), pattern: None };
+        let matrix = Matrix::unchecked(labels.len(), features, values.into(), None);
         Self { matrix, labels: labels.into(), weights: None }
     }
 
@@ -236,19 +236,33 @@ impl<'a> DatasetView<'a> {
         }
     }
 
-    /// Σ αᵢ yᵢ xᵢ
-    pub(crate) fn signed_sum(&self, alpha: &[f64]) -> Vec<f64> {
-        let mut sum = vec![0.0; self.features()];
+    /// Σ α·y·(x, 1), for these rows and their α.
+    pub(crate) fn signed_sum(&self, weights: impl Iterator<Item = (usize, f64)>) -> Hyperplane {
         vectorized(
             #[inline(always)]
             || {
-                for (index, &alpha) in alpha.iter().enumerate() {
-                    if alpha != 0.0 {
-                        self.row(index).add_to(&mut sum, alpha * self.sign(index));
+                let mut sum = Hyperplane::zero(self.features());
+                // Dense rows wait until there are four, which memory delivers faster together.
+                let (mut waiting, mut count) = ([(&[][..], 0.0); 4], 0);
+                for (row, alpha) in weights.filter(|&(_, alpha)| alpha != 0.0) {
+                    let factor = alpha * self.sign(row);
+                    sum.bias += factor;
+                    match self.row(row) {
+                        Row::Dense(values) => {
+                            (waiting[count], count) = ((values, factor), count + 1)
+                        }
+                        sparse => sparse.add_to(&mut sum.weights, factor),
+                    }
+                    if count == waiting.len() {
+                        simd::add_four(&mut sum.weights, waiting);
+                        count = 0;
                     }
                 }
+                for &(values, factor) in &waiting[..count] {
+                    Row::Dense(values).add_to(&mut sum.weights, factor);
+                }
+                sum
             },
-        );
-        sum
+        )
     }
 }

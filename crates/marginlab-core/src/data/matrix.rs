@@ -19,12 +19,21 @@ const LONG_ROW_LINES: usize = 4;
 /// assert_eq!(Hyperplane::new([1.0, 1.0], -1.5).scores(&borrowed), [-0.5, 0.5]);
 /// # Ok::<(), marginlab_core::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Matrix<'a> {
     pub(super) rows: usize,
     pub(super) features: usize,
     pub(super) values: Cow<'a, [f64]>,
     pub(super) pattern: Option<Pattern<'a>>,
+    /// No value has a greater magnitude.
+    pub(super) largest: f64,
+}
+
+impl PartialEq for Matrix<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        (self.rows, self.features, &self.values, &self.pattern)
+            == (other.rows, other.features, &other.values, &other.pattern)
+    }
 }
 
 /// Where the values of sparse rows stand.
@@ -78,7 +87,7 @@ impl<'a> Matrix<'a> {
     ) -> Result<Self, Error> {
         let values = values.into();
         expect_length(features.saturating_mul(rows), values.len())?;
-        Self { rows, features, values, pattern: None }.checked()
+        Self::unchecked(rows, features, values, None).checked()
     }
 
     /// Sparse rows in compressed form: row `i` holds the entries `starts[i]..starts[i + 1]` of
@@ -105,7 +114,7 @@ impl<'a> Matrix<'a> {
                 return Err(Error::Indices { row, features });
             }
         }
-        Self { rows, features, values, pattern: Some(Pattern { starts, indices }) }.checked()
+        Self::unchecked(rows, features, values, Some(Pattern { starts, indices })).checked()
     }
 
     /// Refuses a size past the limits, so that callers can ask before they allocate.
@@ -122,15 +131,25 @@ impl<'a> Matrix<'a> {
         }
     }
 
+    pub(super) fn unchecked(
+        rows: usize,
+        features: usize,
+        values: Cow<'a, [f64]>,
+        pattern: Option<Pattern<'a>>,
+    ) -> Self {
+        let largest = vectorized(
+            #[inline(always)]
+            || vector::largest_magnitude(&values),
+        );
+        Self { rows, features, values, pattern, largest }
+    }
+
     pub(super) fn checked(self) -> Result<Self, Error> {
         if self.rows == 0 {
             return Err(Error::NoRows);
         }
         Self::check_size(self.features, self.values.len())?;
-        let largest = vectorized(
-            #[inline(always)]
-            || vector::largest_magnitude(&self.values),
-        );
+        let largest = self.largest;
         if 0.0 < largest && largest < SMALLEST_SCALE {
             return Err(Error::TooSmall(largest));
         }
@@ -196,6 +215,7 @@ impl<'a> Matrix<'a> {
             features: self.features,
             values: Cow::Borrowed(&self.values),
             pattern,
+            largest: self.largest,
         }
     }
 
@@ -210,7 +230,16 @@ impl<'a> Matrix<'a> {
             features: self.features,
             values: self.values.into_owned().into(),
             pattern,
+            largest: self.largest,
         }
+    }
+
+    /// The most values that a row stores, and a bound on any row's norm.
+    pub(crate) fn row_limits(&self) -> (usize, f64) {
+        let lengths =
+            |pattern: &Pattern| pattern.starts.windows(2).map(|row| row[1] - row[0]).max();
+        let longest = self.pattern.as_ref().and_then(lengths).unwrap_or(self.features);
+        (longest, self.largest * (longest as f64).sqrt())
     }
 
     /// `measure` of each row's number, with the wide instructions.

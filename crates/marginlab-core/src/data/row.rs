@@ -1,5 +1,5 @@
 use crate::simd;
-use crate::vector::{self, Compensated, LANES};
+use crate::vector::{self, LANES};
 
 /// One row's features, borrowed from a [`Matrix`](crate::Matrix).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -112,16 +112,14 @@ impl<'a> Row<'a> {
         }
     }
 
-    /// w·x + b, rounded once at the end rather than at every step.
-    #[inline(always)]
-    pub(crate) fn compensated_score(self, weights: &[f64], bias: f64) -> f64 {
-        let mut score = Compensated::default();
-        score.add_product(bias, 1.0);
-        self.for_each(
-            #[inline(always)]
-            |feature, value| score.add_product(value, weights[feature]),
-        );
-        score.value()
+    /// The value of a feature.
+    pub(crate) fn get(self, feature: u32) -> f64 {
+        match self {
+            Self::Dense(values) => values[feature as usize],
+            Self::Sparse { indices, values } => {
+                indices.binary_search(&feature).map_or(0.0, |place| values[place])
+            }
+        }
     }
 
     /// A sparse row from its `place`th stored value on.

@@ -2,8 +2,8 @@
 
 use super::matrix::Pattern;
 use super::{Matrix, Row};
-use crate::Error;
 use crate::simd::vectorized;
+use crate::{Error, vector};
 
 impl Matrix<'_> {
     /// A copy of the given rows, in the given order.
@@ -14,9 +14,9 @@ impl Matrix<'_> {
         assert!(!rows.is_empty(), "a matrix has at least one row");
         let stored: usize = rows.iter().map(|&row| self.row(row).values().len()).sum();
         // Solvers add a summary row for each class.
-        let mut subset = Matrix::empty(self.features, self.is_sparse(), stored + 2 * self.features);
+        let mut subset = self.empty(self.is_sparse(), stored + 2 * self.features);
         for &row in rows {
-            subset.push(self.row(row));
+            subset.append(self.row(row));
         }
         subset
     }
@@ -37,17 +37,18 @@ impl Matrix<'_> {
             features: self.features,
             values: values.into(),
             pattern: None,
+            largest: self.largest,
         })
     }
 
     /// The same rows with their zeros left out.
     pub fn to_sparse(&self) -> Matrix<'static> {
-        let mut sparse = Matrix::empty(self.features, true, self.values.len() / 4);
+        let mut sparse = self.empty(true, self.values.len() / 4);
         vectorized(
             #[inline(always)]
             || {
                 for index in 0..self.rows {
-                    sparse.push(self.row(index));
+                    sparse.append(self.row(index));
                 }
             },
         );
@@ -80,20 +81,21 @@ impl Matrix<'_> {
                 }
             }
         }
-        self
+        Self::unchecked(self.rows, self.features, self.values, self.pattern)
     }
 
     /// The rows less `origin`, stored sparsely if asked. Sparse rows stay so, and gain an entry wherever `origin` is not zero.
     pub(crate) fn translated(&self, origin: &[f64], sparse: bool) -> Matrix<'static> {
         let capacity = if sparse == self.is_sparse() { self.values.len() } else { 0 };
-        let mut moved = Matrix::empty(self.features, sparse || self.is_sparse(), capacity);
+        let mut moved = self.empty(sparse || self.is_sparse(), capacity);
+        moved.largest += vector::largest_magnitude(origin);
         let offsets: Vec<_> = (0u32..).zip(origin).filter(|(_, x)| **x != 0.0).collect();
         let (mut entries, mut indices, mut values) = (Vec::new(), Vec::new(), Vec::new());
         for row in (0..self.rows).map(|index| self.row(index)) {
             values.clear();
             if let Row::Dense(row) = row {
                 values.extend(row.iter().zip(origin).map(|(x, origin)| x - origin));
-                moved.push(Row::Dense(&values));
+                moved.append(Row::Dense(&values));
                 continue;
             }
             indices.clear();
@@ -106,7 +108,7 @@ impl Matrix<'_> {
                 values.push(feature.iter().map(|entry| entry.1).sum());
             }
             let (indices, values) = (&indices[..], &values[..]);
-            moved.push(Row::Sparse { indices, values });
+            moved.append(Row::Sparse { indices, values });
         }
         moved
     }
@@ -147,7 +149,13 @@ impl Matrix<'_> {
             starts.push(values.len());
         }
         let pattern = Some(Pattern { starts: starts.into(), indices: indices.into() });
-        Matrix { rows: self.rows, features: features.len(), values: values.into(), pattern }
+        Matrix {
+            rows: self.rows,
+            features: features.len(),
+            values: values.into(),
+            pattern,
+            largest: self.largest,
+        }
     }
 
     /// The values of dense rows, one row after another.
@@ -155,17 +163,25 @@ impl Matrix<'_> {
         self.pattern.is_none().then_some(&self.values[..])
     }
 
-    fn empty(features: usize, sparse: bool, capacity: usize) -> Self {
+    /// Room for rows like these.
+    fn empty(&self, sparse: bool, capacity: usize) -> Matrix<'static> {
         let pattern = sparse.then(|| Pattern {
             starts: vec![0].into(),
             indices: Vec::with_capacity(capacity).into(),
         });
-        Self { rows: 0, features, values: Vec::with_capacity(capacity).into(), pattern }
+        let values = Vec::with_capacity(capacity).into();
+        Matrix { rows: 0, features: self.features, values, pattern, largest: self.largest }
     }
 
     /// Adds a row, which must be dense if the others are.
-    #[inline(always)]
     pub(crate) fn push(&mut self, row: Row) {
+        self.largest = self.largest.max(vector::largest_magnitude(row.values()));
+        self.append(row);
+    }
+
+    /// The same for a row whose values are within `largest`.
+    #[inline(always)]
+    fn append(&mut self, row: Row) {
         self.rows += 1;
         let Some(pattern) = &mut self.pattern else {
             return self.values.to_mut().extend_from_slice(row.values());

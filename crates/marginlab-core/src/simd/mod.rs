@@ -8,7 +8,7 @@ mod portable;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-pub(crate) use padded::{Padded, in_streams, products, squared_norms};
+pub(crate) use padded::{Padded, add_combination, add_four, in_streams, products, squared_norms};
 pub(crate) use portable::Portable;
 
 use crate::Label;

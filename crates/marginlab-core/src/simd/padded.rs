@@ -4,6 +4,7 @@
 //! So no loop has a ragged end, and the bits are still those of [`crate::Row::dot`].
 
 use super::{Kernel, QUAD, Quad, WithKernel, with_best_kernel};
+use crate::vector::add_scaled;
 
 pub(crate) struct Padded<'a> {
     pub values: &'a [f64],
@@ -12,7 +13,7 @@ pub(crate) struct Padded<'a> {
     pub length: usize,
     /// 1 for each lane of the last quad that belongs to the row, otherwise 0.
     pub own_lanes: Quad,
-    /// A copy of the last few values that can be read past its end.
+    /// A copy of the last few values that can be read past its end, unless rows are whole quads.
     last_values: Vec<f64>,
 }
 
@@ -20,7 +21,9 @@ impl<'a> Padded<'a> {
     pub fn new(values: &'a [f64], features: usize) -> Self {
         let length = features.max(1).next_multiple_of(QUAD);
         let own_lanes = std::array::from_fn(|lane| f64::from(length - QUAD + lane < features));
-        let last_values = [&values[values.len().saturating_sub(length)..], &[0.0; QUAD]].concat();
+        let last = &values[values.len().saturating_sub(length)..];
+        let last_values =
+            if length == features { Vec::new() } else { [last, &[0.0; QUAD]].concat() };
         Self { values, features, length, own_lanes, last_values }
     }
 
@@ -53,6 +56,16 @@ impl<'a> Padded<'a> {
         let values = self.values.get(first * features..)?.get(..3 * features + length)?;
         let quads = |lane: usize| values[lane * features..][..length].as_chunks().0;
         Some([quads(0), quads(1), quads(2), quads(3)])
+    }
+
+    /// Writes the dot products with padded `weights` of the first rows, or of the `chosen` ones.
+    pub fn products(&self, chosen: Option<&[usize]>, weights: &[f64], results: &mut [f64]) {
+        with_best_kernel(Pass {
+            padded: self,
+            chosen,
+            weights: Some(weights.as_chunks().0),
+            results,
+        });
     }
 }
 
@@ -91,39 +104,64 @@ pub(crate) fn products(
     let padded = Padded::new(values, values.len() / rows);
     let mut weights = weights[..padded.features].to_vec();
     weights.resize(padded.length, 0.0);
-    with_best_kernel(Pass { rows, chosen, padded, weights: Some(weights.as_chunks().0) })
+    let mut results = vec![0.0; chosen.map_or(rows, <[_]>::len)];
+    padded.products(chosen, &weights, &mut results);
+    results
 }
 
 /// The squared norm of each of so many `rows`.
 pub(crate) fn squared_norms(rows: usize, values: &[f64]) -> Vec<f64> {
-    with_best_kernel(Pass {
-        rows,
-        chosen: None,
-        padded: Padded::new(values, values.len() / rows),
-        weights: None,
-    })
+    let (padded, mut results) = (&Padded::new(values, values.len() / rows), vec![0.0; rows]);
+    with_best_kernel(Pass { padded, chosen: None, weights: None, results: &mut results });
+    results
+}
+
+/// Adds four rows, each times its factor, reading and writing `target` only once.
+#[inline(always)]
+pub(crate) fn add_four(
+    target: &mut [f64],
+    [(a, p), (b, q), (c, r), (d, s)]: [(&[f64], f64); QUAD],
+) {
+    for ((((target, a), b), c), d) in target.iter_mut().zip(a).zip(b).zip(c).zip(d) {
+        *target += (p * a + q * b) + (r * c + s * d);
+    }
+}
+
+/// Adds to `target` each of `rows`, which lie one after another, times its factor.
+#[inline(always)]
+pub(crate) fn add_combination(target: &mut [f64], rows: &[f64], factors: &[f64]) {
+    let (length, (fours, rest)) = (target.len(), factors.as_chunks::<QUAD>());
+    let row = |index: usize| &rows[index * length..][..length];
+    for (first, &[p, q, r, s]) in (0..).step_by(QUAD).zip(fours) {
+        add_four(
+            target,
+            [(row(first), p), (row(first + 1), q), (row(first + 2), r), (row(first + 3), s)],
+        );
+    }
+    for (index, &factor) in (QUAD * fours.len()..).zip(rest) {
+        add_scaled(target, factor, row(index));
+    }
 }
 
 /// Each row's dot product with the weights, or else with itself.
 struct Pass<'a> {
-    rows: usize,
+    padded: &'a Padded<'a>,
     chosen: Option<&'a [usize]>,
-    padded: Padded<'a>,
     weights: Option<&'a [Quad]>,
+    results: &'a mut [f64],
 }
 
 impl WithKernel for Pass<'_> {
-    type Output = Vec<f64>;
+    type Output = ();
 
-    fn run<K: Kernel>(self, kernel: K) -> Vec<f64> {
-        let Self { rows, chosen, ref padded, weights } = self;
-        let mut results = vec![0.0; chosen.map_or(rows, <[_]>::len)];
+    fn run<K: Kernel>(self, kernel: K) {
+        let Self { padded, chosen, weights, results } = self;
         kernel.apart(
             #[inline(always)]
             || {
                 in_streams(
                     0,
-                    &mut results,
+                    results,
                     #[inline(always)]
                     |places @ [a, b, c, d]| {
                         let rows = padded.gather(
@@ -137,6 +175,5 @@ impl WithKernel for Pass<'_> {
                 );
             },
         );
-        results
     }
 }

@@ -1,11 +1,16 @@
 //! The widest margin, or the proof that there is none.
 
-use super::evidence::Evidence;
-use super::watch::Watch;
-use super::{Bias, DEFAULT_TOLERANCE, DualWeights, checked_tolerance};
-use crate::{DatasetView, Error, Hyperplane, Label, Monitor, Solution, Solver, Status, Unwatched};
+use super::certificate::{AGREEMENT, MarginCertificate};
+use super::presolve::Presolved;
+use super::problem::{Point, Problem};
+use super::{Bias, DEFAULT_TOLERANCE, DualWeights, checked_tolerance, driver};
+use crate::watch::Watch;
+use crate::{
+    DatasetView, Error, Hyperplane, Label, Monitor, Row, Solution, Solver, Stage, Status,
+    Unwatched, vector,
+};
 
-/// Two numbers with the truth between them.
+/// Two numbers with the truth between them, to within the rounding of their last digits.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bracket {
     /// What an actual plane achieves.
@@ -132,6 +137,8 @@ pub struct HardFit {
     pub separability: Separability,
     /// `Optimal`, `NotSeparable`, `Inexact` or `Stopped`.
     pub status: Status,
+    /// The stages that ran.
+    pub stages: Vec<Stage>,
 }
 
 impl Default for HardSvm {
@@ -161,14 +168,54 @@ impl HardSvm {
         self.solve(data, &Unwatched)
     }
 
-    fn judge(self, separability: Separability, watch: &Watch) -> HardFit {
-        let status = match &separability {
-            Separability::Separable { margin, .. } => watch.status(margin.gap() <= self.tolerance),
-            Separability::Overlapping { .. } => Status::NotSeparable,
-            Separability::Undecided { .. } => watch.status(false),
-            Separability::OneClass { .. } => Status::Optimal,
+    fn judge(self, certificate: MarginCertificate, watch: &Watch) -> HardFit {
+        let (status, separability) =
+            (watch.status(certificate.is_optimal(self.tolerance)), certificate.verdict());
+        let overlaps = separability.is_separable() == Some(false);
+        let status = if overlaps { Status::NotSeparable } else { status };
+        HardFit { separability, status, stages: watch.finish() }
+    }
+
+    /// Offers `certificate` what the stages find, starting from what it has, until it is final.
+    fn search(
+        self,
+        data: &DatasetView,
+        bias: Bias,
+        certificate: &mut MarginCertificate,
+        watch: &Watch,
+    ) {
+        if certificate.is_final(self.tolerance) || watch.is_stopped() {
+            return;
+        }
+        let (presolved, caps) = (Presolved::new(data), vec![f64::INFINITY; data.rows()]);
+        let problem = Problem::new(&presolved.data, &caps, bias, watch);
+        let start = certificate.best().map(|(plane, margin, dual)| {
+            // At an optimum, Σα = 1/margin².
+            let (plane, mut alpha) = (presolved.reduce_plane(plane), dual.to_vec(data.rows()));
+            let factor = 1.0 / (alpha.iter().sum::<f64>() * margin.upper * margin.upper);
+            vector::scale(&mut alpha, factor);
+            problem.evaluate(&plane, &alpha, &problem.margins(&plane), 0.0)
+        });
+        let mut accepts = |point: &mut Point| {
+            // A plane of zeros separates nothing.
+            let plane = (point.plane.norm() != 0.0).then(|| presolved.restore_plane(&point.plane));
+            certificate.offer(plane, presolved.restore_dual(point));
+            watch.proved(certificate.best().map_or(1.0, |(_, margin, _)| margin.gap()));
+            watch.proved_ceiling(certificate.ceiling_alone());
+            certificate.is_final(self.tolerance)
         };
-        HardFit { separability, status }
+        let start = start.filter(|start| start.gap() < 1.0);
+        driver::solve(&problem, start, &[], AGREEMENT, &mut accepts);
+    }
+
+    fn with_free_bias(self, data: &DatasetView, watch: &Watch) -> HardFit {
+        if let Some(class) = data.only_class() {
+            let separability = Separability::OneClass { plane: constant(data, class) };
+            return HardFit { separability, status: Status::Optimal, stages: Vec::new() };
+        }
+        let mut certificate = MarginCertificate::new(data, Bias::Free);
+        self.search(data, Bias::Free, &mut certificate, watch);
+        self.judge(certificate, watch)
     }
 }
 
@@ -176,12 +223,7 @@ impl Solver for HardSvm {
     type Solution = HardFit;
 
     fn solve(&self, data: &DatasetView, monitor: &dyn Monitor) -> HardFit {
-        let (data, watch) = (data.without_weights(), Watch::new(monitor));
-        let separability = match data.only_class() {
-            Some(class) => Separability::OneClass { plane: constant(&data, class) },
-            None => Evidence::new(&data, Bias::Free, &watch).gather().verdict(),
-        };
-        self.judge(separability, &watch)
+        self.with_free_bias(&data.without_weights(), &Watch::new(monitor))
     }
 }
 
@@ -228,17 +270,65 @@ pub fn lifted_margin(
     monitor: &dyn Monitor,
 ) -> HardFit {
     let (data, watch) = (data.without_weights(), Watch::new(monitor));
-    let mut evidence = Evidence::new(&data, Bias::Lifted(lift), &watch);
+    let (svm, mut certificate) =
+        (HardSvm::default(), MarginCertificate::new(&data, Bias::Lifted(lift)));
     if let Some(known) = known {
-        evidence.adopt(known);
+        adopt(&mut certificate, known.clone());
     }
-    evidence = evidence.gather();
-    if !evidence.is_conclusive() && lift != 0.0 && known.is_none() && data.only_class().is_none() {
+    if lift == 0.0 {
+        search_without_bias(&data, &mut certificate, &watch);
+        return svm.judge(certificate, &watch);
+    }
+    svm.search(&data, Bias::Lifted(lift), &mut certificate, &watch);
+    if !certificate.has_verdict() && known.is_none() && data.only_class().is_none() {
         // Far from the origin ρ is too small to find, but the SVM's plane still has a margin.
-        evidence
-            .adopt(&watch.aside(|| Evidence::new(&data, Bias::Free, &watch).gather()).verdict());
+        let mut free = MarginCertificate::new(&data, Bias::Free);
+        watch.aside(|| svm.search(&data, Bias::Free, &mut free, &watch));
+        adopt(&mut certificate, free.verdict());
     }
-    HardSvm::default().judge(evidence.verdict(), &watch)
+    svm.judge(certificate, &watch)
+}
+
+/// Offers what was found with a free bias.
+fn adopt(certificate: &mut MarginCertificate, known: Separability) {
+    match known {
+        Separability::Separable { plane, dual, .. } => certificate.offer(Some(plane), dual),
+        Separability::Overlapping { witness, .. } | Separability::Undecided { witness, .. } => {
+            certificate.offer(None, witness);
+        }
+        Separability::OneClass { .. } => {}
+    }
+}
+
+/// With no bias, ρ is the distance from the origin to the hull of the rows y·x: twice the SVM's
+/// margin between those rows and the origin.
+fn search_without_bias(data: &DatasetView, certificate: &mut MarginCertificate, watch: &Watch) {
+    let (svm, rows) = (HardSvm::default(), data.rows());
+    if certificate.is_final(svm.tolerance) {
+        return;
+    }
+    let mut signed = data.matrix().view().map_unchecked(|row, _, x| data.sign(row) * x);
+    signed.push(Row::Dense(&vec![0.0; data.features()]));
+    let labels = Vec::from_iter((0..=rows).map(|row| Label::from(row < rows)));
+    let signed = DatasetView::new(signed, labels).expect("each row has a label");
+    let mut found = MarginCertificate::new(&signed, Bias::Free);
+    svm.search(&signed, Bias::Free, &mut found, watch);
+    let found = found.verdict();
+    let plane = found.plane().map(|plane| Hyperplane::new(&plane.weights[..], 0.0));
+    let overlaps = found.is_separable() == Some(false);
+    if let Separability::Separable { mut dual, .. }
+    | Separability::Overlapping { witness: mut dual, .. }
+    | Separability::Undecided { witness: mut dual, .. } = found
+    {
+        for parts in [&mut dual.entries, &mut dual.remainders] {
+            parts.retain(|&(row, _)| row < rows);
+            parts.iter_mut().for_each(|(_, alpha)| *alpha /= 2.0);
+        }
+        certificate.offer(plane, dual);
+    }
+    if overlaps {
+        certificate.accept_overlap();
+    }
 }
 
 pub(super) fn constant(data: &DatasetView, class: Label) -> Hyperplane {

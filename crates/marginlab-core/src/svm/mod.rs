@@ -1,21 +1,27 @@
 //! Support vector machines whose answers come with a proof.
 //!
 //! [`hard_margin`] decides separability and brackets the widest margin. [`SoftSvm`] stops on its
-//! duality gap. [`check`] verifies either answer without the solvers.
+//! duality gap. With [`check`], a caller can verify either answer without the solvers.
 
+// A solve goes through `presolve`; then `driver` runs the stages that `plan` lists, each one of the
+// `methods`, perhaps on a problem that `reduce` has made smaller; and `certificate` judges the result.
+mod bias;
 mod certificate;
 pub mod check;
-mod evidence;
-mod exact;
-mod frame;
+mod driver;
 mod hard;
-mod iterative;
+mod methods;
 mod metric;
-mod overlap;
+mod plan;
+mod presolve;
+mod problem;
+mod reduce;
 mod soft;
+#[cfg(test)]
+mod tests;
 mod tuning;
-mod watch;
 
+use bias::Bias;
 pub use hard::{Bracket, HardFit, HardSvm, Separability, hard_margin, lifted_margin};
 pub use metric::Metric;
 pub(crate) use soft::LiftedSoftSvm;
@@ -51,6 +57,12 @@ impl DualWeights {
         &self.entries
     }
 
+    /// Rows, and a tiny part to add to each one's weight. There are some only where the proof needed
+    /// twice the precision of `f64`.
+    pub fn remainders(&self) -> &[(usize, f64)] {
+        &self.remainders
+    }
+
     /// The rows of the support vectors, rising.
     pub fn support_vectors(&self) -> impl ExactSizeIterator<Item = usize> {
         self.entries.iter().map(|&(row, _)| row)
@@ -74,34 +86,5 @@ impl FromIterator<(usize, f64)> for DualWeights {
         let mut entries: Vec<_> = weights.into_iter().filter(|&(_, alpha)| alpha > 0.0).collect();
         entries.sort_by_key(|&(row, _)| row);
         Self { entries, remainders: Vec::new() }
-    }
-}
-
-/// How the objective treats b.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Bias {
-    /// ½‖w‖²: the SVM.
-    Free,
-    /// ½‖w‖² + ½b²/lift²: a plane through the origin of the rows (lift, x), whose margin is ρ.
-    Lifted(f64),
-}
-
-impl Bias {
-    /// The coefficient of ½b² in the primal objective.
-    #[inline(always)]
-    fn primal_weight(self) -> f64 {
-        match self {
-            Self::Free => 0.0,
-            Self::Lifted(lift) => 1.0 / (lift * lift),
-        }
-    }
-
-    /// The coefficient of ½(Σαy)² in the dual objective. A free bias holds that sum at zero.
-    #[inline(always)]
-    fn dual_weight(self) -> f64 {
-        match self {
-            Self::Free => 0.0,
-            Self::Lifted(lift) => lift * lift,
-        }
     }
 }

@@ -1,10 +1,12 @@
 //! The choice of C by cross-validation.
 
-use super::frame::Frame;
-use super::iterative::{self, CLEAR_OF_CAP, Iterate, Problem};
-use super::watch::Watch;
+use super::driver::{self, Earlier};
+use super::presolve::Presolved;
+use super::problem::{CLEAR_OF_CAP, Problem};
+use super::reduce::centring::Centred;
 use super::{Bias, Metric, SoftSvm};
 use crate::folds::{self, Split};
+use crate::watch::Watch;
 use crate::{DatasetView, Monitor, Unwatched};
 
 /// The values of C that cross-validation chooses from.
@@ -30,7 +32,8 @@ const TIED_LOSS: f64 = 1e-12;
 /// # Ok::<(), marginlab_core::Error>(())
 /// ```
 pub struct CrossValidation<'a> {
-    frame: Frame<'a>,
+    /// Presolved and centred once, for all folds and every C.
+    data: DatasetView<'a>,
     metric: Metric,
     splits: Vec<Split>,
 }
@@ -79,7 +82,11 @@ impl<'a> CrossValidation<'a> {
         seed: u64,
     ) -> Option<Self> {
         let splits = folds::for_tuning(data, groups, TUNING_FOLDS, seed);
-        (!splits.is_empty()).then(|| Self { frame: Frame::new(data, Bias::Free), metric, splits })
+        (!splits.is_empty()).then(|| {
+            let data = Presolved::new(data).data;
+            let data = Centred::new(&data, Bias::Free).map_or(data, |centred| centred.data);
+            Self { data, metric, splits }
+        })
     }
 
     /// The number of folds.
@@ -92,34 +99,34 @@ impl<'a> CrossValidation<'a> {
     /// # Panics
     /// Unless `index` is below [`Self::folds`].
     pub fn fold(&self, index: usize, monitor: &dyn Monitor) -> FoldResult {
-        let (data, split) = (self.frame.data(), &self.splits[index]);
+        let (data, split) = (&self.data, &self.splits[index]);
         let (train, test) = (data.select(&split.train), data.select(&split.test));
         let watch = Watch::new(monitor);
         let mut losses = Vec::new();
-        let mut last: Option<(f64, Iterate)> = None;
+        let mut last: Option<Earlier> = None;
         for c in C_GRID {
             let found = match last {
                 // No weight is at its cap, so a higher cap changes nothing.
-                Some((old, found)) if is_uncapped(&train, &found.alpha, old) => found,
+                Some(found) if is_uncapped(&train, &found.point.alpha, found.c) => {
+                    Earlier { c, ..found }
+                }
                 _ => {
                     let caps = super::caps(&train, c);
                     let problem = Problem::new(&train, &caps, Bias::Free, &watch);
-                    let start = last.map(|(old, found)| found.rescaled(c / old));
-                    watch.restart();
-                    iterative::solve(&problem, start, FOLD_TOLERANCE)
+                    driver::solve_next(&problem, c, last, FOLD_TOLERANCE)
                 }
             };
             if watch.is_stopped() {
                 break;
             }
-            let scores = found.plane.scores(&test);
+            let scores = found.point.plane.scores(&test);
             let loss = |metric: Metric| metric.loss(&scores, test.labels(), test.weights());
             let tie_break = match self.metric {
                 Metric::Auc => loss(Metric::BalancedError),
                 Metric::Error | Metric::BalancedError => 0.0,
             };
             losses.push(Losses { metric: loss(self.metric), tie_break });
-            last = Some((c, found));
+            last = Some(found);
         }
         FoldResult { losses, weight: (0..test.rows()).map(|row| test.weight(row)).sum() }
     }
