@@ -2,22 +2,24 @@
 
 use std::ops::Range;
 
-use super::ledger::Ledger;
-use super::planner::Planner;
+use super::accelerate::Accelerator;
+use super::accelerate::schedule::Schedule;
+use super::accelerate::score_cache::ScoreCache;
+use super::accelerate::screen::{Scale, bits};
+use super::accelerate::search_length::SearchLength;
+use super::accelerate::working_set::WorkingSet;
 use super::rows::{Rows, row_at};
 use super::run::Search;
-use super::screen::{Gap, Scale, bits};
-use super::shortlist::Shortlist;
 use crate::Hyperplane;
 use crate::simd::{BLOCK, Kernel, QUAD, Quad};
 use crate::vector::least_of;
 
-/// Speed only. While mistakes come thick, so many rows are scored before the screen is asked.
-const PATIENCE: usize = 16;
+/// Speed only. While mistakes are frequent, so many rows are scored before the screen is asked.
+const SCORED_FIRST: usize = 16;
 /// Speed only. Rows are fetched so many values before they are scored.
 const LOOK_AHEAD: usize = 1024;
 /// Speed only. The most rows that are scored at once.
-const LONGEST_LEAP: usize = 1 << 14;
+const MOST_AT_ONCE: usize = 1 << 14;
 
 pub(super) struct Cycle<'a> {
     rows: &'a Rows<'a>,
@@ -25,34 +27,35 @@ pub(super) struct Cycle<'a> {
     permutation: Option<Vec<usize>>,
     /// The place at which the search goes on.
     cursor: usize,
-    gap: Gap,
+    search_length: SearchLength,
     /// After so many rows without a mistake, scoring many at once wastes little.
     near: usize,
-    shortlist: Option<Shortlist>,
-    /// The first entry of the shortlist from the cursor on, if that is known.
+    working_set: Option<WorkingSet>,
+    /// The first entry of the working set from the cursor on, if that is known.
     entry: Option<usize>,
-    planner: Planner,
-    ledger: Option<Ledger>,
-    /// The updates at which a ledger is next considered.
-    next_offer: u64,
+    schedule: Schedule,
+    score_cache: Option<ScoreCache>,
+    /// The updates at which a score cache is next considered.
+    next_cache_check: u64,
 }
 
 impl<'a> Cycle<'a> {
     /// The run will end by its `last_visit` to a row.
     pub fn new(rows: &'a Rows<'a>, permutation: Option<Vec<usize>>, last_visit: u64) -> Self {
-        let (gap, planner) = (Gap::default(), Planner::new(rows, Scale::Mistakes, last_visit));
+        let (search_length, schedule) =
+            (SearchLength::default(), Schedule::new(rows, Scale::Mistakes, last_visit));
         let near = if rows.is_large { rows.stretch() } else { usize::MAX };
         Self {
             rows,
             permutation,
             cursor: 0,
-            gap,
+            search_length,
             near,
-            shortlist: None,
+            working_set: None,
             entry: None,
-            planner,
-            ledger: None,
-            next_offer: Ledger::FIRST_OFFER,
+            schedule,
+            score_cache: None,
+            next_cache_check: ScoreCache::FIRST_CHECK,
         }
     }
 
@@ -70,7 +73,7 @@ impl<'a> Cycle<'a> {
         mut places: Range<usize>,
     ) -> Option<usize> {
         let (rows, order) = (self.rows, self.permutation.as_deref());
-        let in_fours = rows.suit_fours(self.gap.is_short());
+        let in_fours = rows.suit_fours(self.search_length.is_short());
         if let (true, Some(order)) = (in_fours, order) {
             while places.start + QUAD <= places.end {
                 let four = rows.at(Some(order), [0, 1, 2, 3].map(|lane| places.start + lane));
@@ -105,20 +108,21 @@ impl<'a> Cycle<'a> {
         None
     }
 
-    /// The same, in leaps that grow, for rows in stored order.
+    /// The same, in stretches that grow, for rows in stored order.
     fn score_far(
         &self,
         kernel: impl Kernel,
         plane: &Hyperplane,
         mut places: Range<usize>,
     ) -> Option<usize> {
+        Accelerator::LongStretches.note_use();
         let (rows, mut margins) = (self.rows, Vec::new());
         kernel.apart(
             #[inline(always)]
             || {
                 while !places.is_empty() {
                     let length =
-                        (margins.len() + self.near / 2).min(LONGEST_LEAP).min(places.len());
+                        (margins.len() + self.near / 2).min(MOST_AT_ONCE).min(places.len());
                     margins.resize(length, 0.0);
                     rows.fill_margins(kernel, plane, places.start, &mut margins);
                     if least_of([&margins], |[margin]| margin) <= rows.required {
@@ -134,25 +138,25 @@ impl<'a> Cycle<'a> {
         )
     }
 
-    /// The first mistake from the cursor on, by the shortlist if that can tell, or else by scores.
+    /// The first mistake from the cursor on, by the working set if that can tell, or else by scores.
     #[inline(always)]
     fn find(&mut self, kernel: impl Kernel, plane: &Hyperplane) -> Option<usize> {
         let (rows, entry) = (self.rows, self.entry.take());
         let mut places = self.cursor..rows.len();
-        let mut asks_list = self.shortlist.is_some();
-        if asks_list {
-            let patience = if self.gap.is_short() { PATIENCE } else { 0 };
+        let mut uses_working_set = self.working_set.is_some();
+        if uses_working_set {
+            let patience = if self.search_length.is_short() { SCORED_FIRST } else { 0 };
             places.end = places.end.min(self.cursor + patience);
         }
         loop {
             if !places.is_empty()
                 && let Some(place) = self.score(kernel, plane, places.clone())
             {
-                self.planner.scored(self.visits_to(place));
+                self.schedule.scored(self.visits_to(place));
                 return Some(place);
             }
-            if std::mem::take(&mut asks_list) {
-                if let Some(found) = self.ask_list(kernel, plane, entry) {
+            if std::mem::take(&mut uses_working_set) {
+                if let Some(found) = self.search_working_set(kernel, plane, entry) {
                     return found;
                 }
                 places = places.end..rows.len();
@@ -164,16 +168,16 @@ impl<'a> Cycle<'a> {
         }
     }
 
-    /// What the shortlist finds, unless `plane` may have mistakes that are not on it.
+    /// What the working set finds, unless `plane` may have mistakes that are not on it.
     #[inline(always)]
-    fn ask_list(
+    fn search_working_set(
         &mut self,
         kernel: impl Kernel,
         plane: &Hyperplane,
         entry: Option<usize>,
     ) -> Option<Option<usize>> {
         let (rows, order, list) =
-            (self.rows, self.permutation.as_deref(), self.shortlist.as_mut()?);
+            (self.rows, self.permutation.as_deref(), self.working_set.as_mut()?);
         if !list.load(kernel, rows, plane) {
             return None;
         }
@@ -185,11 +189,11 @@ impl<'a> Cycle<'a> {
                 if !std::mem::take(&mut is_first_lap) {
                     return Some(None);
                 }
-                self.planner.screened((list.screen.blocks() - from) * BLOCK);
+                self.schedule.screened((list.screen.blocks() - from) * BLOCK);
                 (from, ahead) = (0, u32::MAX);
                 continue;
             };
-            self.planner.screened((block + 1 - from) * BLOCK);
+            self.schedule.screened((block + 1 - from) * BLOCK);
             for bit in bits(suspects) {
                 let place = list.place(block * BLOCK + bit);
                 if rows.is_mistake(kernel, plane, row_at(order, place)) {
@@ -212,17 +216,17 @@ impl Search for Cycle<'_> {
     #[inline(always)]
     fn next(&mut self, kernel: impl Kernel, plane: &Hyperplane) -> (Option<usize>, usize) {
         let (rows, order) = (self.rows, self.permutation.as_deref());
-        if self.planner.updates() == self.next_offer && self.ledger.is_none() {
-            if Ledger::pays(rows, self.next_offer, self.gap.mean()) {
-                self.ledger = Ledger::new(kernel, rows, order);
+        if self.schedule.updates() == self.next_cache_check && self.score_cache.is_none() {
+            if ScoreCache::pays(rows, self.next_cache_check, self.search_length.mean()) {
+                self.score_cache = ScoreCache::new(kernel, rows, order);
             }
-            self.next_offer += self.next_offer / 2;
+            self.next_cache_check += self.next_cache_check / 2;
         }
-        let found = if let Some(ledger) = &mut self.ledger {
-            ledger.find(kernel, rows, order, plane, self.cursor)
+        let found = if let Some(score_cache) = &mut self.score_cache {
+            score_cache.find(kernel, rows, order, plane, self.cursor)
         } else {
-            if !self.gap.is_short() && self.planner.is_due() {
-                self.planner.review(kernel, rows, order, plane, &mut self.shortlist);
+            if !self.search_length.is_short() && self.schedule.is_due() {
+                self.schedule.review(kernel, rows, order, plane, &mut self.working_set);
                 self.entry = None;
             }
             self.find(kernel, plane)
@@ -230,8 +234,8 @@ impl Search for Cycle<'_> {
         let Some(place) = found else { return (None, rows.len()) };
         let visited = self.visits_to(place);
         self.cursor = if place + 1 == rows.len() { 0 } else { place + 1 };
-        self.gap.record(visited);
-        self.planner.updated(plane, visited);
+        self.search_length.record(visited);
+        self.schedule.updated(plane, visited);
         (Some(row_at(self.permutation.as_deref(), place)), visited)
     }
 }

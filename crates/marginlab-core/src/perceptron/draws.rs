@@ -1,9 +1,10 @@
 //! The search for a mistake in random order.
 
+use super::accelerate::screen::{Scale, Screen, bits};
+use super::accelerate::search_length::SearchLength;
 use super::lottery::Lottery;
 use super::rows::Rows;
 use super::run::Search;
-use super::screen::{Gap, Scale, Screen, bits};
 use crate::Hyperplane;
 use crate::random::Rng;
 use crate::simd::{BLOCK, Kernel, QUAD};
@@ -21,7 +22,7 @@ pub(super) struct Draws<'a> {
     screen: Option<Screen>,
     /// Rows still to be scored one by one before a screen is packed.
     rows_before_packing: usize,
-    gap: Gap,
+    search_length: SearchLength,
     /// The screen's suspects in each block, once it has been asked.
     suspects: Vec<u32>,
 }
@@ -35,7 +36,7 @@ impl<'a> Draws<'a> {
             upcoming: Upcoming::new(lottery, rng),
             screen: None,
             rows_before_packing,
-            gap: Gap::default(),
+            search_length: SearchLength::default(),
             suspects: Vec::new(),
         }
     }
@@ -43,10 +44,10 @@ impl<'a> Draws<'a> {
     #[inline(always)]
     fn draw(&mut self, kernel: impl Kernel, plane: &Hyperplane) -> (Option<usize>, usize) {
         let (rows, count) = (self.rows, self.rows.len());
-        let in_fours = rows.suit_fours(self.gap.is_short());
+        let in_fours = rows.suit_fours(self.search_length.is_short());
         // Once all rows are screened, a draw that misses costs one look at a bit.
         let worth = count / ROWS_PER_DRAW;
-        let screen_at = if self.gap.exceeds(worth) { 0 } else { worth };
+        let screen_at = if self.search_length.exceeds(worth) { 0 } else { worth };
         self.suspects.clear();
         let mut draws = 0;
         while draws < count {
@@ -112,12 +113,13 @@ impl<'a> Draws<'a> {
 impl Search for Draws<'_> {
     #[inline(always)]
     fn next(&mut self, kernel: impl Kernel, plane: &Hyperplane) -> (Option<usize>, usize) {
-        if self.rows_before_packing == 0 && self.screen.is_none() && !self.gap.is_short() {
+        if self.rows_before_packing == 0 && self.screen.is_none() && !self.search_length.is_short()
+        {
             self.screen = Some(Screen::of_all(kernel, self.rows, Scale::Mistakes, None));
         }
         let (row, visited) = self.draw(kernel, plane);
         self.rows_before_packing = self.rows_before_packing.saturating_sub(visited);
-        self.gap.record(visited);
+        self.search_length.record(visited);
         (row, visited)
     }
 }

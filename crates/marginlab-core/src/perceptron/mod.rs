@@ -5,22 +5,17 @@
 //! (the threshold), and what is kept (the last weights, the pocket's, or the mean). All make
 //! exactly the updates of the plain loops in [`textbook`], only sooner.
 
+mod accelerate;
 mod averaged;
 mod best;
-mod contest;
 mod cycle;
 mod draws;
-mod ledger;
 mod lottery;
 mod mean;
 mod pla;
-mod planner;
 mod pocket;
 mod rows;
 mod run;
-mod running;
-mod screen;
-mod shortlist;
 mod smooth;
 #[cfg(test)]
 mod tests;

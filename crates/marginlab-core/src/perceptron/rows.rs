@@ -54,8 +54,8 @@ impl<'a> Rows<'a> {
 
     /// Whether a search should score four rows at a time.
     #[inline(always)]
-    pub fn suit_fours(&self, mistakes_come_thick: bool) -> bool {
-        !self.is_sparse && (self.features <= SHORT_ROW || !mistakes_come_thick)
+    pub fn suit_fours(&self, mistakes_are_frequent: bool) -> bool {
+        !self.is_sparse && (self.features <= SHORT_ROW || !mistakes_are_frequent)
     }
 
     /// How many rows to take at a time, for work that reads them twice or may end early.

@@ -2,8 +2,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rand::RngExt;
 
+use super::accelerate::{Accelerator, USED};
 use super::draws::Draws;
-use super::ledger::Ledger;
 use super::rows::Rows;
 use super::run::Search;
 use super::smooth::{Steps, softmax_term};
@@ -43,6 +43,12 @@ fn assert_fits<J: WithKernel<Output = Fit>>(job: impl Fn() -> J, expected: &Fit)
     if let Some(avx2) = pulp::x86::V3::try_new() {
         assert_eq!(&job().run(avx2), expected);
     }
+}
+
+/// Whether each of these ran since this was last asked.
+fn ran<const N: usize>(accelerators: [Accelerator; N]) -> [bool; N] {
+    let used = USED.take();
+    accelerators.map(|accelerator| used.contains(&accelerator))
 }
 
 fn any_of<T: Copy>(choices: &[T], rng: &mut crate::random::Rng) -> T {
@@ -91,9 +97,33 @@ proptest! {
     }
 }
 
-/// Runs long enough for shortlists to be made, to expire and to be made again.
 #[test]
-fn skipping_far_rows_makes_the_textbook_updates() {
+fn each_way_to_count_errors_keeps_the_textbook_pocket() {
+    use Accelerator::{Batch, Ranking, RunningScores, Screen};
+    let mut rng = Stream::Train.of(1);
+    // Dense rows; sparse ones that share few features; and ones that share all they have.
+    for (features, shared, expected) in [
+        (9, 9, [true, true, true, false]),
+        (900, 0, [false, false, false, true]),
+        (900, 4, [false, false, true, false]),
+    ] {
+        let row = |_| {
+            let mut x = vec![0.0; features];
+            x[..shared].fill_with(|| rng.random_range(-1.0..1.0));
+            x[rng.random_range(0..shared.max(features / 20))] = 1.0;
+            (x, Label::from(rng.random_bool(0.5)))
+        };
+        let data = Dataset::from_rows((0..300).map(row)).unwrap().to_sparse();
+        let pocket = Pocket { order: Order::Cyclic, max_updates: 700, ..Pocket::default() };
+        assert_fits(|| pocket.job(&data, &Unwatched, None), &textbook::pocket(pocket, &data));
+        assert_eq!(ran([Screen, Batch, Ranking, RunningScores]), expected);
+    }
+}
+
+/// Runs long enough for working sets to be made, to expire and to be made again.
+#[test]
+fn a_working_set_makes_the_textbook_updates() {
+    let mut runs = [0; 2];
     for seed in 0..48 {
         let rng = &mut Stream::Solver.of(seed);
         let (rows, dimension) = (rng.random_range(300..1500), any_of(&[1, 2, 3, 6, 17], rng));
@@ -113,14 +143,17 @@ fn skipping_far_rows_makes_the_textbook_updates() {
             (textbook::pla(averaged.pla(), &dense), textbook::averaged(averaged, &dense));
         assert_fits(|| averaged.pla().job(&dense, &Unwatched, None), &last);
         assert_eq!(averaged.fit(&dense.to_sparse()), mean);
+        runs[0] += usize::from(ran([Accelerator::WorkingSet])[0]);
         let worst = Pla { order: Order::Worst, max_updates: 1500, ..averaged.pla() };
         assert_eq!(worst.fit(&dense), textbook::pla(worst, &dense));
+        runs[1] += usize::from(ran([Accelerator::WorkingSet])[0]);
     }
+    assert!(runs.iter().all(|&runs| runs >= 10), "only {runs:?} runs had a working set");
 }
 
-/// Runs long enough for a ledger to be opened, and scored afresh several times.
+/// Runs long enough for a score cache to be made, and scored afresh several times.
 #[test]
-fn a_ledger_makes_the_textbook_updates() {
+fn a_score_cache_makes_the_textbook_updates() {
     let mut long_runs = 0;
     for seed in 0..60 {
         let rng = &mut Stream::Solver.of(seed);
@@ -135,17 +168,15 @@ fn a_ledger_makes_the_textbook_updates() {
             ..Pla::default()
         };
         let expected = textbook::pla(pla, &dense);
-        let gap = expected.rows_scored / expected.updates;
-        let rows = Rows::new(&dense, pla.lift, pla.threshold);
-        long_runs += usize::from(Ledger::pays(&rows, expected.updates / 4, gap as usize));
         for data in [&dense, &dense.to_sparse()] {
             assert_fits(|| pla.job(data, &Unwatched, None), &expected);
         }
+        long_runs += usize::from(ran([Accelerator::ScoreCache])[0]);
     }
-    assert!(long_runs >= 10, "only {long_runs} runs had a ledger");
+    assert!(long_runs >= 10, "only {long_runs} runs had a score cache");
 }
 
-/// Rows past the size of the cache are fetched ahead, and scored in leaps.
+/// Rows past the size of the cache are fetched ahead, and scored in long stretches.
 #[test]
 fn large_rows_make_the_textbook_updates() {
     for (rows, dimension, margin) in [(90_001, 13, 0.2), (9_003, 130, 0.03)] {
@@ -158,6 +189,7 @@ fn large_rows_make_the_textbook_updates() {
         let smooth = Smooth { max_updates: 3, lift: 1.0 };
         assert_eq!(smooth.fit(&data), textbook::smooth(smooth, &data));
     }
+    assert_eq!(ran([Accelerator::LongStretches, Accelerator::Screen]), [true; 2]);
 }
 
 #[test]

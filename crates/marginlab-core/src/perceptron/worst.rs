@@ -1,11 +1,11 @@
 //! The search for the row with the least y·score.
 
-use super::planner::Planner;
+use super::accelerate::running_scores::RunningScores;
+use super::accelerate::schedule::Schedule;
+use super::accelerate::screen::{Scale, Screen};
+use super::accelerate::working_set::WorkingSet;
 use super::rows::Rows;
 use super::run::Search;
-use super::running::RunningScores;
-use super::screen::{Scale, Screen};
-use super::shortlist::Shortlist;
 use crate::simd::{BLOCK, Kernel};
 use crate::vector::least_of;
 use crate::{Hyperplane, theory};
@@ -13,9 +13,9 @@ use crate::{Hyperplane, theory};
 /// Each plane that it is asked about must be the last one, updated on the row found.
 pub(super) struct Worst<'a> {
     rows: &'a Rows<'a>,
-    /// The worst row matters only if it is a mistake, and so is on the shortlist.
-    shortlist: Option<Shortlist>,
-    planner: Planner,
+    /// The worst row matters only if it is a mistake, and so is in the working set.
+    working_set: Option<WorkingSet>,
+    schedule: Schedule,
     sums: Vec<[i32; BLOCK]>,
     /// For very sparse rows.
     running: Option<RunningScores>,
@@ -28,8 +28,8 @@ impl<'a> Worst<'a> {
         let scale = Scale::Order { squared_radius: theory::squared_radius(rows.data, rows.lift) };
         Self {
             rows,
-            shortlist: None,
-            planner: Planner::new(rows, scale, u64::MAX),
+            working_set: None,
+            schedule: Schedule::new(rows, scale, u64::MAX),
             sums: Vec::new(),
             running: if Screen::suits(rows) { None } else { RunningScores::new(rows.data) },
             candidates: Vec::new(),
@@ -47,11 +47,11 @@ impl<'a> Worst<'a> {
             scores.list_least(self.rows.data, plane, &mut self.candidates);
             return true;
         }
-        let Some(list) = &mut self.shortlist else { return false };
+        let Some(list) = &mut self.working_set else { return false };
         if !list.load(kernel, self.rows, plane) {
             return false;
         }
-        self.planner.screened(list.screen.blocks() * BLOCK);
+        self.schedule.screened(list.screen.blocks() * BLOCK);
         list.screen.list_least(kernel, &mut self.sums, &mut self.candidates);
         self.candidates.iter_mut().for_each(|entry| *entry = list.place(*entry));
         true
@@ -62,8 +62,8 @@ impl Search for Worst<'_> {
     #[inline(always)]
     fn next(&mut self, kernel: impl Kernel, plane: &Hyperplane) -> (Option<usize>, usize) {
         let (rows, mut worst) = (self.rows, (0, f64::INFINITY));
-        if self.planner.is_due() {
-            self.planner.review(kernel, rows, None, plane, &mut self.shortlist);
+        if self.schedule.is_due() {
+            self.schedule.review(kernel, rows, None, plane, &mut self.working_set);
         }
         if self.narrow(kernel, plane) {
             for &row in &self.candidates {
@@ -73,7 +73,7 @@ impl Search for Worst<'_> {
                 }
             }
         } else {
-            self.planner.scored(rows.len());
+            self.schedule.scored(rows.len());
             let mut margins = vec![0.0; rows.stretch()];
             for first in (0..rows.len()).step_by(margins.len()) {
                 let length = margins.len().min(rows.len() - first);
@@ -81,7 +81,7 @@ impl Search for Worst<'_> {
                 note_worst(first, &margins[..length], &mut worst);
             }
         }
-        self.planner.updated(plane, rows.len());
+        self.schedule.updated(plane, rows.len());
         self.last = (worst.1 <= rows.required).then_some(worst.0);
         (self.last, rows.len())
     }

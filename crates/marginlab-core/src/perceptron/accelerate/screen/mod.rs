@@ -9,14 +9,15 @@ mod packing;
 
 use lines::Lines;
 
-use super::rows::Rows;
+use super::Accelerator;
 use crate::Hyperplane;
+use crate::perceptron::rows::Rows;
 use crate::simd::{BLOCK, Kernel, Pairs, QUAD, Quad, round};
 
 /// Leaves room below `i16::MAX`, and keeps every partial sum within an `i32`.
 const SCALE: f64 = 32_000.0;
 /// A vector whose squared norm is below this may underflow in a score, so it settles nothing.
-pub(super) const SMALLEST_SQUARE: f64 = 1e-250;
+pub(in crate::perceptron) const SMALLEST_SQUARE: f64 = 1e-250;
 /// Speed only. Weights are scaled to this share of [`SCALE`], which leaves them room to grow, and
 /// again when their squared norm falls below [`LEAST_FILL`] of its limit.
 const FRESH_FILL: f64 = 0.95;
@@ -27,7 +28,7 @@ const SPARSEST: usize = 12;
 
 /// What a screen is to tell, which decides how its rows are scaled.
 #[derive(Clone, Copy)]
-pub(super) enum Scale {
+pub(in crate::perceptron) enum Scale {
     /// The sign of y·score. Each row fills the range.
     Errors,
     /// The sign of y·score − θ·R², likewise. A threshold is one more coordinate: √(θ·R²) in the
@@ -37,7 +38,7 @@ pub(super) enum Scale {
     Order { squared_radius: f64 },
 }
 
-pub(super) struct Screen {
+pub(in crate::perceptron) struct Screen {
     /// Block after block, each `width` pairs long. Rows of zeros fill the last.
     pairs: Lines,
     width: usize,
@@ -55,7 +56,7 @@ pub(super) struct Screen {
 }
 
 /// What the screen knows of a block: one bit for each row.
-pub(super) struct Verdicts {
+pub(in crate::perceptron) struct Verdicts {
     /// The sign may be zero or negative.
     pub suspect: u32,
     /// It is certainly negative.
@@ -70,6 +71,7 @@ impl Screen {
 
     /// An empty screen, with room for about `expected` rows.
     pub fn new(rows: &Rows, scale: Scale, expected: usize) -> Self {
+        Accelerator::Screen.note_use();
         let offset = match scale {
             Scale::Mistakes => rows.required.sqrt(),
             Scale::Errors | Scale::Order { .. } => 0.0,
@@ -226,38 +228,6 @@ impl Screen {
     }
 }
 
-/// A running mean of the visits that it takes to find a mistake, times [`Self::MEMORY`]. All of it
-/// is for speed only.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Gap(usize);
-
-impl Gap {
-    /// Below this, scoring rows beats the screen.
-    const SHORT: usize = 5;
-    /// About so many searches count, and none as longer than [`Self::LONGEST`].
-    const MEMORY: usize = 32;
-    const LONGEST: usize = 256;
-
-    #[inline(always)]
-    pub fn record(&mut self, visits: usize) {
-        self.0 = self.0 - self.0 / Self::MEMORY + visits.min(Self::LONGEST);
-    }
-
-    pub fn mean(self) -> usize {
-        self.0 / Self::MEMORY
-    }
-
-    #[inline(always)]
-    pub fn is_short(self) -> bool {
-        !self.exceeds(Self::SHORT)
-    }
-
-    #[inline(always)]
-    pub fn exceeds(self, visits: usize) -> bool {
-        self.0 > visits * Self::MEMORY
-    }
-}
-
 /// What takes a vector with this squared norm to a norm of [`SCALE`].
 #[inline(always)]
 fn factor_for(squared_norm: f64) -> f64 {
@@ -266,7 +236,7 @@ fn factor_for(squared_norm: f64) -> f64 {
 
 /// The positions of the bits that are set, rising.
 #[inline(always)]
-pub(super) fn bits(mut mask: u32) -> impl Iterator<Item = usize> {
+pub(in crate::perceptron) fn bits(mut mask: u32) -> impl Iterator<Item = usize> {
     std::iter::from_fn(
         #[inline(always)]
         move || {

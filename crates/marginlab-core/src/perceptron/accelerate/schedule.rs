@@ -1,11 +1,12 @@
-//! When to pack a screen, and for which rows. No answer depends on anything here.
+//! When to pack a screen, and for which working set of rows, called a list here. No answer depends
+//! on anything in this file.
 
 use std::collections::VecDeque;
 
-use super::rows::{Rows, copy};
 use super::screen::{Scale, Screen};
-use super::shortlist::{Cone, Shortlist};
+use super::working_set::{Cone, WorkingSet};
 use crate::Hyperplane;
+use crate::perceptron::rows::{Rows, copy};
 use crate::simd::{BLOCK, Kernel, QUAD};
 
 // Work is counted in rows on the screen.
@@ -16,7 +17,7 @@ const PACKING: usize = 6;
 /// Beside its values, a row costs as much to score, and to pack, as so many more.
 const SCORING_OVERHEAD: usize = 8;
 const PACKING_OVERHEAD: usize = 32;
-/// A screen with more values than this lands on fresh pages, which makes packing so many times dearer.
+/// A screen with more values than this lands on fresh pages, so packing costs so many times as much.
 const LARGE_SCREEN: usize = 1 << 23;
 const FRESH_PAGES: usize = 4;
 /// The work of checking the angle, for each search.
@@ -25,21 +26,20 @@ const CHECKING: usize = 24;
 const EARLY_DISCOUNT: usize = BLOCK / 2;
 /// A run that has made so many updates while its visits doubled has passes enough to go to pay for
 /// [`PACKING`].
-const BRISK: usize = 16;
+const LONG_RUN: usize = 16;
 /// While mistakes are fewer visits apart than this, a screen would seldom be asked.
-const THICK: usize = 6;
+const FREQUENT: usize = 6;
 /// The first such doubling ends after one part in this many of a pass.
 const FIRST_LOOK: usize = 4;
 /// A screen saves nothing in fewer passes than this.
 const FEWEST_PASSES: u64 = 2;
-/// The weights are noted whenever the updates have grown by one part in this many.
-const NOTE_EVERY: u64 = 10;
-/// φ is guessed from so many notes.
-const NOTES: usize = 4;
-/// The first guess is this many times the angle to the farthest note.
-const FIRST_CAUTION: f64 = 1.2;
-/// Guesses grow by this factor after one that failed.
-const MORE_CAUTION: f64 = 1.2;
+/// The weights are saved whenever the updates have grown by one part in this many.
+const SNAPSHOT_EVERY: u64 = 10;
+/// φ is guessed from so many snapshots.
+const SNAPSHOTS: usize = 4;
+/// The first guess is this many times the angle to the farthest snapshot, and guesses grow by
+/// this factor after one that failed.
+const WIDENING: f64 = 1.2;
 /// The length of a list is estimated from one row in this many, up to [`SAMPLE`] rows.
 const SAMPLE_EVERY: usize = 16;
 const SAMPLE: usize = 256;
@@ -51,14 +51,14 @@ const FEWEST_ROWS: usize = 256;
 /// Makes a new list once it would have paid for itself by now. So the lists cost no more than the
 /// searches do, however long the run turns out to be. Only the first may come sooner, in a run that
 /// promises to be long.
-pub(super) struct Planner {
+pub(in crate::perceptron) struct Schedule {
     scale: Scale,
     updates: u64,
     /// The visits that the run has left at most.
     visits_left: u64,
-    next_note: u64,
-    notes: VecDeque<Hyperplane>,
-    caution: f64,
+    next_snapshot: u64,
+    snapshots: VecDeque<Hyperplane>,
+    widening: f64,
     /// Since the last list was made: the searches, the visits, and the work on the screen and off it.
     searches: usize,
     visits: usize,
@@ -69,7 +69,7 @@ pub(super) struct Planner {
     reviewed: Option<(usize, usize)>,
 }
 
-impl Planner {
+impl Schedule {
     pub fn new(rows: &Rows, scale: Scale, last_visit: u64) -> Self {
         let suits = Screen::suits(rows);
         Self {
@@ -77,9 +77,9 @@ impl Planner {
             updates: 0,
             visits_left: last_visit,
             reviewed: None,
-            next_note: if suits && rows.len() >= FEWEST_ROWS { 1 } else { u64::MAX },
-            notes: VecDeque::new(),
-            caution: FIRST_CAUTION,
+            next_snapshot: if suits && rows.len() >= FEWEST_ROWS { 1 } else { u64::MAX },
+            snapshots: VecDeque::new(),
+            widening: WIDENING,
             searches: 0,
             visits: 0,
             screened: 0,
@@ -109,18 +109,19 @@ impl Planner {
         self.searches += 1;
         self.visits += visits;
         self.updates += 1;
-        if self.updates == self.next_note {
-            self.note(plane);
+        if self.updates == self.next_snapshot {
+            self.snapshot(plane);
         }
     }
 
     #[inline(never)]
-    fn note(&mut self, plane: &Hyperplane) {
-        self.next_note += 1 + self.updates / NOTE_EVERY;
-        let oldest = if self.notes.len() == NOTES { self.notes.pop_front() } else { None };
-        let mut note = oldest.unwrap_or_else(|| plane.clone());
-        copy(&mut note, plane);
-        self.notes.push_back(note);
+    fn snapshot(&mut self, plane: &Hyperplane) {
+        self.next_snapshot += 1 + self.updates / SNAPSHOT_EVERY;
+        let oldest =
+            if self.snapshots.len() == SNAPSHOTS { self.snapshots.pop_front() } else { None };
+        let mut snapshot = oldest.unwrap_or_else(|| plane.clone());
+        copy(&mut snapshot, plane);
+        self.snapshots.push_back(snapshot);
     }
 
     #[inline(always)]
@@ -135,7 +136,7 @@ impl Planner {
         rows: &Rows,
         order: Option<&[usize]>,
         plane: &Hyperplane,
-        list: &mut Option<Shortlist>,
+        list: &mut Option<WorkingSet>,
     ) {
         let (count, spent) = (rows.len(), self.screened + self.scored);
         if self.visits_left.saturating_sub(self.visits as u64) < FEWEST_PASSES * count as u64 {
@@ -143,7 +144,7 @@ impl Planner {
             return;
         }
         let has_failed = list.is_some() && self.scored > self.screened / 2;
-        let caution = self.caution * if has_failed { MORE_CAUTION } else { 1.0 };
+        let widening = self.widening * if has_failed { WIDENING } else { 1.0 };
         self.next_review = spent + spent.min(SCORING * count).max(spent / 2);
         let mut recent = 0;
         if list.is_none() {
@@ -152,31 +153,31 @@ impl Planner {
                 return;
             };
             recent = self.searches - searches;
-            let is_thick = self.visits - visits < THICK * recent;
-            if is_thick || (recent < BRISK && spent < SCORING * count) {
+            let are_frequent = self.visits - visits < FREQUENT * recent;
+            if are_frequent || (recent < LONG_RUN && spent < SCORING * count) {
                 return;
             }
         }
         let (cone, length) = kernel.apart(
             #[inline(always)]
-            || self.propose(kernel, rows, plane, caution),
+            || self.propose(kernel, rows, plane, widening),
         );
-        let is_same = cone.is_none() && list.as_ref().is_some_and(Shortlist::has_all);
+        let is_same = cone.is_none() && list.as_ref().is_some_and(WorkingSet::has_all);
         // Searches lengthen as a run goes on, so the ends of the early ones are no guide.
         let discount = if list.is_none() { self.searches * EARLY_DISCOUNT } else { 0 };
         let packing = packing_work(rows, length);
-        let price = SCORING * count + packing * length;
-        let is_brisk = recent * PACKING >= BRISK * packing;
-        let pays = is_brisk || spent + discount >= self.work_on(rows, length) + price;
+        let cost = SCORING * count + packing * length;
+        let is_long_run = recent * PACKING >= LONG_RUN * packing;
+        let pays = is_long_run || spent + discount >= self.work_on(rows, length) + cost;
         if is_same || !pays {
             return;
         }
         self.visits_left -= self.visits as u64;
         // Dropped first, so that there are never two in memory.
         *list = None;
-        *list = Some(Shortlist::new(kernel, rows, order, self.scale, cone, length));
+        *list = Some(WorkingSet::new(kernel, rows, order, self.scale, cone, length));
         (self.visits, self.screened, self.scored, self.searches) = (0, 0, 0, 0);
-        (self.next_review, self.caution) = (SCORING * count, caution);
+        (self.next_review, self.widening) = (SCORING * count, widening);
     }
 
     /// A cone for the coming updates, unless it would spare few rows, and about how many it lists.
@@ -186,21 +187,21 @@ impl Planner {
         kernel: impl Kernel,
         rows: &Rows,
         plane: &Hyperplane,
-        caution: f64,
+        widening: f64,
     ) -> (Option<Cone>, usize) {
         let count = rows.len();
-        if self.notes.len() < NOTES {
+        if self.snapshots.len() < SNAPSHOTS {
             return (None, count);
         }
-        let Some(cone) = Cone::about(kernel, rows, plane, &self.notes, caution) else {
+        let Some(cone) = Cone::about(kernel, rows, plane, &self.snapshots, widening) else {
             return (None, count);
         };
         let (sample, mut near) = (SAMPLE.min(count / SAMPLE_EVERY).next_multiple_of(QUAD), 1);
         let step = count / sample;
         for index in (0..sample).step_by(QUAD) {
             let four = [0, 1, 2, 3].map(|lane| (index + lane) * step);
-            let sifted = cone.sift(kernel, rows, four, rows.squared_norms(kernel, four));
-            near += sifted.iter().filter(|&&squared_norm| squared_norm >= 0.0).count();
+            let filtered = cone.filter(kernel, rows, four, rows.squared_norms(kernel, four));
+            near += filtered.iter().filter(|&&squared_norm| squared_norm >= 0.0).count();
         }
         let length = count * near.min(sample) / sample;
         let saving = 1.0 - self.work_on(rows, length) as f64 / self.work_on(rows, count) as f64;
@@ -217,6 +218,6 @@ impl Planner {
 
 /// The work of packing each of so many rows.
 fn packing_work(rows: &Rows, length: usize) -> usize {
-    let dearness = if length * rows.features > LARGE_SCREEN { FRESH_PAGES } else { 1 };
-    dearness * PACKING * (rows.features + PACKING_OVERHEAD) / (rows.features + SCORING_OVERHEAD)
+    let page_cost = if length * rows.features > LARGE_SCREEN { FRESH_PAGES } else { 1 };
+    page_cost * PACKING * (rows.features + PACKING_OVERHEAD) / (rows.features + SCORING_OVERHEAD)
 }

@@ -1,12 +1,13 @@
 //! Every row's w·x, kept up to date through the columns. On very sparse data an update changes it
 //! for few rows: those that share a feature with the row that was added.
 
-use super::rows::Rows;
+use super::Accelerator;
 use crate::costs::{Cost, Costs};
+use crate::perceptron::rows::Rows;
 use crate::simd::Kernel;
 use crate::{DatasetView, Hyperplane, Label};
 
-pub(super) struct RunningScores {
+pub(in crate::perceptron) struct RunningScores {
     /// Each row's w·x, nearly, and the sum of the magnitudes that were rounded on the way to it.
     products: Vec<[f64; 2]>,
     /// Turns that sum into a bound on the difference from the row's own dot product.
@@ -29,6 +30,7 @@ impl RunningScores {
         if touched > data.rows() as f64 * data.stored_values() as f64 / 3.0 {
             return None;
         }
+        Accelerator::RunningScores.note_use();
         let mut end = 0;
         for start in &mut starts {
             end += *start;

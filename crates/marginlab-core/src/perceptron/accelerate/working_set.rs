@@ -1,4 +1,4 @@
-//! The rows that can become mistakes while the weights stay near one direction.
+//! The working set: the rows that can become mistakes while the weights stay near one direction.
 //!
 //! Late in a run the weights turn slowly. While they are within an angle φ of an axis, no row that
 //! is within 90° − φ of that axis can be a mistake, so only the others need a place on the screen.
@@ -6,9 +6,10 @@
 
 use std::collections::VecDeque;
 
-use super::rows::Rows;
+use super::Accelerator;
 use super::screen::{SMALLEST_SQUARE, Scale, Screen};
 use crate::Hyperplane;
+use crate::perceptron::rows::Rows;
 use crate::simd::{Kernel, QUAD, Quad};
 
 /// The least sin φ, and the factor by which a row must clear it. Together they exceed anything that
@@ -16,13 +17,13 @@ use crate::simd::{Kernel, QUAD, Quad};
 const LEAST_SINE: f64 = 1e-3;
 const CLEARANCE: f64 = 1.01;
 
-pub(super) struct Shortlist {
+pub(in crate::perceptron) struct WorkingSet {
     pub screen: Screen,
     /// The weights for which the list is complete, and its places in the cycle. None if it has all.
     near: Option<(Cone, Vec<usize>)>,
 }
 
-impl Shortlist {
+impl WorkingSet {
     pub fn new(
         kernel: impl Kernel,
         rows: &Rows,
@@ -34,6 +35,7 @@ impl Shortlist {
         let Some(cone) = cone else {
             return Self { screen: Screen::of_all(kernel, rows, scale, order), near: None };
         };
+        Accelerator::WorkingSet.note_use();
         let (mut screen, mut places) =
             (Screen::new(rows, scale, length), Vec::with_capacity(length));
         screen.pack(
@@ -41,7 +43,7 @@ impl Shortlist {
             rows,
             order,
             #[inline(always)]
-            |four, squared_norms| cone.sift(kernel, rows, four, squared_norms),
+            |four, squared_norms| cone.filter(kernel, rows, four, squared_norms),
             |place| places.push(place),
         );
         Self { screen, near: Some((cone, places)) }
@@ -77,7 +79,7 @@ impl Shortlist {
 }
 
 /// The weights within φ of an axis. As on the screen, a threshold is one more coordinate.
-pub(super) struct Cone {
+pub(in crate::perceptron) struct Cone {
     /// Scaled so that with that coordinate it has length 1.
     axis: Hyperplane,
     /// θ·R², scaled likewise.
@@ -86,14 +88,14 @@ pub(super) struct Cone {
 }
 
 impl Cone {
-    /// About `plane`, and `caution` times as wide as it takes to hold the `others`.
+    /// About `plane`, and `widening` times as wide as it takes to hold the `others`.
     #[inline(always)]
     pub fn about(
         kernel: impl Kernel,
         rows: &Rows,
         plane: &Hyperplane,
         others: &VecDeque<Hyperplane>,
-        caution: f64,
+        widening: f64,
     ) -> Option<Self> {
         let squared = rows.lifted_dot(kernel, plane, plane) + rows.required;
         let factor = (squared > SMALLEST_SQUARE).then_some(1.0 / squared.sqrt())?;
@@ -102,7 +104,7 @@ impl Cone {
         for other in others {
             let squared = rows.lifted_dot(kernel, other, other) + rows.required;
             let squared_sine = 1.0 - cone.squared_height(kernel, rows, other) / squared;
-            cone.squared_sine = cone.squared_sine.max(caution * caution * squared_sine);
+            cone.squared_sine = cone.squared_sine.max(widening * widening * squared_sine);
         }
         (cone.squared_sine < 1.0).then_some(cone)
     }
@@ -124,7 +126,7 @@ impl Cone {
 
     /// The squared norms of four rows, with −1 for those on which no weights in the cone can err.
     #[inline(always)]
-    pub fn sift(
+    pub fn filter(
         &self,
         kernel: impl Kernel,
         rows: &Rows,
@@ -175,7 +177,7 @@ mod tests {
                 {
                     let is_left_out = |&row: &usize| {
                         let squared_norms = rows.squared_norms(Portable, [row; QUAD]);
-                        cone.sift(Portable, &rows, [row; QUAD], squared_norms)[0] < 0.0
+                        cone.filter(Portable, &rows, [row; QUAD], squared_norms)[0] < 0.0
                     };
                     for row in (0..300).filter(is_left_out) {
                         assert!(!rows.is_mistake(Portable, &plane, row));
