@@ -9,6 +9,7 @@ import mlpack
 import numpy as np
 import rehline
 import snapml
+from liblinear import liblinearutil
 from scipy import sparse
 from sklearn.linear_model import Perceptron, SGDClassifier
 from sklearn.model_selection import GridSearchCV
@@ -150,6 +151,20 @@ def liblinear(case: Case, c: float, tolerance: float, bias_scale: float = 1) -> 
     )
     model.fit(case.x, case.y)
     return plane_of(model)
+
+
+def multicore_rows(x: Any, labels: Vector) -> Any:  # noqa: ANN401
+    """The rows in LIBLINEAR's own format, with a bias."""
+    rows = liblinearutil.problem(labels, sparse.csr_matrix(x))
+    rows.set_bias(1)
+    return rows
+
+
+def multicore_liblinear(rows: Any, c: float, cores: int, tolerance: float) -> list[Plane]:  # noqa: ANN401
+    """Each of several classes against the rest, by rising label, with all cores on each in turn."""
+    model = liblinearutil.train(rows, f"-s 3 -B 1 -c {c} -e {tolerance} -m {cores} -q")
+    weights = np.ctypeslib.as_array(model.w, (model.get_nr_feature() + 1, model.get_nr_class())).copy()
+    return [(weights[:-1, place], float(weights[-1, place])) for place in np.argsort(model.get_labels())]
 
 
 def grid_search(x: Any, y: Vector, cores: int) -> Any:  # noqa: ANN401

@@ -41,6 +41,8 @@ def _ten_classes(x: Vector, labels: Vector, c: float, limit: float) -> Result:
         name: ([partial(solve, name, step) for step in range(len(ladders[0][name]))], agrees)
         for name in sorted(ladders[0])
     }
+    multicore = partial(rivals.multicore_liblinear, rivals.multicore_rows(x, labels), c, CORES)
+    peers["Multi-core LIBLINEAR"] = (svms.ladder(multicore), agrees)
     return Result(seconds, race(peers, svms.patience(seconds, limit), CORES), loose)
 
 

@@ -33,8 +33,8 @@ class _Certified(Classifier):
 
     def _shortfall(self) -> str:
         return (
-            f"is inexact: its duality gap of {self.gap_:.2g} is above tol={self.tol:g}, and float64 allows "
-            "no further progress. Scale the features, or raise tol."
+            f"is inexact: its duality gap of {self.gap_:.2g} is above tol={self.tol:g}, and no method "
+            "got further in float64. Scale the features, or raise tol."
         )
 
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::ops::ControlFlow;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, Once, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -13,6 +13,8 @@ use crate::sweep::{Swept, Watcher};
 
 /// A solve shows nothing for so long, so that a quick one never flickers.
 const QUIET: Duration = Duration::from_secs(1);
+/// After so long an SVM says what is slow, also where there is no terminal.
+const SLOW: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args, Clone, Copy, Debug)]
 pub(super) struct Limit {
@@ -29,7 +31,8 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 impl Limit {
     /// Starts the clock.
     pub fn start(self) -> Clock {
-        Clock { start: Instant::now(), limit: self.time_limit, spinner: ProgressBar::new_spinner() }
+        let (spinner, slow_note) = (ProgressBar::new_spinner(), Once::new());
+        Clock { start: Instant::now(), limit: self.time_limit, spinner, slow_note }
     }
 }
 
@@ -38,6 +41,7 @@ pub(super) struct Clock {
     start: Instant,
     limit: Option<Duration>,
     spinner: ProgressBar,
+    slow_note: Once,
 }
 
 impl Clock {
@@ -59,16 +63,34 @@ impl Monitor for Clock {
         let elapsed = self.start.elapsed();
         if elapsed > QUIET && !self.spinner.is_hidden() {
             let updates = progress.updates.map(|updates| format!(", {}", count(updates, "update")));
-            let gap = progress.gap.map(|gap| format!(", duality gap {gap:.1e}"));
-            let details = String::from_iter(updates.into_iter().chain(gap));
+            let stage = progress.stage.map(|stage| format!(" by {stage}; {}", proved(progress)));
+            let details = String::from_iter(updates.into_iter().chain(stage));
             self.spinner.set_message(format!("solving for {} s{details}", elapsed.as_secs()));
             self.spinner.tick();
+        }
+        if let Some(stage) = progress.stage.filter(|_| elapsed > SLOW && self.limit.is_none()) {
+            let message = format!(
+                "{stage} is slow on these rows; {}. --time-limit SECONDS stops with what is proved by then",
+                proved(progress)
+            );
+            self.slow_note.call_once(|| self.spinner.suspend(|| super::note(message)));
         }
         if self.limit.is_some_and(|limit| elapsed >= limit) {
             ControlFlow::Break(())
         } else {
             ControlFlow::Continue(())
         }
+    }
+}
+
+/// What an SVM has proved so far.
+fn proved(progress: Progress) -> String {
+    match (progress.margin_at_most, progress.gap.filter(|&gap| gap < 1.0)) {
+        (Some(ceiling), _) => {
+            format!("no plane separates so far, and no margin exceeds {ceiling:.1e}")
+        }
+        (None, Some(gap)) => format!("the duality gap so far is {gap:.1e}"),
+        (None, None) => "no bound is proved so far".to_owned(),
     }
 }
 

@@ -48,6 +48,21 @@ impl Path<'_> {
         refine(problem, Some(&found), tolerance).or_better(found, tolerance)
     }
 
+    /// The current point, with its weights moved towards w = Σαyx by the last factorisation. Beside
+    /// a large feature, the least departure from that leaves no bound at all.
+    pub(super) fn nearly_feasible(&mut self) -> Point {
+        let (problem, mut alpha) = (self.problem, self.alpha().to_vec());
+        let plain = problem.evaluate(&self.plane, &alpha, &self.margins, 0.0);
+        if plain.dual > 0.0 || plain.primal.is_infinite() {
+            return plain;
+        }
+        for _ in 0..MAX_CORRECTIONS / 2 {
+            let q = problem.stationarity(&self.plane, &problem.dual_sum(&alpha));
+            self.correct(&mut alpha, &q, CORRECTION_REDUCTION);
+        }
+        problem.evaluate(&self.plane, &alpha, &self.margins, 0.0)
+    }
+
     /// The best certificate that moving the weights with a finite Θ gives.
     fn corrected(&mut self, mut alpha: Vec<f64>, theta: Vec<f64>, tolerance: f64) -> Point {
         let problem = self.problem;

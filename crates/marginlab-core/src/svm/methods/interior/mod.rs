@@ -9,10 +9,12 @@
 //! Here s ≥ 0 is a row's surplus over the margin and ξ ≥ 0 its hinge, which a hard margin lacks. It
 //! takes a few dozen iterations whatever C, the features' scales and the number of support vectors.
 
+mod bound;
 mod finish;
 mod partition;
 mod path;
 mod refinement;
+mod start;
 mod system;
 
 use crate::svm::problem::{Outcome, Point, Problem};
@@ -33,6 +35,8 @@ const MAX_WITNESSES: usize = 40;
 const NEARLY_SOLVED: f64 = 0.5;
 /// A witness is attempted once Σα is so many times ‖w‖². At an optimum the two are equal.
 const DIVERGING: f64 = 1e6;
+/// In a long solve, a gap is proved only when the work has grown by this factor.
+const REPORT_GROWTH: f64 = 1.1;
 /// An iteration's arithmetic on each row, beside its passes, in units of work.
 pub(in crate::svm) const ITERATION_ROW_WORK: f64 = 40.0;
 
@@ -61,18 +65,20 @@ pub(in crate::svm) fn solve(problem: &Problem, start: Option<&Point>, tolerance:
             || iteration == MAX_ITERATIONS
             || problem.is_out_of_budget()
             || complementarity <= EXHAUSTED * goal;
-        let seeming_gap = complementarity.max(primal - problem.lagrangian(plane, alpha, margins));
+        let estimated_gap = complementarity.max(primal - problem.lagrangian(plane, alpha, margins));
 
         if problem.watch.is_stopped() {
             best = best.or_better(problem.evaluate(plane, alpha, margins, tolerance), tolerance);
         } else if primal.is_infinite() && path.total() > DIVERGING * problem.inner(plane, plane) {
             best = path.witness().unwrap_or(best);
             witnesses += 1;
-        } else if seeming_gap <= NEARLY_SOLVED * goal || is_last {
+        } else if estimated_gap <= NEARLY_SOLVED * goal || is_last {
             best = path.finish(tolerance).or_better(best, tolerance);
-        } else if problem.watch.work() > reported + REPORT_INTERVAL {
-            // Only so that the monitor hears of a gap.
-            problem.evaluate(plane, alpha, margins, tolerance);
+        } else if problem.watch.work() > (reported + REPORT_INTERVAL).max(REPORT_GROWTH * reported)
+        {
+            // So that the monitor hears of a gap, and a solve that is stopped has one.
+            let found = path.nearly_feasible();
+            best = Point { outcome: Outcome::Unfinished, ..best.or_better(found, tolerance) };
             reported = problem.watch.work();
         }
         if is_last || witnesses == MAX_WITNESSES || best.outcome != Outcome::Unfinished {

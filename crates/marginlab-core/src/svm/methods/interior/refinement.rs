@@ -3,7 +3,7 @@
 //! Rounding α to `f64` moves Σαyx by a row's values times that rounding. In such a feature that is
 //! more than a gap of 10⁻⁹ allows, so each weight gets a second, much smaller part that takes it up.
 
-use super::path::typical_squared_norm;
+use super::start::typical_squared_norm;
 use super::system::{Accuracy, System};
 use crate::compensated::two_sum;
 use crate::svm::DualWeights;
