@@ -53,10 +53,10 @@ pub fn settle(
     };
     // What is said elsewhere is too weak to make thousands of what this kind of file usually writes
     // as a fraction.
-    let from_elsewhere = |number: Ambiguous| match of_file {
-        Some(mark) if mark != number.mark() && usual == Some(number.mark()) => None,
+    let from_elsewhere = |written: Decimal| match of_file {
+        Some(mark) if mark != written && usual == Some(written) => None,
         Some(mark) => Some(mark),
-        None => (number.mark() == Point && usual != Some(Comma) && !has_comma).then_some(Point),
+        None => (written == Point && usual != Some(Comma) && !has_comma).then_some(Point),
     };
     problems.extend(columns.iter().filter_map(|&column| conflict(table, column, told.by_flag)));
 
@@ -72,6 +72,7 @@ pub fn settle(
     let mut unsettled = None;
     for strip in strips(open.iter().map(end).max().unwrap_or(0)) {
         for open in &mut open {
+            let marks = [Point, Comma].map(|written| open.mark.or(from_elsewhere(written)));
             table.cells.update(open.column, strip.clone(), |_, row, cell| {
                 let Cell::Ambiguous(number) = cell else {
                     open.note_whole(cell);
@@ -81,7 +82,7 @@ pub fn settle(
                 if open.padded.is_none() && number.ends_in_zero() {
                     open.padded = Some((row, number));
                 }
-                let mark = open.mark.or_else(|| from_elsewhere(number));
+                let mark = marks[number.mark() as usize];
                 if mark.is_none() {
                     unsettled.get_or_insert((row, open.column, number));
                 }
@@ -94,7 +95,7 @@ pub fn settle(
         unsettled.map(|doubt| (doubt, "the file does not settle it".to_owned())).or_else(|| {
             open.iter().find_map(|open| {
                 let (row, number) = open.looks_like_thousands()?;
-                let is_a_fraction = from_elsewhere(number) == Some(number.mark());
+                let is_a_fraction = from_elsewhere(number.mark()) == Some(number.mark());
                 let reason =
                     || format!("stands beside whole numbers such as {}", text::exact(open.whole));
                 (is_a_fraction && told.by_training.is_none())

@@ -125,16 +125,20 @@ impl Column {
             return self.text(field);
         }
         // Speed only. Most fields are short numbers that say nothing new of the decimal mark.
-        let cell = match number::plain(field).filter(|value| value.abs() < LONG) {
-            Some(value) if self.proofs[0].is_some() || field.bytes().all(|byte| byte != b'.') => {
-                return Cell::Number(value);
-            }
-            Some(value) => {
-                self.cell_for(row, Reading::of(field.as_bytes(), value, Some(Decimal::Point)))
-            }
-            None => self.number_in(row, field),
-        };
-        cell.unwrap_or_else(|| self.text(field))
+        if self.proof(Decimal::Comma).is_some()
+            && let Some(value) = number::with_decimal_comma(field).filter(|it| it.abs() < LONG)
+        {
+            return Cell::Number(value);
+        }
+        match number::plain(field).filter(|value| value.abs() < LONG) {
+            Some(value) if self.proof(Decimal::Point).is_some() => Cell::Number(value),
+            Some(value) => match Ambiguous::of(field.as_bytes(), value) {
+                Some(number) => self.ambiguous(row, number),
+                None if field.bytes().all(|byte| byte != b'.') => Cell::Number(value),
+                None => self.proving(row, Decimal::Point, value),
+            },
+            None => self.number_in(row, field).unwrap_or_else(|| self.text(field)),
+        }
     }
 
     /// The number that a field spells, if it is one that can be used.
@@ -143,27 +147,29 @@ impl Column {
         if let Some(exact) = number::long_integer(field) {
             self.note_long_integer(row, exact);
         }
-        self.cell_for(row, number::read(field))
+        let cell = match number::read(field) {
+            Reading::NotANumber => return None,
+            Reading::Plain(value) => Cell::Number(value),
+            Reading::Proves(mark, value) => self.proving(row, mark, value),
+            Reading::Ambiguous(number) => self.ambiguous(row, number),
+        };
+        Some(cell)
+            .filter(|cell| !matches!(cell, Cell::Number(value) if value.abs() > LARGEST_VALUE))
     }
 
     #[inline]
-    fn cell_for(&mut self, row: usize, reading: Reading) -> Option<Cell> {
-        let value = match reading {
-            Reading::NotANumber => return None,
-            Reading::Plain(value) => value,
-            Reading::Proves(mark, value) => {
-                self.proofs[mark as usize].get_or_insert(row as u32);
-                value
-            }
-            Reading::Ambiguous(number) if self.proof(number.mark()).is_some() => {
-                number.value(number.mark())
-            }
-            Reading::Ambiguous(number) => {
-                self.settled_from = self.settled_from.max(row as u32 + 1);
-                return Some(Cell::Ambiguous(number));
-            }
-        };
-        (value.abs() <= LARGEST_VALUE).then_some(Cell::Number(value))
+    fn proving(&mut self, row: usize, mark: Decimal, value: f64) -> Cell {
+        self.proofs[mark as usize].get_or_insert(row as u32);
+        Cell::Number(value)
+    }
+
+    #[inline]
+    fn ambiguous(&mut self, row: usize, number: Ambiguous) -> Cell {
+        if self.proof(number.mark()).is_some() {
+            return Cell::Number(number.value(number.mark()));
+        }
+        self.settled_from = self.settled_from.max(row as u32 + 1);
+        Cell::Ambiguous(number)
     }
 
     /// The cell for a stored number. One that cannot be used is kept as a text, to be refused.
@@ -180,7 +186,10 @@ impl Column {
 
     #[inline]
     pub fn text(&mut self, text: &str) -> Cell {
-        Cell::Text(self.notes.get_or_insert_default().place(text))
+        Cell::Text(match &mut self.notes {
+            Some(notes) => notes.place(text),
+            none => none.insert(Box::default()).place(text),
+        })
     }
 
     pub fn note_long_integer(&mut self, row: usize, exact: i128) {
@@ -201,6 +210,7 @@ impl Column {
     }
 
     /// The first row with a number that can only have this decimal mark.
+    #[inline]
     pub fn proof(&self, mark: Decimal) -> Option<usize> {
         self.proofs[mark as usize].map(|row| row as usize)
     }
@@ -242,7 +252,7 @@ impl Column {
 }
 
 impl Notes {
-    #[inline]
+    #[inline(always)]
     fn place(&mut self, text: &str) -> u32 {
         // Speed only. Among a few texts, the length and two letters mostly tell which it is.
         let letter = |byte: Option<&u8>| usize::from(*byte.unwrap_or(&0));
@@ -252,11 +262,15 @@ impl Notes {
         if self.texts.get_index(usize::from(*guess)).is_some_and(|known| **known == *text) {
             return u32::from(*guess);
         }
-        let known = self.texts.get_index_of(text);
-        let place = known.unwrap_or_else(|| self.texts.insert_full(text.into()).0);
+        let place = intern(&mut self.texts, text);
         *guess = u8::try_from(place).unwrap_or(*guess);
         place as u32
     }
+}
+
+#[inline(never)]
+fn intern(texts: &mut IndexSet<Box<str>, RandomState>, text: &str) -> usize {
+    texts.get_index_of(text).unwrap_or_else(|| texts.insert_full(text.into()).0)
 }
 
 /// Packed [`Cell`]s, row after row.

@@ -41,26 +41,6 @@ pub enum Reading {
     NotANumber,
 }
 
-impl Reading {
-    /// For a `field` in a program's notation, whose `value` takes any mark as the decimal one.
-    #[inline]
-    pub fn of(field: &[u8], value: f64, mark: Option<Decimal>) -> Self {
-        let Some(mark) = mark else { return Self::Plain(value) };
-        let unsigned = &field[usize::from(matches!(field[0], b'-' | b'+'))..];
-        let could_be_thousands = match unsigned {
-            [b'1'..=b'9', whole @ .., b'.' | b',', a, b, c] => {
-                whole.len() <= 2 && [a, b, c].iter().all(|byte| byte.is_ascii_digit())
-            }
-            _ => false,
-        };
-        if could_be_thousands {
-            Self::Ambiguous(Ambiguous::new(1000.0 * value, mark, false))
-        } else {
-            Self::Proves(mark, value)
-        }
-    }
-}
-
 /// A number whose one mark has up to three digits before it and three after. It is packed into the
 /// bits of a cell: the digits, and above them the flags.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,6 +50,18 @@ impl Ambiguous {
     const NEGATIVE: u32 = 1 << 20;
     const COMMA: u32 = 1 << 21;
     const PERCENT: u32 = 1 << 22;
+
+    /// For a `field` in a program's notation, whose `value` takes any mark as the decimal one.
+    #[inline]
+    pub fn of(field: &[u8], value: f64) -> Option<Self> {
+        let unsigned = &field[usize::from(matches!(field[0], b'-' | b'+'))..];
+        let &[b'1'..=b'9', ref whole @ .., mark @ (b'.' | b','), a, b, c] = unsigned else {
+            return None;
+        };
+        let mark = if mark == b'.' { Decimal::Point } else { Decimal::Comma };
+        let could_be_thousands = whole.len() <= 2 && [a, b, c].iter().all(u8::is_ascii_digit);
+        could_be_thousands.then(|| Self::new(1000.0 * value, mark, false))
+    }
 
     /// `digits` is the number without its mark, to within rounding.
     #[inline]
@@ -95,6 +87,7 @@ impl Ambiguous {
     }
 
     /// Whether its last digit is 0, which a program that drops needless decimals would not write.
+    #[inline]
     pub fn ends_in_zero(self) -> bool {
         (self.0 % Self::NEGATIVE).is_multiple_of(10)
     }
@@ -136,17 +129,20 @@ pub fn read(text: &str) -> Reading {
     if text.as_bytes().first().is_none_or(u8::is_ascii_alphabetic) {
         return Reading::NotANumber;
     }
-    if let Some(value) = plain(text) {
-        Reading::of(text.as_bytes(), value, text.contains('.').then_some(Decimal::Point))
-    } else if let Some(value) = with_decimal_comma(text) {
-        Reading::of(text.as_bytes(), value, Some(Decimal::Comma))
-    } else {
-        formatted(text)
-    }
+    let (value, mark) = match plain(text) {
+        Some(value) if !text.contains('.') => return Reading::Plain(value),
+        Some(value) => (value, Decimal::Point),
+        None => match with_decimal_comma(text) {
+            Some(value) => (value, Decimal::Comma),
+            None => return formatted(text),
+        },
+    };
+    Ambiguous::of(text.as_bytes(), value).map_or(Reading::Proves(mark, value), Reading::Ambiguous)
 }
 
 /// Speed only: [`formatted`] reads the same. A number that is plain but for its decimal comma.
-fn with_decimal_comma(text: &str) -> Option<f64> {
+#[inline]
+pub fn with_decimal_comma(text: &str) -> Option<f64> {
     let mut room = [0; 32];
     let bytes = room.get_mut(..text.len())?;
     bytes.copy_from_slice(text.as_bytes());
