@@ -1,4 +1,4 @@
-//! Times the reading of a file for the comparison with peers, since Python has no entry for it.
+//! Times the reading of a file for the comparison with peers, with the command's allocator.
 
 use std::path::PathBuf;
 use std::time::Instant;

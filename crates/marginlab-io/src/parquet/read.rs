@@ -75,7 +75,15 @@ impl<'a> File<'a> {
             // Arrow's, such as pandas' periods.
             let arrow = infer_schema(&metadata)?;
             let fields = parquet_to_arrow_schema(metadata.schema().fields());
-            let fields = Vec::from_iter(fields.into_iter_values());
+            let mut fields = Vec::from_iter(fields.into_iter_values());
+            // polars stores its widest integers as bytes, and only the Arrow schema tells.
+            for field in &mut fields {
+                if let Some(wide @ (ArrowDataType::Int128 | ArrowDataType::UInt128)) =
+                    arrow.get(&field.name).map(ArrowField::dtype)
+                {
+                    field.dtype = wide.clone();
+                }
+            }
             let stored =
                 |field: &ArrowField| arrow.get(&field.name).map_or(Stored::Plain, Stored::of);
             let (rows, columns, stored) =

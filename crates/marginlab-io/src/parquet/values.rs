@@ -33,6 +33,7 @@ pub(super) fn unsupported(dtype: &ArrowDataType) -> Option<&'static str> {
     match dtype {
         ArrowDataType::Decimal(..=MAX_PRECISION, _) => None,
         ArrowDataType::Decimal(..) => Some("decimals of over 38 digits"),
+        ArrowDataType::UInt128 => Some("unsigned integers of 128 bits"),
         ArrowDataType::Interval(_) => Some("intervals"),
         ArrowDataType::LargeList(item) if item.dtype.is_nested() => Some("nested lists or maps"),
         ArrowDataType::LargeList(item) => unsupported(&item.dtype),
@@ -83,7 +84,7 @@ impl Numbers {
             Type::UInt16 => self.integers::<u16>(array, f64::from),
             Type::UInt32 => self.integers::<u32>(array, f64::from),
             Type::UInt64 => self.integers(array, |value: u64| value as f64),
-            Type::Decimal(_, 0) => self.integers(array, |value: i128| value as f64),
+            Type::Int128 | Type::Decimal(_, 0) => self.integers(array, |value: i128| value as f64),
             // A division would round twice.
             Type::Decimal(_, scale) => self.floats(array, |digits: i128| {
                 format!("{digits}e-{scale}").parse().unwrap_or(f64::NAN)
@@ -128,8 +129,10 @@ impl Numbers {
 fn texts(arrays: &[Box<dyn Array>]) -> PolarsResult<Column> {
     // Bytes that are no text are escaped, which keeps distinct ones apart.
     fn escaped(bytes: Option<&[u8]>) -> Option<Cow<'_, str>> {
-        let escape = |bytes: &[u8]| bytes.escape_ascii().to_string().into();
-        bytes.map(|bytes| str::from_utf8(bytes).map_or_else(|_| escape(bytes), Cow::from))
+        bytes.map(|bytes| match str::from_utf8(bytes) {
+            Ok(text) if !text.contains(char::is_control) => text.into(),
+            _ => bytes.escape_ascii().to_string().into(),
+        })
     }
     let mut column = Column::nulls(None, 0, arrays.iter().map(|array| array.len()).sum());
     for array in arrays {

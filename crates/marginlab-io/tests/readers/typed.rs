@@ -197,3 +197,9 @@ fn a_page_that_fails_its_checksum_is_refused_if_its_column_is_used() {
     refusal(train(&bytes, &flags), &["column \"half\"", "damaged", "checksum"]);
     assert_eq!(train(&bytes, &format!("{flags} --ignore half")).unwrap().lines.len(), 4);
 }
+
+#[test]
+fn wide_integers_are_numbers_and_distinct_bytes_stay_distinct() {
+    let examples = train(include_bytes!("../fixtures/polars.parquet"), "").unwrap().examples;
+    assert_eq!(rows(&examples), [[1.0, 1.0, 0.0], [-2.0, 0.0, 1.0], [3.0, 1.0, 0.0]]);
+}
