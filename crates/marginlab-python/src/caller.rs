@@ -1,7 +1,8 @@
 //! Work without the GIL, which Ctrl-C can stop.
 //!
-//! All Python code runs on the thread that called us, one call at a time. So Ctrl-C reaches a user's
-//! endless loop, a notebook shows what it prints, and global random generators can be seeded.
+//! Users' Python code runs on the thread that called us, one call at a time. So Ctrl-C reaches their
+//! endless loop, a notebook shows what it prints, and global random generators can be seeded. If it
+//! runs in worker processes, each thread waits for its own, and Ctrl-C kills them.
 
 use std::ops::ControlFlow;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
@@ -63,6 +64,7 @@ enum Message {
 pub struct Caller {
     messages: Sender<Message>,
     pub interruption: Arc<Interruption>,
+    kill_workers: Arc<OnceLock<Py<PyAny>>>,
 }
 
 impl Caller {
@@ -72,13 +74,18 @@ impl Caller {
         let _ = self.messages.send(Message::Errand(Box::new(errand)));
     }
 
-    /// Has it run a user's code. An exception there becomes an error with the traceback.
+    /// From now on users' code runs in other processes, which `kill` ends.
+    pub fn use_workers(&self, kill: Py<PyAny>) {
+        self.kill_workers.get_or_init(|| kill);
+    }
+
+    /// Has a user's code run. An exception there becomes an error with the traceback.
     pub fn ask<T: Send + 'static>(
         &self,
         code: impl FnOnce(Python) -> PyResult<T> + Send + 'static,
     ) -> Result<T> {
         let ((reply, answer), interruption) = (mpsc::channel(), self.interruption.clone());
-        self.post(move |py| {
+        let errand = move |py: Python| {
             let result = match code(py) {
                 Ok(value) => Ok(value),
                 Err(error) if error.is_instance_of::<PyKeyboardInterrupt>(py) => {
@@ -86,21 +93,24 @@ impl Caller {
                     interruption.record(Err(error));
                     return Ok(());
                 }
-                Err(error) => Err(anyhow!(traceback(py, error)?)),
+                Err(error) => Err(anyhow!(explain(py, error)?)),
             };
             let _ = reply.send(result);
             Ok(())
-        });
+        };
+        match self.kill_workers.get() {
+            None => self.post(errand),
+            Some(_) if self.interruption.has_come() => drop(errand),
+            Some(_) => _ = Python::try_attach(|py| self.interruption.record(errand(py))),
+        }
         answer.recv().ok().context("it was interrupted")?
     }
 }
 
-fn traceback(py: Python, error: PyErr) -> PyResult<String> {
-    let lines =
-        py.import("traceback")?.call_method1("format_exception", (error.into_value(py),))?;
+fn explain(py: Python, error: PyErr) -> PyResult<String> {
+    let text = py.import("marginlab._attempt")?.call_method1("explain", (error.into_value(py),))?;
     // A message may hold lone surrogates, as a file's name that is not UTF-8 does.
-    let lines: Vec<Bound<PyString>> = lines.extract()?;
-    Ok(String::from_iter(lines.iter().map(|line| line.to_string_lossy())).trim_end().to_owned())
+    Ok(text.cast::<PyString>()?.to_string_lossy().into_owned())
 }
 
 /// Runs `work` on this thread. It must not use rayon, whose global pool would not survive a `fork`.
@@ -137,7 +147,7 @@ pub fn on_pool<T: Send>(
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or_else(usual_threads));
     let pool = pool.build().map_err(exception)?;
     let (messages, inbox) = mpsc::channel();
-    let caller = &Caller { messages, interruption: Arc::default() };
+    let caller = &Caller { messages, interruption: Arc::default(), kill_workers: Arc::default() };
     let mut outcome = Err("its work never ran".to_owned());
     let (slot, interruption) = (&mut outcome, &caller.interruption);
     py.detach(move || {
@@ -160,6 +170,11 @@ pub fn on_pool<T: Send>(
                         && !interruption.has_come()
                     {
                         interruption.record(errand(py));
+                    }
+                    if let Some(kill) =
+                        caller.kill_workers.get().filter(|_| interruption.has_come())
+                    {
+                        interruption.record(kill.call0(py).map(drop));
                     }
                 });
             }

@@ -15,10 +15,11 @@ use pyo3::prelude::*;
 
 use crate::arrays::{Copied, check_room, signs};
 use crate::caller::{Caller, on_pool};
-use crate::own::Additions;
+use crate::own::{self, Additions};
 use crate::values::{Keys, given};
 
 type Drawn<'py> = (Bound<'py, PyAny>, Bound<'py, PyArray1<i64>>);
+type Plane<'py> = (Bound<'py, PyArray1<f64>>, f64);
 
 /// The keys of an `[[algorithm]]` block that no learner can have.
 #[pyfunction]
@@ -26,28 +27,31 @@ pub fn reserved_keys() -> Vec<&'static str> {
     ALGORITHM_KEYS.to_vec()
 }
 
-/// A sample's training rows and labels, and then its test rows and labels if it has any.
+/// A sample's training rows and labels, any test rows and labels, and any true plane.
 #[pyfunction]
 pub fn generate<'py>(
     py: Python<'py>,
     name: &str,
     keys: Keys,
     seed: u64,
-    additions: Additions,
-) -> PyResult<Vec<Drawn<'py>>> {
-    let sets = on_pool(py, Some(1), |caller| {
-        let distribution = additions.registry(caller)?.distribution(name, given(&keys))?;
+    additions: Option<Additions>,
+) -> PyResult<(Drawn<'py>, Option<Drawn<'py>>, Option<Plane<'py>>)> {
+    let (train, test, truth) = on_pool(py, Some(1), |caller| {
+        let distribution = own::registry(additions, caller)?.distribution(name, given(&keys))?;
         if let Some(shape) = distribution.shape {
             let rows = shape.rows + Request::of(&distribution.settings).test_rows;
             // The sample, and Python's copy of it.
             check_room(2 * rows * shape.features)?;
         }
         let sample = distribution.sample(seed)?;
-        let sets = [Some(sample.train), sample.test.map(|test| test.clean)].into_iter().flatten();
-        Ok(Vec::from_iter(sets.map(|set: Dataset| (Copied::of(&set), signs(set.labels())))))
+        let copied = |set: Dataset| (Copied::of(&set), signs(set.labels()));
+        Ok((copied(sample.train), sample.test.map(|test| copied(test.clean)), sample.planted))
     })?;
-    let sets = sets.into_iter();
-    sets.map(|(rows, labels)| Ok((rows.into_python(py)?, PyArray1::from_vec(py, labels)))).collect()
+    let arrays = |(rows, labels): (Copied, _)| {
+        PyResult::Ok((rows.into_python(py)?, PyArray1::from_vec(py, labels)))
+    };
+    let truth = truth.map(|plane| (PyArray1::from_vec(py, plane.weights), plane.bias));
+    Ok((arrays(train)?, test.map(arrays).transpose()?, truth))
 }
 
 /// The package's `Program`, which is a [`Host`].
@@ -106,12 +110,12 @@ impl Watcher for Relay<'_> {
 pub fn sweep(
     py: Python,
     order: Order,
-    additions: Additions,
+    additions: Option<Additions>,
     program: Program,
     display: Py<PyAny>,
 ) -> PyResult<(PathBuf, String, String, Option<String>)> {
     on_pool(py, order.threads, |caller| {
-        let registry = additions.registry(caller)?;
+        let registry = own::registry(additions, caller)?;
         let experiment = match order.text {
             Some(text) => Experiment::parse(&order.path, text, &registry)?,
             None => marginlab::sweep::open(&order.path, &registry)?,
@@ -142,11 +146,11 @@ pub fn report(py: Python, folder: PathBuf, changes: &str, display: Py<PyAny>) ->
 pub fn run(
     py: Python,
     words: Vec<OsString>,
-    additions: Additions,
+    additions: Option<Additions>,
     program: Program,
 ) -> PyResult<u8> {
     marginlab::commands::handle_signals_and_panics();
     on_pool(py, None, |caller| {
-        Ok(marginlab::run(&additions.registry(caller)?, &program.into(), words))
+        Ok(marginlab::run(&own::registry(additions, caller)?, &program.into(), words))
     })
 }

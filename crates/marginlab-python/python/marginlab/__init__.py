@@ -25,6 +25,7 @@ __all__ = [
     "Perceptron",
     "Pocket",
     "Results",
+    "Run",
     "Sample",
     "SmoothPerceptron",
     "SoftSVM",
@@ -40,6 +41,7 @@ __all__ = [
 if TYPE_CHECKING:
     from ._generate import Sample, generate
     from ._inspect import Inspection, NotSeparableError, Pair, Witness, inspect
+    from ._measure import Run
     from ._perceptrons import AveragedPerceptron, FewestErrors, Perceptron, Pocket, SmoothPerceptron
     from ._read import Data, read
     from ._svms import HardSVM, SoftSVM
@@ -49,7 +51,7 @@ else:
     def __getattr__(name):
         # Importing scikit-learn takes a second, which the command must not wait for.
         if name in __all__:
-            for module in ["_generate", "_inspect", "_perceptrons", "_read", "_svms", "_sweep"]:
+            for module in ["_generate", "_inspect", "_measure", "_perceptrons", "_read", "_svms", "_sweep"]:
                 if found := getattr(import_module(f".{module}", __name__), name, None):
                     globals()[name] = found
                     return found

@@ -14,12 +14,17 @@ from ._own import Additions
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Training rows with their noisy labels, and any test rows with their clean ones. Labels are ±1."""
+    """Training rows with their noisy labels, and any test rows with their clean ones. Labels are ±1.
+
+    `true_coef` and `true_intercept` are the plane that the generator labelled by, if it has one.
+    """
 
     X: Floats
     y: NDArray[np.int64]
     X_test: Floats | None = None
     y_test: NDArray[np.int64] | None = None
+    true_coef: Floats | None = None
+    true_intercept: float | None = None
 
 
 def generate(generator: str | Callable[..., Any] = "ball", *, seed: int = 0, **keys: object) -> Sample:
@@ -43,9 +48,9 @@ def generate(generator: str | Callable[..., Any] = "ball", *, seed: int = 0, **k
     values = {key: plain(key, value) for key, value in keys.items()}
     seed = whole("seed", seed, 0, LARGEST_SEED)
     if isinstance(generator, str):
-        sets = _marginlab.generate(generator, values, seed, ([], []))
+        train, test, truth = _marginlab.generate(generator, values, seed, None)
     else:
-        own = Additions(None, {"given": generator})
-        with own.running():
-            sets = _marginlab.generate("given", values, seed, own.declared)
-    return Sample(*sets[0], *(sets[1] if len(sets) > 1 else (None, None)))
+        own = Additions(generators={"given": generator})
+        with own.calls.watching_for_ctrl_c():
+            train, test, truth = _marginlab.generate("given", values, seed, own)
+    return Sample(*train, *(test or (None, None)), *(truth or (None, None)))

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from ._classifier import Model
 from ._input import Labelled, Plain, Rows
-from ._own import Declared
+from ._own import Additions
 from ._program import Program
 from ._sweep import Display, Order
 
@@ -27,7 +27,7 @@ __all__ = [
 ]
 
 _Floats: TypeAlias = NDArray[np.float64]
-_Additions: TypeAlias = tuple[list[Declared], list[Declared]]
+_Drawn: TypeAlias = tuple[Any, NDArray[np.int64]]
 _NoPlane: TypeAlias = tuple[int, int | None, float | None, tuple[list[int], list[float]] | None]
 
 VERSION: Final[str]
@@ -56,10 +56,10 @@ def read(path: str, options: str, degree: int) -> dict[str, Any]: ...
 def reading_options() -> str: ...
 def reserved_keys() -> list[str]: ...
 def generate(
-    name: str, keys: dict[str, Plain], seed: int, additions: _Additions
-) -> list[tuple[Any, NDArray[np.int64]]]: ...
+    name: str, keys: dict[str, Plain], seed: int, additions: Additions | None
+) -> tuple[_Drawn, _Drawn | None, tuple[_Floats, float] | None]: ...
 def sweep(
-    order: Order, additions: _Additions, program: Program, display: Display
+    order: Order, additions: Additions | None, program: Program, display: Display
 ) -> tuple[Path, str, str, str | None]: ...
 def report(folder: Path, changes: str, display: Display) -> str: ...
-def run(words: list[str], additions: _Additions, program: Program) -> int: ...
+def run(words: list[str], additions: Additions | None, program: Program) -> int: ...

@@ -17,6 +17,7 @@ import tomli_w
 
 from . import _marginlab
 from ._input import plain, threads, whole
+from ._measure import Run
 from ._own import Additions
 from ._program import program
 from ._turn import undisturbed_directory
@@ -105,6 +106,7 @@ def sweep(
     *,
     learners: Mapping[str, object] | None = None,
     generators: Mapping[str, Callable[..., Any]] | None = None,
+    measures: Mapping[str, Callable[[Run], Any]] | None = None,
     version: str | None = None,
     name: str | None = None,
     seed: int | None = None,
@@ -125,11 +127,15 @@ def sweep(
     out
         Where the results and the cache go.
     learners
-        Objects or classes with `fit(X, y)` and `predict(X)`, by the names that `kind` may then have. Labels
-        are -1 and +1. Their parameters are keys of `[[algorithm]]`.
+        Objects or classes with `fit(X, y)` and `predict(X)`, or with `steps(X, y)`, by the names that
+        `kind` may then have. Labels are -1 and +1. Their parameters are keys of `[[algorithm]]`.
     generators
-        Functions `(rng, rows, **keys)` that return `X, y`, by the names that `generator` may then have.
-        Their keyword parameters are keys of `[data]`.
+        Functions `(rng, rows, **keys)` that return `X, y` or `X, y, coef, intercept`, by the names that
+        `generator` may then have. `rows` counts the training and the test rows together; parameters named
+        `train_rows` and `test_rows` are told each. The other keyword parameters are keys of `[data]`.
+    measures
+        Functions of a `Run` that return a number or None, by the names of their columns. They are taken of
+        every run, and of every step that is traced.
     version
         Your word that your code, and whatever it reads, are the same as in the last sweep with this text.
         Its runs are then reused. Change the text whenever you change them.
@@ -140,7 +146,8 @@ def sweep(
     fresh
         Compute every run again, whatever the cache holds.
     n_jobs
-        How many threads work at once. By default one for each core; no answer depends on it.
+        How many threads work at once, and how many processes run your own code. By default there is a
+        thread for each core, and your code runs in this process, one call at a time.
 
     Examples
     --------
@@ -171,13 +178,14 @@ def sweep(
     seed = None if seed is None else whole("seed", seed, 0, 2**63 - 1)
     trials = None if trials is None else whole("trials", trials, 1, 2**32 - 1)
     order = Order(path, text, Path(out), seed, trials, bool(fresh), threads(n_jobs))
-    call = _call(source, learners=learners, generators=generators, version=version, seed=seed, trials=trials)
-    own = Additions(learners, generators, of_call(version) if learners or generators else UNCACHED)
+    added: dict[str, Any] = {"learners": learners, "generators": generators, "measures": measures}
+    call = _call(source, **added, version=version, seed=seed, trials=trials)
+    own = Additions(**added, version=of_call(version) if any(added.values()) else UNCACHED)
     display, start = Display(), undisturbed_directory()
     order = order._replace(out=start / out)
     try:
-        with own.running():
-            page, shown, summary, failures = _marginlab.sweep(order, own.declared, program([], call), display)
+        with own.calls.in_workers(order.threads or 1, display.notice), own.calls.watching_for_ctrl_c():
+            page, shown, summary, failures = _marginlab.sweep(order, own, program([], call), display)
     finally:
         display.clear()
     folder = Path(out, page.parent.name)

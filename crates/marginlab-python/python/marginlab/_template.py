@@ -7,8 +7,6 @@ from collections.abc import Callable, Sequence
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
-from sklearn.base import clone
-
 #: Objects of these types are alike exactly if they are equal.
 COMPARABLE = (str, bytes, int, float, complex, set, frozenset, type, CodeType)
 
@@ -25,6 +23,8 @@ def template(learner: Any) -> Template:
     if isinstance(learner, type):
         return Template(keyword_defaults(learner), lambda changes: learner(**changes))
     if hasattr(learner, "get_params") and hasattr(learner, "set_params"):
+        from sklearn.base import clone
+
         original = clone(learner)
 
         def cloned(changes: dict[str, Any]) -> Any:

@@ -1,11 +1,18 @@
 """What a user's trained model says of rows. Its `predict` always has the last word."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from scipy import sparse
 
-from ._input import Floats, Table
+from ._search import best_of
+
+if TYPE_CHECKING:
+    from ._input import Floats, Table
+
+#: Weights and a bias.
+Plane: TypeAlias = tuple[list[float], float]
 
 #: Below this share of the size of its terms, a score's sign may be rounding, even that of float32.
 TIE = 1e-6
@@ -13,15 +20,29 @@ TIE = 1e-6
 NUDGE = 1e-4
 
 
-def plane_of(model: Any, rows: Table) -> tuple[list[float], float] | None:
+def checked_plane(coef: Any, intercept: Any, features: int) -> Plane:
+    """Of arrays in any shape."""
+    weights, bias = (np.ravel(np.asarray(values, dtype=np.float64)) for values in (coef, intercept))
+    if (weights.size, bias.size) != (features, 1):
+        raise ValueError(
+            f"a plane needs {features} numbers as its coef and one as its intercept, "
+            f"not {weights.size} and {bias.size}"
+        )
+    if not (np.isfinite(weights).all() and np.isfinite(bias).all()):
+        raise ValueError("its plane has a weight that is not a finite number")
+    return weights.tolist(), float(bias[0])
+
+
+def plane_of(model: Any, rows: Table) -> Plane | None:
     """Its `coef_` and `intercept_`, if they are how it predicts.
 
     A voted perceptron, or a model that scales its rows, has them too and predicts otherwise. It may still
     agree on all training rows, so points just beside the plane are tried as well.
     """
-    if getattr(model, "coef_", None) is None:
+    best = best_of(model)
+    if getattr(best, "coef_", None) is None:
         return None
-    weights, bias = np.ravel(model.coef_), np.ravel(getattr(model, "intercept_", 0.0))
+    weights, bias = np.ravel(best.coef_), np.ravel(getattr(best, "intercept_", 0.0))
     if (weights.size, bias.size) != (rows.shape[1], 1) or object in (weights.dtype, bias.dtype):
         return None
     probes = _probes(rows, rows @ weights + bias)
@@ -41,9 +62,11 @@ def _probes(rows: Table, scores: Floats) -> Table:
     cuts = scores[below] / (scores[below] - scores[above])
     shares = (cuts + np.repeat([-NUDGE, NUDGE], len(scores)))[:, None]
     starts, steps = rows[below], rows[above] - rows[below]
-    if sparse.issparse(rows):
-        return sparse.vstack([rows, starts + steps.multiply(shares)], format="csr")
-    return np.vstack([rows, starts + steps * shares])
+    if isinstance(rows, np.ndarray):
+        return np.vstack([rows, starts + steps * shares])
+    from scipy import sparse
+
+    return sparse.vstack([rows, starts + steps.multiply(shares)], format="csr")
 
 
 def scores_of(model: Any, rows: Table) -> Floats:

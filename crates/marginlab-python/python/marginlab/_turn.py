@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -25,23 +26,36 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_unlock_in_child)
 
 
-@contextmanager
-def turn(seed: int) -> Iterator[int]:
-    """Waits for other sweeps' calls, seeds the global generators, and afterwards puts everything back.
+class RandomStates:
+    """Where the global generators stand."""
 
-    It yields the seed, in the range that scikit-learn takes.
-    """
-    seed %= SEEDS
+    def __init__(self) -> None:
+        self._of_python = random.getstate()
+        self._of_numpy: Any = np.random.get_state(legacy=False)
+
+    def restore(self) -> None:
+        random.setstate(self._of_python)
+        np.random.set_state(self._of_numpy)
+
+
+@contextmanager
+def turn() -> Iterator[None]:
+    """Waits for other sweeps' calls, and afterwards puts everything back."""
     with _lock:
-        of_python, of_numpy, directory = random.getstate(), np.random.get_state(legacy=False), os.getcwd()
+        states, directory = RandomStates(), os.getcwd()
         try:
-            random.seed(seed)
-            np.random.seed(seed)
-            yield seed
+            yield
         finally:
-            random.setstate(of_python)
-            np.random.set_state(of_numpy)
+            states.restore()
             os.chdir(directory)
+
+
+def reseed(seed: int) -> int:
+    """Seeds the global generators for this turn. Returns the seed, in the range that scikit-learn takes."""
+    seed %= SEEDS
+    random.seed(seed)
+    np.random.seed(seed)
+    return seed
 
 
 def undisturbed_directory() -> Path:

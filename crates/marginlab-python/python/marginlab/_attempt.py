@@ -1,0 +1,52 @@
+"""One call of users' code. It goes the same way in a worker as in the calling process."""
+
+import traceback
+import warnings
+from collections.abc import Callable, Sequence
+from types import WrapperDescriptorType
+from typing import Any, NamedTuple
+
+from ._turn import turn
+
+
+class Kept:
+    """What stays in the process that made it, such as a fitted model, for later calls to be given."""
+
+
+class FailedCallError(Exception):
+    """Its text says all: where users' code failed, that is the traceback."""
+
+
+class Reply(NamedTuple):
+    """What a call returned or why it failed, and its warnings as `warn_explicit` takes them."""
+
+    value: Any
+    failure: str | None
+    warned: list[tuple[str, type[Warning], str, int]]
+
+
+def attempt(function: Callable[..., Any], arguments: Sequence[Any]) -> Reply:
+    """Only Ctrl-C is raised."""
+    value = failure = None
+    with turn(), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("default")
+        try:
+            value = function(*arguments)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            failure = explain(error)
+    warned = [(str(one.message), _plain(one.category), one.filename, one.lineno) for one in caught]
+    return Reply(value, failure, warned)
+
+
+def explain(error: BaseException) -> str:
+    """For a run's `message`."""
+    if isinstance(error, FailedCallError):
+        return str(error)
+    return "".join(traceback.format_exception(error)).rstrip()
+
+
+def _plain(category: type[Warning]) -> type[Warning]:
+    """The nearest category that a text alone makes."""
+    return next(base for base in category.__mro__ if type(base.__init__) is WrapperDescriptorType)  # type: ignore[misc]
