@@ -44,6 +44,7 @@ def experiment(**algorithm):
         "sweep(experiment(kind='pla', max_updates=10**15))",
         "sweep(experiment(kind='mine'), learners={'mine': Endless})",
         "sweep(experiment(kind='mine'), learners={'mine': Deaf})",
+        "sweep(experiment(kind='mine'), learners={'mine': Endless}, n_jobs=2)",
     ],
 )
 def test_ctrl_c_from_another_thread_stops_endless_work(endless, python):

@@ -1,4 +1,4 @@
-//! A program with a learner and a generator of its own, and marginlab's whole command line.
+//! A program with a learner, a generator and a measure of its own, and marginlab's whole command line.
 //!
 //!     cargo run --release --example own-lab -- sweep examples/rings.toml --out /tmp/rings
 
@@ -10,7 +10,8 @@ use marginlab::generators::{Request, Sample};
 use marginlab::keys::{Key, Settings};
 use marginlab::rand::RngExt;
 use marginlab::{
-    Fitted, Generator, GeneratorDeclaration, Learner, LearnerDeclaration, Registry, Result, Task,
+    Fitted, Generator, GeneratorDeclaration, Learner, LearnerDeclaration, Measure, Registry,
+    Result, Task,
 };
 
 const NEIGHBOURS: Key<u64> = Key::new("neighbours", 1, "How many of the nearest rows vote");
@@ -61,6 +62,17 @@ impl Generator for Rings {
     }
 }
 
+/// The share of test rows that are predicted to be in the outer ring.
+fn outer_share() -> Measure {
+    Measure::new("outer_share", |run| {
+        Ok(run.on_test_rows().map(|test| {
+            let classes = &test.predictions.classes;
+            classes.iter().filter(|&&class| class == 1).count() as f64 / classes.len() as f64
+        }))
+    })
+}
+
 fn main() -> Result<ExitCode> {
-    Ok(marginlab::main(Registry::default().with_learner(Nearest)?.with_generator(Rings)?))
+    let registry = Registry::default().with_learner(Nearest)?.with_generator(Rings)?;
+    Ok(marginlab::main(registry.with_measure(outer_share())?))
 }

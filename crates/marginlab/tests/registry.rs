@@ -14,7 +14,8 @@ use marginlab::learn::{
 use marginlab::sweep::{self, Mode, Silent, Swept};
 use marginlab::tables::{Name, Table};
 use marginlab::{
-    Fitted, Generator, GeneratorDeclaration, Host, Learner, LearnerDeclaration, Registry, Task,
+    Fitted, Generator, GeneratorDeclaration, Host, Learner, LearnerDeclaration, Measure, Registry,
+    Task,
 };
 
 fn algorithms() -> Vec<Algorithm> {
@@ -323,4 +324,36 @@ fn a_learner_takes_the_place_of_one_with_its_name() {
     let registry = twice.unwrap();
     let moody = registry.learners().filter(|learner| learner.name == "moody");
     assert_eq!(moody.map(|learner| learner.version.as_str()).collect::<Vec<_>>(), ["2"]);
+}
+
+/// Its first weight counts its steps.
+struct Counter;
+
+impl Learner for Counter {
+    fn declare(&self) -> LearnerDeclaration {
+        LearnerDeclaration { traces: true, ..LearnerDeclaration::new("counter") }
+    }
+
+    fn fit(&self, task: Task) -> Result<Fitted> {
+        let plane = |number| Hyperplane::new(vec![number as f64, 0.0], 0.0);
+        (1..=9).for_each(|number| task.step(number, &plane(number)));
+        Ok(Fitted { updates: Some(9), ..Fitted::plane(plane(9)) })
+    }
+}
+
+#[test]
+fn a_users_measure_is_taken_of_each_step_and_a_failure_costs_only_its_value() {
+    let square = Measure::new("square", |run| match run.plane().unwrap().weights[0] {
+        2.0 => bail!("not two"),
+        weight => Ok(Some(weight * weight)),
+    });
+    let registry = Registry::default().with_learner(Counter).unwrap().with_measure(square).unwrap();
+    let text = "[data]\ngenerator = 'ball'\n[[algorithm]]\nkind = 'counter'\ntrace = 'log'";
+    let experiment = Experiment::parse("own.toml".as_ref(), text.to_owned(), &registry).unwrap();
+    let plan = sweep::Plan::new(&experiment, None, &Silent).unwrap();
+    let tables = plan.compute(&Silent).unwrap().tables;
+    assert_eq!(numbers(&tables[Name::Trace], "square"), [1.0, 9.0, 16.0, 25.0, 36.0, 64.0, 81.0]);
+    let runs = &tables[Name::Runs];
+    assert_eq!(numbers(runs, "square"), [81.0]);
+    assert_eq!(runs.column("message").text(0), Some("the measure square failed: not two"));
 }

@@ -102,7 +102,7 @@ pub fn read_training(path: &Path, options: &Options) -> Result<Training> {
 }
 
 /// Reads a file by a training file's schema. Of `options`, only `missing` and `dialect` count.
-/// Without `labelled`, any labels are passed over, and all rows get class 0. Weights are never read.
+/// Without `labelled`, any labels and weights are passed over, and all rows get class 0.
 pub fn read_matching(
     path: &Path,
     schema: &Schema,

@@ -13,7 +13,7 @@ use super::infer::matching::Found;
 use super::infer::preview::Preview;
 use super::infer::roles::Roles;
 use super::infer::{groups, numbers};
-use super::table::problems;
+use super::table::problems::{self, Problem};
 use super::{Features, Matched, Options, Schema, Source, Training, encode};
 
 pub fn training(file: TableFile, sample: Vec<Record>, options: &Options) -> Result<Training> {
@@ -59,10 +59,7 @@ pub fn training(file: TableFile, sample: Vec<Record>, options: &Options) -> Resu
     let Some(classes) = classes else { unreachable!("their problem was reported") };
 
     let mut examples = encode::table(table, &encodings, &mut wanted, options.missing)?;
-    examples.weights = roles.weight.map(|column| {
-        let kept = table.cells_of(column).filter(|(row, _)| wanted[*row].is_some());
-        kept.map(|(_, weight)| weight.pack()).collect()
-    });
+    examples.weights = roles.weight.map(|column| numbers::weights(table, column, &wanted));
     let groups = roles.group.map(|column| groups::numbered(table, column, &wanted));
     let place = |column| roles.place(table, column);
     let (label, weight, group) =
@@ -93,8 +90,8 @@ pub fn matched(
         found.features.iter().zip(&found.sources).filter(|(_, source)| source.categories.is_none());
     let told = Told { by_flag: options.dialect.decimal, by_training: schema.features.decimal() };
     let mut problems = Vec::new();
-    let decimal =
-        decimal::settle(table, &Vec::from_iter(measured.map(|it| *it.0)), told, &mut problems);
+    let measured = Vec::from_iter(measured.map(|it| *it.0).chain(found.weight));
+    let decimal = decimal::settle(table, &measured, told, &mut problems);
 
     let mut wanted = vec![Some(0); table.rows()];
     if let Some(column) = found.label {
@@ -112,7 +109,15 @@ pub fn matched(
     let encodings = survey.matched(&found.features, &found.sources);
     problems::refuse(problems)?;
 
-    let examples = encode::table(table, &encodings, &mut wanted, options.missing)?;
+    let mut examples = encode::table(table, &encodings, &mut wanted, options.missing)?;
+    // Only the weighted error needs them, so they may have been left empty.
+    match found.weight.map(|column| (column, numbers::check_weights(table, column, &wanted))) {
+        Some((column, Ok(()))) => examples.weights = Some(numbers::weights(table, column, &wanted)),
+        Some((_, Err(Problem { cause, .. }))) => {
+            table.notices.push(format!("{cause}, so there is no weighted test error"));
+        }
+        None => {}
+    }
     let groups = group.map(|column| groups::numbered(table, column, &wanted));
     Ok(Matched { groups, ..Matched::new(examples, table, &wanted) })
 }

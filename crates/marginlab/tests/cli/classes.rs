@@ -194,7 +194,11 @@ fn the_weighted_error_is_the_share_of_the_weight_on_wrong_rows() {
     let line =
         "fit rows.csv --algorithm fewest-errors --weight w --class-weight yes=2 --test test.csv";
     assert_close(&lab.json(line)["weighted_train_error"], 2.0 / 20.0, 1e-12);
-    assert_contains(&lab.run(line).out, &["weighted training error"]);
+    assert_close(&lab.json(line)["weighted_test_error"], 2.0 / 10.0, 1e-12);
+    assert_contains(&lab.run(line).out, &["weighted training error", "weighted test error"]);
+    lab.write("test.csv", "x,w,y\n1,,yes\n9,3,yes\n0,2,no\n");
+    assert_eq!(lab.json(line)["weighted_test_error"], Value::Null);
+    assert_contains(&lab.run(line).err, &["line 2", "no weighted test error"]);
     assert_eq!(lab.json("fit rows.csv --ignore w")["weighted_train_error"], Value::Null);
     assert_contains(
         &rare().run("compare rare.csv --class-weight yes=5").out,

@@ -12,6 +12,7 @@ mod honesty;
 mod keeping;
 mod layout;
 mod manual;
+mod measures;
 mod models;
 mod multiclass;
 mod reports;

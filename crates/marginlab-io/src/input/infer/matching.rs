@@ -22,6 +22,8 @@ pub struct Found {
     pub features: Vec<usize>,
     /// None unless the labels are to be read.
     pub label: Option<usize>,
+    /// Likewise.
+    pub weight: Option<usize>,
     pub group: Option<usize>,
     /// The columns that were passed over in counting, as they are blank in the first rows.
     spacers: Vec<usize>,
@@ -44,33 +46,35 @@ impl Found {
         let (names, real) = (&preview.layout.names, &preview.real);
         let trained = Trained::of(&schema.features, preview)?;
         let is_named = trained.sources.iter().all(|source| !source.place.name.is_empty());
-        let ((features, label), group, spacers) = if names.are_given() && is_named {
-            let group = trained.group.as_ref().and_then(|place| {
+        let beside = [&trained.weight, &trained.group].map(Option::as_ref);
+        let ((features, label), beside, spacers) = if names.are_given() && is_named {
+            let find = |place: &Place| {
                 let mut columns = preview.index.iter().chain(real).copied();
                 columns.find(|&column| words::key(&names[column]) == words::key(&place.name))
-            });
-            (trained.by_name(names, real)?, group, Vec::new())
+            };
+            (trained.by_name(names, real)?, beside.map(|place| find(place?)), Vec::new())
         } else {
             // A blank column may be a spacer, or the missing values of a few rows.
             let written = Vec::from_iter((0..names.len()).filter(|it| !preview.index.contains(it)));
             let (reading, view) =
                 trained.by_position(preview, [&written, real], &schema.classes, labelled)?;
-            let group = trained.group.as_ref().filter(|_| view.len() == trained.width);
-            let group = group.and_then(|place| view.get(place.position).copied());
+            let find =
+                |place: &Place| view.get(place.position).filter(|_| view.len() == trained.width);
             (
                 reading,
-                group,
+                beside.map(|place| find(place?).copied()),
                 if view.len() < written.len() { preview.blank.clone() } else { Vec::new() },
             )
         };
-        let (label, group) =
-            (label.filter(|_| labelled), group.filter(|it| !features.contains(it)));
-        Ok(Self { sources: trained.sources, features, label, group, spacers })
+        let [weight, group] = beside.map(|column| column.filter(|it| !features.contains(it)));
+        let [label, weight] = [label, weight].map(|column| column.filter(|_| labelled));
+        Ok(Self { sources: trained.sources, features, label, weight, group, spacers })
     }
 
     /// What to keep of each column.
     pub fn plans(&self, preview: &Preview) -> Vec<Plan> {
         let mut plans = vec![Plan::default(); preview.layout.names.len()];
+        self.weight.into_iter().for_each(|column| plans[column].keep = Keep::Numbers);
         for &column in self.label.iter().chain(&self.group).chain(&self.spacers) {
             plans[column].keep = Keep::Texts;
         }

@@ -138,3 +138,9 @@ pub fn check_weights(table: &Table, column: usize, wanted: &Wanted) -> Result<()
     }
     Ok(())
 }
+
+/// Those of the wanted rows, once they are [checked](check_weights).
+pub fn weights(table: &Table, column: usize, wanted: &Wanted) -> Vec<f64> {
+    let kept = table.cells_of(column).filter(|(row, _)| wanted[*row].is_some());
+    kept.map(|(_, weight)| weight.pack()).collect()
+}

@@ -10,7 +10,7 @@ const SHOWN: usize = 12;
 #[derive(Clone)]
 pub struct Problem {
     /// Where and what, in one line.
-    cause: String,
+    pub cause: String,
     remedy: String,
     /// Flags that get past it, if they are right whatever the user meant.
     flags: Option<String>,
