@@ -35,8 +35,8 @@ class Stepper:
 
     def steps(self, X, y):
         w = np.zeros(X.shape[1])
-        for self.taken in range(1, self.count + 1):
-            row = np.random.randint(len(y))
+        for number in range(1, self.count + 1):
+            self.taken, row = number, np.random.randint(len(y))
             w += y[row] * X[row]
             yield w, 0.01 * self.taken
         w[:] = np.nan
@@ -92,7 +92,9 @@ def test_an_edited_measure_is_not_reused():
 
 def test_a_trace_holds_the_measures_of_each_step():
     results = sweep(
-        {"kind": "mine", "trace": "every"}, learners={"mine": MinOver}, measures={"first": lambda run: run.coef[0]}
+        {"kind": "mine", "trace": "every"},
+        learners={"mine": MinOver},
+        measures={"first": lambda run: run.coef[0]},
     )
     trace = pd.read_parquet(results.folder / "trace.parquet")
     assert (results.runs.updates == 30).all()
@@ -111,7 +113,9 @@ def test_measuring_changes_neither_the_steps_nor_their_time():
         return run.learner.taken + 0 * np.random.rand()
 
     plain = sweep({"kind": "mine"}, learners={"mine": Stepper}, trials=1).runs
-    traced = sweep({"kind": "mine", "trace": "log"}, learners={"mine": Stepper}, measures={"slow": slow}, trials=1)
+    traced = sweep(
+        {"kind": "mine", "trace": "log"}, learners={"mine": Stepper}, measures={"slow": slow}, trials=1
+    )
     trace = pd.read_parquet(traced.folder / "trace.parquet")
     assert traced.runs.achieved_margin[0] == plain.achieved_margin[0] and plain.bias[0] == 0.25
     assert trace["update"].tolist() == trace.slow.tolist() == [1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25]
@@ -138,7 +142,10 @@ def test_a_search_records_what_it_chose_and_its_plane():
     for run in runs[runs.algorithm == "search"].itertuples():
         sample = rows_of(run)
         best = search.fit(sample.X, sample.y).best_estimator_
-        assert (run.estimator__C_chosen, run.estimator__class_weight_chosen) == (best.C, str(best.class_weight))
+        assert (run.estimator__C_chosen, run.estimator__class_weight_chosen) == (
+            best.C,
+            str(best.class_weight),
+        )
         assert run.weight_norm == pytest.approx(np.linalg.norm(best.coef_))
     with pytest.raises(ValueError, match="searches over estimator__C"):
         sweep({"kind": "search", "estimator__C": 5}, learners=learners)

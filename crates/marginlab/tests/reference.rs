@@ -216,7 +216,7 @@ fn rare_classes_and_several_classes() {
         fit("cases/misread/rare-class.csv", "--class-weight balanced")["train_confusion"][1][1],
         9
     );
-    assert_eq!(fit("data/iris.data", "")["train_errors"], 6);
-    let digits = fit("data/features.train", "--label first");
+    assert_eq!(fit("data/iris.data", "--multiclass rest")["train_errors"], 6);
+    let digits = fit("data/features.train", "--label first --multiclass rest");
     assert!(digits["status"] == "optimal" && digits["weights"].as_array().unwrap().len() == 10);
 }

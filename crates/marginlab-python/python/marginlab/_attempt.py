@@ -41,10 +41,13 @@ def attempt(function: Callable[..., Any], arguments: Sequence[Any]) -> Reply:
 
 
 def explain(error: BaseException) -> str:
-    """For a run's `message`."""
+    """For a run's `message`. The traceback starts at the user's own code."""
     if isinstance(error, FailedCallError):
         return str(error)
-    return "".join(traceback.format_exception(error)).rstrip()
+    frames = error.__traceback__
+    while frames is not None and frames.tb_frame.f_globals.get("__package__") == __package__:
+        frames = frames.tb_next
+    return "".join(traceback.format_exception(type(error), error, frames)).rstrip()
 
 
 def _plain(category: type[Warning]) -> type[Warning]:

@@ -45,7 +45,8 @@ class Run:
 
     def __init__(self, known: Known, plane: tuple[Floats, float] | None, learner: Any) -> None:
         self._known = known
-        self.coef, self.intercept = plane or (None, None)
+        self.coef: Floats | None = None if plane is None else plane[0]
+        self.intercept: float | None = None if plane is None else plane[1]
         self.true_coef, self.true_intercept = map(copy.copy, known.truth)
         self.learner = learner
 

@@ -5,6 +5,8 @@ they import must stay light, so nothing here or in the adapters imports scikit-l
 """
 
 import itertools
+import linecache
+import marshal
 import os
 import signal
 import sys
@@ -12,6 +14,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from types import CodeType
 from typing import Any, NamedTuple
 
 from joblib import cpu_count
@@ -74,8 +77,11 @@ class Workers:
 
 class _Worker:
     def __init__(self, functions: Functions, environment: dict[str, str]) -> None:
-        self.executor = ProcessPoolExecutor(1, env=environment)
-        self.started = self.executor.submit(_set_up, functions)
+        # For tracebacks, code keeps its file's name, and a notebook's cells, which have no date, go along.
+        reducers = {CodeType: lambda code: (marshal.loads, (marshal.dumps(code),))}
+        cells = {name: lines for name, lines in dict(linecache.cache).items() if lines[1:2] == (None,)}
+        self.executor = ProcessPoolExecutor(1, job_reducers=reducers, result_reducers={}, env=environment)
+        self.started = self.executor.submit(_set_up, functions, cells)
         self.has_died = False
         #: The numbers of what it need no longer keep.
         self.released: list[int] = []
@@ -121,10 +127,11 @@ _kept: dict[int, Kept] = {}
 _numbers = itertools.count()
 
 
-def _set_up(functions: Functions) -> None:
+def _set_up(functions: Functions, cells: dict[str, Any]) -> None:
     # A terminal sends Ctrl-C to every process, and the calling one decides.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _functions.extend(functions)
+    linecache.cache.update(cells)
     threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
 
 

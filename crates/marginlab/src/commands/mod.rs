@@ -172,9 +172,10 @@ pub fn run(
 }
 
 /// The number of threads that the environment asks for. A program that starts several workers, such
-/// as joblib, gives each its share of the cores in `OMP_NUM_THREADS`.
+/// as joblib, gives each its share of the cores in `OMP_NUM_THREADS`. Slurm tells a task its share, but
+/// need not keep it from the other cores.
 pub fn threads_from_environment() -> Option<usize> {
-    ["RAYON_NUM_THREADS", "OMP_NUM_THREADS"].into_iter().find_map(|name| {
+    ["RAYON_NUM_THREADS", "OMP_NUM_THREADS", "SLURM_CPUS_PER_TASK"].into_iter().find_map(|name| {
         // OpenMP's may be a list, for nested loops.
         let threads: usize = std::env::var(name).ok()?.split(',').next()?.trim().parse().ok()?;
         (threads > 0).then(|| threads.min(MAX_THREADS as usize))
