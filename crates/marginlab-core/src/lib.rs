@@ -24,7 +24,9 @@
 mod compensated;
 mod costs;
 mod data;
+mod descent;
 mod error;
+mod exponential;
 mod fewest_errors;
 pub mod folds;
 mod hyperplane;
@@ -42,6 +44,7 @@ mod vector;
 mod watch;
 
 pub use data::{Dataset, DatasetView, LARGEST_VALUE, Label, MAX_FEATURES, MAX_VALUES, Matrix, Row};
+pub use descent::{Descent, Rule};
 pub use error::Error;
 pub use fewest_errors::FewestErrors;
 pub use hyperplane::{Hyperplane, HyperplaneView};

@@ -47,7 +47,7 @@ pub enum Status {
     Converged,
     /// A perceptron used up its updates, with a mistake left.
     Capped,
-    /// It made all the passes over the rows that it was asked for, with a mistake left.
+    /// It took all its steps, or made all its passes over the rows with a mistake left.
     Completed,
     /// The optimum was reached, to within the tolerance.
     Optimal,

@@ -27,7 +27,9 @@ use rand::seq::SliceRandom;
 pub use averaged::Averaged;
 pub use pla::Pla;
 pub use pocket::Pocket;
+pub(crate) use rows::Rows;
 pub use smooth::Smooth;
+pub(crate) use smooth::{SPARE_BITS, add_softmax};
 
 use crate::random::Rng;
 use crate::{Hyperplane, Solution, Status};
@@ -67,7 +69,7 @@ impl Order {
     }
 }
 
-/// The outcome of a perceptron, or of [`FewestErrors`](crate::FewestErrors).
+/// The outcome of a perceptron, of [`Descent`](crate::Descent), or of [`FewestErrors`](crate::FewestErrors).
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fit {
     /// The weights that the algorithm returns.

@@ -12,8 +12,10 @@ const PLACES_AHEAD: usize = 8;
 /// Speed only. A stretch of rows is long enough to be read [`in_streams`], and stays in the cache.
 const STRETCH_VALUES: usize = 1 << 15;
 const LONGEST_STRETCH: usize = 2048;
+/// Speed only. Rows are scored and added so many at a time, while they are in the cache.
+const BATCH: usize = 32;
 
-pub(super) struct Rows<'a> {
+pub(crate) struct Rows<'a> {
     pub data: &'a DatasetView<'a>,
     /// Rows are lifted to (`lift`, x).
     pub lift: f64,
@@ -182,11 +184,11 @@ impl<'a> Rows<'a> {
         margins
     }
 
-    /// Adds the four rows from `first` on, each so many `times`, none negative. Those that there
-    /// are not must have 0.
+    /// Adds the four rows from `first` on, each so many `times`. Those that there are not must
+    /// have 0.
     #[inline(always)]
-    pub fn add_next(&self, kernel: impl Kernel, plane: &mut Hyperplane, first: usize, times: Quad) {
-        if kernel.up_to(times, 0.0) == 0b1111 {
+    fn add_next(&self, kernel: impl Kernel, plane: &mut Hyperplane, first: usize, times: Quad) {
+        if kernel.up_to(times.map(f64::abs), 0.0) == 0b1111 {
             return;
         }
         if let Some(Four { quads, labels }) = self.four(first) {
@@ -202,8 +204,42 @@ impl<'a> Rows<'a> {
             );
         }
         for (row, times) in (first..).zip(times) {
-            if times > 0.0 {
+            if times != 0.0 {
                 self.add(kernel, plane, row, times);
+            }
+        }
+    }
+
+    /// Adds every row to `sum`, with a weight that depends on its y·score, in one pass. `weigh` is
+    /// given the number of a batch's first row, and turns the batch's y·scores into those weights.
+    /// Past the last row it finds infinity, and must leave 0.
+    #[inline(always)]
+    pub fn add_weighted(
+        &self,
+        kernel: impl Kernel,
+        plane: &Hyperplane,
+        sum: &mut Hyperplane,
+        mut weigh: impl FnMut(usize, &mut [f64; BATCH]),
+    ) {
+        // Large rows come from memory a stretch at a time, and are then added from the cache.
+        let (stretch, mut ahead) = (self.stretch().next_multiple_of(BATCH), Vec::new());
+        for first in (0..self.len()).step_by(BATCH) {
+            let mut terms = [0.0; BATCH];
+            if self.is_large {
+                if first % stretch == 0 {
+                    ahead.resize(stretch.min(self.len() - first), 0.0);
+                    self.fill_margins(kernel, plane, first, &mut ahead);
+                    ahead.resize(stretch, f64::INFINITY);
+                }
+                terms.copy_from_slice(&ahead[first % stretch..][..BATCH]);
+            } else {
+                for (row, margins) in (first..).step_by(QUAD).zip(terms.as_chunks_mut().0) {
+                    *margins = self.next_margins(kernel, plane, row);
+                }
+            }
+            weigh(first, &mut terms);
+            for (row, &times) in (first..).step_by(QUAD).zip(terms.as_chunks().0) {
+                self.add_next(kernel, sum, row, times);
             }
         }
     }
@@ -263,7 +299,7 @@ impl<'a> Rows<'a> {
 }
 
 /// Four dense rows. If they are short, they take little longer to score than one.
-pub(super) struct Four<'a> {
+pub(crate) struct Four<'a> {
     quads: [&'a [Quad]; QUAD],
     labels: [Label; QUAD],
 }

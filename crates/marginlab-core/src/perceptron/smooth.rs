@@ -1,11 +1,12 @@
 //! The smooth perceptron, which updates on a softmax of all rows and with momentum.
 
-use std::f64::consts::{LN_2, LOG2_E};
+use std::f64::consts::LOG2_E;
 
 use super::rows::Rows;
 use super::worst::note_worst;
 use super::{Fit, Pla};
-use crate::simd::{Kernel, QUAD, ROUNDER, WithKernel, with_best_kernel};
+use crate::exponential::exp2;
+use crate::simd::{Kernel, WithKernel, with_best_kernel};
 use crate::solver::Pacer;
 use crate::vector::{LANES, add_lanes};
 use crate::{DatasetView, Error, Hyperplane, Monitor, Solver, Status, Unwatched, theory};
@@ -16,9 +17,7 @@ const NEGLIGIBLE_BITS: f64 = 73.0;
 /// Part of the answer, in its last bits. A softmax may measure scores from any level. It takes that
 /// of the last step's worst row, which is known before the rows are scored, unless that lets a term
 /// exceed 2 to this power.
-pub(super) const SPARE_BITS: f64 = 200.0;
-/// Speed only. Rows are scored and added so many at a time, while they are in the cache.
-const BATCH: usize = 32;
+pub(crate) const SPARE_BITS: f64 = 200.0;
 /// μ at the start.
 pub(super) const FIRST_SMOOTHING: f64 = 2.0;
 
@@ -152,7 +151,7 @@ impl Steps<'_> {
 /// Adds each row to `sum` with the weight 2^((`level` − y·score)·`sharpness`). Returns the total of
 /// the weights, and the earliest row with the least y·score, with that score.
 #[inline(always)]
-fn add_softmax(
+pub(crate) fn add_softmax(
     kernel: impl Kernel,
     rows: &Rows,
     plane: &Hyperplane,
@@ -161,39 +160,27 @@ fn add_softmax(
     sum: &mut Hyperplane,
 ) -> (f64, (usize, f64)) {
     let (mut totals, mut worst) = ([0.0; LANES], (0, f64::INFINITY));
-    // Large rows come from memory a stretch at a time, and are then added from the cache.
-    let (stretch, mut ahead) = (rows.stretch().next_multiple_of(BATCH), Vec::new());
-    for first in (0..rows.len()).step_by(BATCH) {
-        let mut terms = [0.0; BATCH];
-        if rows.is_large {
-            if first % stretch == 0 {
-                ahead.resize(stretch.min(rows.len() - first), 0.0);
-                rows.fill_margins(kernel, plane, first, &mut ahead);
-                ahead.resize(stretch, f64::INFINITY);
+    rows.add_weighted(
+        kernel,
+        plane,
+        sum,
+        #[inline(always)]
+        |first, terms| {
+            let mut rivals = 0;
+            for &four in terms.as_chunks().0 {
+                rivals |= kernel.up_to(four, worst.1);
             }
-            terms.copy_from_slice(&ahead[first % stretch..][..BATCH]);
-        } else {
-            for (row, margins) in (first..).step_by(QUAD).zip(terms.as_chunks_mut().0) {
-                *margins = rows.next_margins(kernel, plane, row);
+            if rivals != 0 {
+                note_worst(first, terms, &mut worst);
             }
-        }
-        let mut rivals = 0;
-        for &four in terms.as_chunks().0 {
-            rivals |= kernel.up_to(four, worst.1);
-        }
-        if rivals != 0 {
-            note_worst(first, &terms, &mut worst);
-        }
-        for term in &mut terms {
-            *term = softmax_term((level - *term) * sharpness);
-        }
-        for terms in terms.as_chunks::<LANES>().0 {
-            totals = std::array::from_fn(|lane| totals[lane] + terms[lane]);
-        }
-        for (row, &times) in (first..).step_by(QUAD).zip(terms.as_chunks().0) {
-            rows.add_next(kernel, sum, row, times);
-        }
-    }
+            for term in terms.iter_mut() {
+                *term = softmax_term((level - *term) * sharpness);
+            }
+            for terms in terms.as_chunks::<LANES>().0 {
+                totals = std::array::from_fn(|lane| totals[lane] + terms[lane]);
+            }
+        },
+    );
     (add_lanes(totals), worst)
 }
 
@@ -202,23 +189,4 @@ fn add_softmax(
 pub(super) fn softmax_term(x: f64) -> f64 {
     let power = exp2(x);
     if x >= -NEGLIGIBLE_BITS { power } else { 0.0 }
-}
-
-/// 2ˣ for x within ±1000. Unlike the C library's it vectorises, and has the same bits everywhere.
-#[inline(always)]
-fn exp2(x: f64) -> f64 {
-    /// Taylor's coefficients, as many as `f64` needs within ±½.
-    const SERIES: [f64; 14] = {
-        let (mut series, mut k) = ([1.0; 14], 1);
-        while k < series.len() {
-            series[k] = series[k - 1] * LN_2 / k as f64;
-            k += 1;
-        }
-        series
-    };
-    let shifted = x + ROUNDER;
-    let rest = x - (shifted - ROUNDER);
-    let power =
-        SERIES.iter().rev().fold(0.0f64, |sum, coefficient| sum.mul_add(rest, *coefficient));
-    f64::from_bits(power.to_bits().wrapping_add(shifted.to_bits() << (f64::MANTISSA_DIGITS - 1)))
 }

@@ -1,0 +1,42 @@
+//! Exponentials and logarithms that vectorise and have the same bits everywhere, unlike the C
+//! library's.
+
+use std::f64::consts::{LN_2, LOG2_E};
+
+use crate::simd::ROUNDER;
+
+/// e to the minus this is still a normal number.
+const LARGEST_EXPONENT: f64 = 690.0;
+
+/// 2ˣ for x within ±1000.
+#[inline(always)]
+pub(crate) fn exp2(x: f64) -> f64 {
+    /// Taylor's coefficients, as many as `f64` needs within ±½.
+    const SERIES: [f64; 14] = {
+        let (mut series, mut k) = ([1.0; 14], 1);
+        while k < series.len() {
+            series[k] = series[k - 1] * LN_2 / k as f64;
+            k += 1;
+        }
+        series
+    };
+    let shifted = x + ROUNDER;
+    let rest = x - (shifted - ROUNDER);
+    let power =
+        SERIES.iter().rev().fold(0.0f64, |sum, coefficient| sum.mul_add(rest, *coefficient));
+    f64::from_bits(power.to_bits().wrapping_add(shifted.to_bits() << (f64::MANTISSA_DIGITS - 1)))
+}
+
+/// e^−|x|, or 0 where that is about to underflow.
+#[inline(always)]
+pub(crate) fn decay(x: f64) -> f64 {
+    let power = exp2(-LOG2_E * x.abs());
+    if x.abs() < LARGEST_EXPONENT { power } else { 0.0 }
+}
+
+/// σ(x) = 1/(1 + e⁻ˣ), for any x.
+#[inline(always)]
+pub(crate) fn sigmoid(x: f64) -> f64 {
+    let small = decay(x);
+    (if x < 0.0 { small } else { 1.0 }) / (1.0 + small)
+}
