@@ -37,12 +37,12 @@ fn a_tuned_run_is_the_run_of_the_value_that_it_chose() {
     let lab = Lab::with("e.toml", text);
     lab.run("sweep e.toml");
     let runs = lab.runs("results/e");
-    assert_eq!(numbers(&runs, "lift_chosen"), [1.0; 4]);
-    assert_eq!(numbers(&runs, "lift"), [1.0; 4]);
-    let margins = numbers(&runs, "achieved_margin");
-    let is_tuned = |row: &usize| runs.column("lift").number(*row).is_nan();
-    let (tuned, fixed): (Vec<_>, Vec<_>) = (0..runs.rows()).partition(is_tuned);
-    assert!(tuned.iter().zip(&fixed).all(|(&a, &b)| margins[a] == margins[b]));
+    // In each trial the tuned run comes first.
+    let pairs =
+        |column| Vec::from_iter(numbers(&runs, column).chunks(2).map(|two| (two[0], two[1])));
+    assert!(pairs("lift_chosen").iter().all(|&(tuned, fixed)| tuned == 1.0 && fixed.is_nan()));
+    assert!(pairs("lift").iter().all(|&(tuned, fixed)| tuned.is_nan() && fixed == 1.0));
+    assert!(pairs("achieved_margin").iter().all(|(tuned, fixed)| tuned == fixed));
 
     lab.write("e.toml", format!("{DATA}{}", block("{ cv = [] }")));
     lab.refuses("sweep e.toml", &["line 9", "the values to choose from"]);
