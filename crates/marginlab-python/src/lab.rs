@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use marginlab::Host;
-use marginlab::experiment::{ALGORITHM_KEYS, Experiment};
+use marginlab::experiment::{ALGORITHM_KEYS, Experiment, Outline};
 use marginlab::generators::Request;
-use marginlab::sweep::{Mode, Watcher};
+use marginlab::sweep::{Mode, OwnColumns, Watcher};
+use marginlab::tables::Name;
 use marginlab_core::Dataset;
 use numpy::PyArray1;
 use pyo3::prelude::*;
@@ -139,6 +140,25 @@ pub fn report(py: Python, folder: PathBuf, changes: &str, display: Py<PyAny>) ->
         marginlab::sweep::revise(&folder, changes, &Relay { caller, display: Arc::new(display) })?;
         marginlab::sweep::html(&folder)
     })
+}
+
+type Columns<'py> = (Vec<(String, String)>, Vec<(String, Bound<'py, PyArray1<f64>>)>);
+
+/// What the `experiment` with this text makes of the stored runs or trace: the columns that get
+/// another name, and the values of its formulas.
+#[pyfunction]
+pub fn own_columns<'py>(
+    py: Python<'py>,
+    experiment: String,
+    is_trace: bool,
+    table: &[u8],
+) -> PyResult<Columns<'py>> {
+    let OwnColumns { renamed, formulas } = on_pool(py, None, |_| {
+        let outline = Outline::parse("experiment.toml".as_ref(), experiment)?;
+        OwnColumns::of(&outline, if is_trace { Name::Trace } else { Name::Runs }, table)
+    })?;
+    let arrays = formulas.into_iter().map(|(name, values)| (name, PyArray1::from_vec(py, values)));
+    Ok((renamed, arrays.collect()))
 }
 
 /// Runs a command line as the whole purpose of this process, and returns its exit status.

@@ -17,7 +17,7 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _marginlab {
     #[pymodule_export]
-    use crate::lab::{generate, report, reserved_keys, run, sweep};
+    use crate::lab::{generate, own_columns, report, reserved_keys, run, sweep};
     #[pymodule_export]
     use crate::labels::two_classes;
     #[pymodule_export]

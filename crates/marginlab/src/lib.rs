@@ -16,12 +16,13 @@
 //! # Ok::<(), anyhow::Error>(())
 //! ```
 //!
-//! Each module uses only those before it here: [`keys`], [`learn`], [`generators`], [`tables`],
-//! [`measures`], [`figures`], [`report`], [`experiment`], [`sweep`], [`commands`].
+//! Each module uses only those before it here: [`formula`], [`keys`], [`learn`], [`generators`],
+//! [`tables`], [`measures`], [`figures`], [`report`], [`experiment`], [`sweep`], [`commands`].
 
 pub mod commands;
 pub mod experiment;
 pub mod figures;
+pub mod formula;
 pub mod generators;
 pub mod keys;
 pub mod learn;

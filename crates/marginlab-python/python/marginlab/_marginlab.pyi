@@ -15,6 +15,7 @@ __all__ = [
     "generate",
     "inspect",
     "predict",
+    "own_columns",
     "read",
     "reading_options",
     "report",
@@ -61,5 +62,8 @@ def generate(
 def sweep(
     order: Order, additions: Additions | None, program: Program, display: Display
 ) -> tuple[Path, str, str, str | None]: ...
+def own_columns(
+    experiment: str, is_trace: bool, table: bytes
+) -> tuple[list[tuple[str, str]], list[tuple[str, NDArray[np.float64]]]]: ...
 def report(folder: Path, changes: str, display: Display) -> str: ...
 def run(words: list[str], additions: Additions | None, program: Program) -> int: ...

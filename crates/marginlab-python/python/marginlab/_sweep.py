@@ -1,6 +1,7 @@
 """Sweeps, their progress and their results."""
 
 import html
+import io
 import os
 import re
 import sys
@@ -8,6 +9,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -43,13 +45,19 @@ class Order(NamedTuple):
 class Results:
     """What a sweep found. As the value of a notebook's cell, it shows the report."""
 
-    #: A row for each run.
+    #: A row for each run, with the formulas of `[columns]`.
     runs: pd.DataFrame
     #: Where the tables, figures and report are.
     folder: Path
     #: A line on what was computed, and what came from the cache.
     summary: str
     _html: str
+    _trace: Callable[[], pd.DataFrame] | None
+
+    @cached_property
+    def trace(self) -> pd.DataFrame | None:
+        """A row for each recorded update, with the formulas. None if no learner has a `trace`."""
+        return None if self._trace is None else self._trace()
 
     def __repr__(self) -> str:
         return f"<Results: {self.summary}>"
@@ -206,6 +214,7 @@ def report(folder: str | os.PathLike[str], **changes: Any) -> Results:
     **changes
         Any of `figure`, `finding`, `summary`, `title`, `question`, `description` and `position`, as in an
         experiment. Each replaces that key in the stored `experiment.toml`, and None removes it.
+        `columns` adds formulas to those that are there, or replaces them by name; None removes one.
 
     Examples
     --------
@@ -217,6 +226,8 @@ def report(folder: str | os.PathLike[str], **changes: Any) -> Results:
     ...     (folder / "paper.pdf").exists()
     True
     """
+    if isinstance(changes.get("columns"), Mapping):
+        changes["columns"] = {name: [] if own is None else own for name, own in changes["columns"].items()}
     keys = {key: _as_toml(key, [] if value is None else value) for key, value in changes.items()}
     start = undisturbed_directory()
     shown = _marginlab.report((start / folder).resolve(), tomli_w.dumps(keys), Display())
@@ -227,7 +238,22 @@ def _results(folder: Path, start: Path, summary: str, shown: str) -> Results:
     """Of a folder that is named from the directory `start`."""
     # The report's links start from the folder above.
     shown = shown.replace('<a href="', f'<a href="{quote(folder.parent.as_posix())}/')
-    return Results(pd.read_parquet(start / folder / "runs.parquet"), folder, summary, shown)
+    stored = start / folder
+    experiment = (stored / "experiment.toml").read_text(encoding="utf-8-sig")
+    runs = _frame(experiment, (stored / "runs.parquet").read_bytes(), is_trace=False)
+    # The file is read now, since a later sweep may replace it. It is unpacked when it is needed.
+    path = stored / "trace.parquet"
+    trace = partial(_frame, experiment, path.read_bytes(), is_trace=True) if path.exists() else None
+    return Results(runs, folder, summary, shown, trace)
+
+
+def _frame(experiment: str, table: bytes, *, is_trace: bool) -> pd.DataFrame:
+    """A stored table, with the experiment's own columns."""
+    frame = pd.read_parquet(io.BytesIO(table))
+    renamed, formulas = _marginlab.own_columns(experiment, is_trace, table)
+    for old, new in renamed:
+        frame = frame.rename(columns={old: new})
+    return pd.concat([frame, pd.DataFrame(dict(formulas), index=frame.index)], axis=1) if formulas else frame
 
 
 def _as_toml(key: str, value: Any) -> Any:

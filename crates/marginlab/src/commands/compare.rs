@@ -252,12 +252,11 @@ fn baseline(training: &Training) -> Baseline {
 
 fn print_results(
     plan: &Plan,
-    mut tables: Tables,
+    tables: Tables,
     baseline: &Baseline,
     weighted: bool,
     out: &mut dyn Write,
 ) -> Result<()> {
-    tables.derive(|_| true);
     plan.views
         .summary
         .iter()

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use marginlab_core::svm::Metric;
 use marginlab_io::text::{self, quoted};
 
-use super::block::{Block, plain};
+use super::block::{Block, admitted};
 use super::{Cell, Registry, data};
 use crate::keys::{Checked, Count, Grid, Parameter, Settings, Typed, Value, fault};
 use crate::learn::builtin::METRIC;
@@ -235,10 +235,7 @@ impl<'a> Algorithms<'a> {
 /// those `candidates`.
 fn axis(block: Block, key: &Parameter, candidates: &mut Candidates) -> Checked<Vec<Value>> {
     let name = &key.name;
-    let admitted = |value: &toml::Value| {
-        let value = plain(value).ok_or(format!("{name} cannot be a {}", value.type_str()))?;
-        key.admit(value).map_err(|refusal| refusal.message)
-    };
+    let admitted = |value: &toml::Value| admitted(key, value);
     let items = block.axis(name, |value| {
         let Some(table) = value.as_table() else { return Ok((admitted(value)?, None)) };
         let values = table.get(TUNED).and_then(toml::Value::as_array);

@@ -58,6 +58,11 @@ impl<'a> Block<'a> {
         self.0.get_ref().contains_key(key)
     }
 
+    /// Whether a key's first value is a text.
+    pub fn is_text(self, key: &str) -> bool {
+        self.items(key).first().is_some_and(|item| item.get_ref().is_str())
+    }
+
     /// A key's one value or its list of them. None if the key is not there.
     pub fn items(self, key: &str) -> &'a [Spanned<toml::Value>] {
         self.0.get_ref().get(key).map_or(&[], List::items)
@@ -106,11 +111,7 @@ impl<'a> Block<'a> {
 
     /// The axis of a declared key.
     pub fn values(self, key: &Parameter) -> Checked<Vec<Value>> {
-        self.axis(&key.name, |value| {
-            let value =
-                plain(value).ok_or(format!("{} cannot be a {}", key.name, value.type_str()))?;
-            key.admit(value).map_err(|refusal| refusal.message)
-        })
+        self.axis(&key.name, |value| admitted(key, value))
     }
 
     /// The axis of `class_weight`. A list of `VALUE=WEIGHT` is one value, as the repeated flag is.
@@ -157,6 +158,12 @@ impl<'a> Block<'a> {
             message: format!("unknown key {}, expected one of {known}{remedy}", quoted(key)),
         }
     }
+}
+
+/// A value of a declared key, in its domain's own form.
+pub(super) fn admitted(key: &Parameter, value: &toml::Value) -> Result<Value, String> {
+    let value = plain(value).ok_or(format!("{} cannot be a {}", key.name, value.type_str()))?;
+    key.admit(value).map_err(|refusal| refusal.message)
 }
 
 /// A number, a truth or a text.

@@ -2,11 +2,12 @@
 
 use std::sync::{Arc, LazyLock};
 
+use marginlab_core::Label;
 use marginlab_core::folds::Groups;
 use marginlab_io::input::{Classes, Examples};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
-use crate::generators::{Distribution, NOISE, ROWS, Shape, TEST_ROWS};
+use crate::generators::{Distribution, NOISE, ROWS, Sample, Shape, TEST_ROWS};
 use crate::keys::{Key, Settings, Value};
 use crate::learn::{ClassWeight, Preparation};
 
@@ -33,6 +34,10 @@ pub struct Cell {
     pub shape: Option<Shape>,
     /// Where the rows come from.
     pub origin: Origin,
+    /// The values of the user's own axes. The rows depend on them only through the other keys.
+    pub axes: Settings,
+    /// What tells a file, or a user's generator, from another of its name.
+    pub checksum: Option<String>,
 }
 
 /// Where rows come from.
@@ -136,6 +141,11 @@ impl Cell {
         }
     }
 
+    /// The value of a key, or of one of the user's own axes.
+    pub fn value(&self, name: &str) -> Option<&Value> {
+        self.axes.value(name).or_else(|| self.settings().value(name))
+    }
+
     /// Its classes.
     pub fn classes(&self) -> &Classes {
         self.file().map_or(&GENERATED_CLASSES, |file| &file.classes)
@@ -212,11 +222,31 @@ impl Cell {
             }
             Origin::File(file, _) => hash.update(&file.fingerprint.to_le_bytes()),
         }
-        let entries =
-            Vec::from_iter(self.settings().entries().map(|(key, value)| (&key.name, value)));
+        let entries = self.settings().entries().chain(self.axes.entries());
+        let entries = Vec::from_iter(entries.map(|(key, value)| (&key.name, value)));
         hash.update(format!("{entries:?} {} {:?}", self.degree, self.class_weight).as_bytes());
         hash.digest128()
     }
+}
+
+/// The checksum of a sample, as a cell has it.
+pub(super) fn checksum_of(sample: &Sample) -> String {
+    let mut hash = Xxh3::new();
+    for set in [&sample.train].into_iter().chain(sample.test.as_ref().map(|test| &test.clean)) {
+        let classes =
+            set.labels().iter().map(|&label| u32::from(label == Label::Positive)).collect();
+        let weights = set.weights().map(<[f64]>::to_vec);
+        hash_examples(
+            &mut hash,
+            &Examples { matrix: set.matrix().view(), classes, weights, gaps: Vec::new() },
+        );
+    }
+    checksum(hash.digest128())
+}
+
+/// It starts with a letter, so that no program reads it as a number.
+pub(super) fn checksum(hash: u128) -> String {
+    format!("x{:016x}", hash as u64)
 }
 
 fn hash_examples(hash: &mut Xxh3, examples: &Examples) {

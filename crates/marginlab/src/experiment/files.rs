@@ -8,14 +8,17 @@ use marginlab_io::input::{self, Options, Training};
 use marginlab_io::text::{count, grouped};
 use serde_json::{Map, Value as Json};
 
+use super::axes::{Point, Space, other_keys};
 use super::block::{Block, explained, word};
-use super::cell::{FILE_NOISE, FILE_ROWS};
-use super::data::{OWN_KEYS, Reading};
+use super::cell::{FILE_NOISE, FILE_ROWS, checksum};
+use super::data::{Found, OWN_KEYS, Reading};
 use super::{FileData, Holdout, Origin};
 use crate::generators::{Request, Shape};
-use crate::keys::{Checked, Count, Fault, Grid, Refusal, Settings, fault};
+use crate::keys::{Checked, Count, Fault, Refusal, Settings, fault};
 
 const HOLDOUT_KEYS: [&str; 3] = ["test_file", "test_fraction", "folds"];
+/// In a formula, the number of a file's features.
+const FEATURES: &str = "dimension";
 
 /// The flags for reading a file, by their names as keys, with their defaults.
 static READING_KEYS: LazyLock<Map<String, Json>> =
@@ -36,8 +39,8 @@ pub(super) struct Files {
     test_fraction: Option<f64>,
     folds: Option<u64>,
     options: Options,
-    /// The axes `rows` and `noise`.
-    grid: Arc<Grid>,
+    /// With the axes `rows` and `noise`.
+    pub space: Space,
 }
 
 impl Files {
@@ -48,7 +51,7 @@ impl Files {
                 && (OWN_KEYS.contains(&key)
                     || keys().chain([FILE_ROWS.name(), FILE_NOISE.name()]).any(|own| own == key))
         };
-        if let Some(key) = block.keys().find(|key| !is_for_files(key)) {
+        if let Some(key) = other_keys(block).find(|key| !is_for_files(key)) {
             return fault(
                 block.place(key),
                 format!("{key} is for generated data, and this block names a file"),
@@ -60,13 +63,18 @@ impl Files {
                 format!("{key}: only one of test_file, test_fraction and folds can be set"),
             );
         }
+        if let Some(key) = ["test_fraction", "folds"].into_iter().find(|key| block.is_text(key)) {
+            let message =
+                format!("{key} takes one number, since all the cells of a file share its splits");
+            return fault(block.place(key), message);
+        }
         let files = Self {
             names: block.list("file")?,
             test_names: block.items("test_file").iter().map(|name| word(name.get_ref())).collect(),
             test_fraction: block.one("test_fraction")?,
             folds: block.one::<Count>("folds")?.map(|folds| folds.0),
             options: options(block)?,
-            grid: Grid::new(&axes, |key| block.values(key))?,
+            space: Space::new(block, &axes, &[FEATURES])?,
         };
         if files.folds.is_some_and(|folds| folds < 2) {
             return fault(block.place("folds"), "folds must be at least 2");
@@ -85,26 +93,33 @@ impl Files {
     }
 
     pub fn count(&self) -> usize {
-        self.grid.size().saturating_mul(self.names.len())
+        self.space.size().saturating_mul(self.names.len())
     }
 
     pub fn any_is_relative(&self) -> bool {
         self.names.iter().chain(&self.test_names).any(|name| Path::new(name).is_relative())
     }
 
-    /// Reads the files, and gives each with every combination of the axes.
-    pub fn origins(&self, block: Block, mut reading: Reading) -> Checked<Vec<(Origin, Shape)>> {
-        let mut origins = Vec::new();
+    /// Reads the files, and gives `add` each with every combination of the axes.
+    pub fn each(
+        &self,
+        block: Block,
+        mut reading: Reading,
+        mut add: impl FnMut(Point, Found) -> Result<(), Refusal>,
+    ) -> Checked<()> {
         for place in 0..self.names.len() {
             let file = Arc::new(self.read(block, place, &mut reading)?);
-            for settings in self.grid.combinations() {
-                let rows = check_axes(&file, &settings)
-                    .map_err(|refusal| block.refuse(refusal, &settings))?;
-                let shape = Shape { rows, features: file.examples.matrix.features() };
-                origins.push((Origin::File(file.clone(), settings), shape));
-            }
+            let features = file.examples.matrix.features();
+            self.space.each(block, &[(FEATURES, features as f64)], |point| {
+                let found = Found {
+                    origin: Origin::File(file.clone(), point.keys.clone()),
+                    shape: Some(Shape { rows: check_axes(&file, &point.keys)?, features }),
+                    checksum: Some(checksum(file.fingerprint)),
+                };
+                add(point, found)
+            })?;
         }
-        Ok(origins)
+        Ok(())
     }
 
     fn read(&self, block: Block, place: usize, reading: &mut Reading) -> Checked<FileData> {

@@ -4,17 +4,7 @@ use foldhash::HashMap;
 
 use super::Setting;
 use super::algorithm::CLASS_WEIGHT;
-use crate::tables::{Legend, Look};
-
-/// For learners that declare no colour: Tol's muted scheme, less what the built-in ones resemble.
-const SPARE_COLOURS: [[u8; 3]; 6] = [
-    [136, 34, 85],
-    [153, 153, 51],
-    [102, 102, 102],
-    [204, 102, 119],
-    [17, 119, 51],
-    [68, 170, 153],
-];
+use crate::tables::Legend;
 
 /// These keys tune a learner, or bound its work. Any other may make it another algorithm, as an order
 /// and a threshold make PLA into MinOver.
@@ -24,7 +14,6 @@ const TUNING_KEYS: [&str; 5] = ["max_updates", "tolerance", "textbook", "c", "me
 /// and those that may make it another algorithm.
 pub(super) fn legend(settings: &[Setting]) -> Legend {
     let mut legend = Legend::default();
-    let mut spare_colours = SPARE_COLOURS.into_iter().cycle();
     let unnamed = || settings.iter().filter(|setting| !setting.is_named);
     let mut kin = HashMap::<&str, usize>::default();
     let mut sharing = HashMap::<(&str, &str, String), usize>::default();
@@ -39,10 +28,7 @@ pub(super) fn legend(settings: &[Setting]) -> Legend {
         settings.windows(2).any(|pair| pair[0].own_class_weight() != pair[1].own_class_weight());
     for setting in settings {
         let learner = &setting.algorithm.declaration;
-        legend.algorithms.entry(learner.name.clone()).or_insert_with(|| Look {
-            title: learner.title.clone(),
-            colour: learner.colour.or_else(|| spare_colours.next()).unwrap_or_default(),
-        });
+        legend.add_algorithm(&learner.name, &learner.title, learner.colour);
         let words = if setting.is_named {
             setting.name.clone()
         } else {

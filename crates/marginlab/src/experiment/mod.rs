@@ -1,6 +1,7 @@
 //! An experiment file → a checked plan. Nothing runs until all of it has passed.
 
 mod algorithm;
+mod axes;
 mod block;
 mod cell;
 mod data;
@@ -25,6 +26,7 @@ pub use registry::Registry;
 use crate::keys::{Checked, fault};
 use crate::tables::Legend;
 use algorithm::Algorithms;
+use axes::Space;
 use block::Block;
 use data::{Part, Reading};
 
@@ -70,7 +72,7 @@ impl Experiment {
             .file
             .data_folder
             .as_ref()
-            .map_or(beside.to_owned(), |folder| beside.join(folder));
+            .map_or_else(|| usual_folder(&outline, beside), |folder| beside.join(folder));
         Ok(Self {
             outline,
             settings,
@@ -88,7 +90,7 @@ impl Experiment {
             .into_iter()
             .filter_map(|(flag, value)| Some([flag.to_owned(), value?.to_string()]));
         let overrides = Vec::from_iter(flags.flatten());
-        if overrides.is_empty() {
+        if overrides.is_empty() || self.outline.is_joined() {
             return Ok(self);
         }
         let changed = Self::parse(
@@ -106,7 +108,7 @@ impl Experiment {
         mut preloaded: Option<Training>,
         notices: &mut Vec<String>,
     ) -> Result<Vec<Cell>> {
-        let mut cells = Vec::new();
+        let (mut cells, mut runs) = (Vec::new(), 0usize);
         for (part, block) in self.parts.iter().zip(self.outline.file.data.items()) {
             let first = cells.len();
             let reading = Reading {
@@ -117,9 +119,22 @@ impl Experiment {
             };
             part.add_cells(Block(block), reading, &mut cells)
                 .and_then(|()| self.check_fit(&cells[first..]))
+                .and_then(|()| {
+                    // Only now is a number of trials known that is a formula.
+                    let trials = cells[first..].iter().map(|cell| cell.trials as usize);
+                    let trials = trials.fold(0, usize::saturating_add);
+                    runs =
+                        runs.saturating_add(trials.saturating_mul(learners(&self.settings, part)));
+                    check_runs(runs, part.trials_place.clone())
+                })
                 .map_err(|fault| self.outline.locate(fault))?;
         }
         Ok(cells)
+    }
+
+    /// The stored sweeps that it reports on: each as `from` has it, and its folder.
+    pub fn sources(&self) -> impl Iterator<Item = (&str, PathBuf)> {
+        self.outline.sources().map(|written| (written, self.data_folder.join(written)))
     }
 
     /// Refuses a learner that cannot take the rows of one of a part's cells.
@@ -156,19 +171,52 @@ impl Experiment {
         Ok(())
     }
 
-    /// How its learners are shown.
+    /// How its learners are shown, and what its axes are.
     pub fn legend(&self) -> Legend {
-        legend::legend(&self.settings)
+        let spaces = || self.parts.iter().flat_map(Part::spaces);
+        Legend {
+            axes: spaces().flat_map(Space::axes).map(str::to_owned).collect(),
+            computed_keys: spaces().flat_map(Space::computed_keys).map(str::to_owned).collect(),
+            ..legend::legend(&self.settings)
+        }
     }
 
-    /// Whether it names a data file by a relative path.
+    /// Whether it names a data file, or a stored sweep, by a relative path.
     pub(crate) fn has_relative_file(&self) -> bool {
         self.parts.iter().any(Part::has_relative_file)
+            || self.outline.sources().any(|folder| Path::new(folder).is_relative())
     }
+}
+
+/// What paths are relative to, where the file does not say: the folder `beside` it. But results
+/// are written from the working directory, so `from` starts there unless they are beside the file.
+fn usual_folder(outline: &Outline, beside: &Path) -> PathBuf {
+    let are_beside = outline.sources().all(|folder| beside.join(folder).exists());
+    if are_beside { beside.to_owned() } else { PathBuf::new() }
+}
+
+/// How many settings run on a part.
+fn learners(settings: &[Setting], part: &Part) -> usize {
+    settings.iter().filter(|setting| setting.runs_in(part.name.as_deref())).count()
 }
 
 fn check(outline: &Outline, registry: &Registry) -> Checked<(Vec<Part>, Vec<Setting>)> {
     let file = &outline.file;
+    if let Some(from) = file.from.span() {
+        let own = [
+            file.data.span(),
+            file.algorithm.span(),
+            file.trials.as_ref().map(toml::Spanned::span),
+        ];
+        return match own.into_iter().flatten().next() {
+            Some(span) => fault(
+                span,
+                "with from, nothing is run, so there is no use for [data], [[algorithm]] or trials\n  Sweep those in a file of their own, and add its results to from.",
+            ),
+            None if file.from.items().is_empty() => fault(from, "from needs the folder of a sweep"),
+            None => Ok((Vec::new(), Vec::new())),
+        };
+    }
     for (key, blocks) in [("data", &file.data), ("algorithm", &file.algorithm)] {
         if blocks.items().is_empty() {
             return fault(
@@ -211,8 +259,7 @@ fn check(outline: &Outline, registry: &Registry) -> Checked<(Vec<Part>, Vec<Sett
 
     let mut runs = 0usize;
     for (part, block) in parts.iter().zip(file.data.items()) {
-        let learners =
-            settings.iter().filter(|setting| setting.runs_in(part.name.as_deref())).count();
+        let learners = learners(&settings, part);
         if learners == 0 {
             return fault(block.span(), "no [[algorithm]] runs on this part");
         }

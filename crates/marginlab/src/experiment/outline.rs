@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use indexmap::IndexMap;
 use marginlab_io::input::{display_name, source};
 use marginlab_io::output::{self, FORMAT};
 use marginlab_io::text;
@@ -12,12 +13,14 @@ use toml::Spanned;
 
 use super::block::{Keys, explained};
 use crate::keys::{Count, Fault, List};
-use crate::report::{Blocks, FigureBlock, FindingBlock, Purpose, SummaryBlock, Views};
-use crate::tables::Tables;
+use crate::report::{
+    Blocks, ColumnsBlock, FigureBlock, FindingBlock, Purpose, SummaryBlock, Views,
+};
+use crate::tables::{OwnColumn, Tables};
 
 /// The keys that no run depends on.
-const REPORT_KEYS: [&str; 7] =
-    ["title", "question", "description", "position", "figure", "finding", "summary"];
+const REPORT_KEYS: [&str; 8] =
+    ["title", "question", "description", "position", "columns", "figure", "finding", "summary"];
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -35,8 +38,14 @@ pub(super) struct File {
     #[serde(default)]
     keep_planes: bool,
     pub data_folder: Option<PathBuf>,
+    #[serde(default)]
+    pub from: List<String>,
+    #[serde(default)]
     pub data: List<Keys>,
+    #[serde(default)]
     pub algorithm: List<Keys>,
+    #[serde(default)]
+    columns: ColumnsBlock,
     #[serde(default)]
     figure: List<FigureBlock>,
     #[serde(default)]
@@ -107,16 +116,41 @@ impl Outline {
         })
     }
 
-    /// Its figures, findings and summary, checked against these tables.
-    pub(crate) fn views(&self, tables: &Tables, purpose: Purpose) -> Result<Views> {
-        let File { figure, finding, summary, .. } = &self.file;
-        let blocks = Blocks { figures: figure, findings: finding, summary: summary.as_ref() };
+    /// Adds its formulas to the tables, and checks its figures, findings and summary against them.
+    pub(crate) fn views(&self, tables: &mut Tables, purpose: Purpose) -> Result<Views> {
+        let File { columns, figure, finding, summary, .. } = &self.file;
+        let blocks =
+            Blocks { columns, figures: figure, findings: finding, summary: summary.as_ref() };
         blocks.check(tables, purpose).map_err(|fault| self.locate(fault))
     }
 
     pub(crate) fn has_views(&self) -> bool {
         let File { figure, finding, summary, .. } = &self.file;
-        summary.is_some() || figure.items().len() + finding.items().len() > 0
+        summary.is_some()
+            || figure.items().len() + finding.items().len() + self.own_columns().len() > 0
+    }
+
+    /// The formulas of `[columns]`, by name.
+    pub fn own_columns(&self) -> IndexMap<String, OwnColumn> {
+        self.file.columns.own()
+    }
+
+    /// Whether it reports on stored sweeps, and runs nothing.
+    pub fn is_joined(&self) -> bool {
+        self.file.from.span().is_some()
+    }
+
+    /// The folders of those sweeps, as it names them.
+    pub fn sources(&self) -> impl Iterator<Item = &str> {
+        self.file.from.values().map(String::as_str)
+    }
+
+    /// An error about the one at this `place`, with its line.
+    pub(crate) fn refuse_source(&self, place: usize, error: &anyhow::Error) -> anyhow::Error {
+        self.locate(Fault {
+            span: self.file.from.items()[place].span(),
+            message: format!("{error:#}"),
+        })
     }
 
     pub(crate) fn draws_points(&self) -> bool {
@@ -150,15 +184,22 @@ impl Outline {
     }
 
     /// The file that is stored under `name`, with the keys of `changes` in place of its own. An
-    /// empty list or table removes its key.
+    /// empty list or table removes its key. `columns` are changed one by one, since the other
+    /// blocks rest on them.
     pub(crate) fn revised(&self, name: &str, changes: &str) -> Result<Self> {
         let (mut document, mut blocks) = (self.unsigned(name)?, toml::Table::new());
-        for (key, value) in changes.parse::<toml::Table>()? {
+        for (key, mut value) in changes.parse::<toml::Table>()? {
             ensure!(
                 REPORT_KEYS.contains(&key.as_str()),
                 "{key} cannot be changed without running anything\n  A report takes {}.",
                 text::list(REPORT_KEYS)
             );
+            if let ("columns", toml::Value::Table(changed)) = (&key[..], &mut value) {
+                let mut all = toml::Table::try_from(self.own_columns())?;
+                all.extend(std::mem::take(changed));
+                all.retain(|_, column| column.as_array().is_none_or(|list| !list.is_empty()));
+                *changed = all;
+            }
             document.remove(&key);
             match value {
                 toml::Value::Array(list) if list.is_empty() => {}

@@ -7,7 +7,7 @@ use super::legend::Key;
 use super::page::cut;
 use super::theme::{self, Colour, INK, Style};
 use super::{Chart, Figure};
-use crate::tables::{Group, Measure, Name, Role, Table, Tables, Tally};
+use crate::tables::{Group, Name, Role, Table, Tables, Tally, Values};
 use marginlab_io::text::{self, count};
 
 pub(super) const MOST_PANELS: usize = 36;
@@ -23,8 +23,8 @@ const RAMP_SHARE: f64 = 0.8;
 pub(super) struct Series {
     pub label: String,
     pub style: Style,
-    /// Which of the measures its values are.
-    pub measure: usize,
+    /// The place of its own among the figure's values.
+    pub source: usize,
     pub in_panel: Vec<Group>,
     /// In each panel, the values that no axis can show, which a fitted line must still allow for.
     pub unplaced: Vec<Group>,
@@ -33,7 +33,7 @@ pub(super) struct Series {
 pub(super) struct Facets<'a> {
     pub table: &'a Table,
     /// Those of the first query, then as many of the second, and so on.
-    pub measures: Vec<Measure<'a>>,
+    pub values: Vec<Values<'a>>,
     pub titles: Vec<String>,
     /// If two columns make a grid of the panels, the number of values of the second.
     pub across: Option<usize>,
@@ -45,12 +45,12 @@ pub(super) struct Facets<'a> {
     pub notes: Vec<String>,
 }
 
-/// A series before it has a look: its measure, the columns that tell it apart, and its rows.
+/// A series before it has a look: its values, the columns that tell it apart, and its rows.
 struct Candidate<'b> {
-    measure: usize,
+    source: usize,
     by: Vec<&'b str>,
     group: Group,
-    /// Its place among the measure's series, and their number.
+    /// Its place among the series of those values, and their number.
     rank: (usize, usize),
 }
 
@@ -67,11 +67,11 @@ impl<'a> Facets<'a> {
         let table = &tables[query.table];
         let needs_x = matches!(figure.chart, Chart::Lines | Chart::Scatter)
             && !table.column(&figure.x).is_categorical();
-        let measures = figure.queries.iter().flat_map(|query| query.measures(tables));
-        let measures = measures.map(|all| if needs_x { all.needing(&figure.x) } else { all });
+        let values = figure.queries.iter().flat_map(|query| query.values(tables));
+        let values = values.map(|all| if needs_x { all.needing(&figure.x) } else { all });
         let mut facets = Self {
             table,
-            measures: measures.collect(),
+            values: values.collect(),
             titles: Vec::new(),
             across: None,
             series: Vec::new(),
@@ -92,7 +92,7 @@ impl<'a> Facets<'a> {
             facets
                 .notes
                 .push(format!("Left out: all but the first {MOST_SERIES} of {all} series."));
-            // Every measure keeps its first series.
+            // Every set of values keeps its first series.
             candidates.sort_by_key(|candidate| candidate.rank.0);
             candidates.truncate(MOST_SERIES);
         }
@@ -122,7 +122,7 @@ impl<'a> Facets<'a> {
             facets.series.push(Series {
                 label,
                 style,
-                measure: candidate.measure,
+                source: candidate.source,
                 in_panel,
                 unplaced,
             });
@@ -141,7 +141,7 @@ impl<'a> Facets<'a> {
 
     /// Sets the titles and their grid, and returns each panel's place by its [`key`].
     fn find_panels(&mut self, by: &[&str]) -> HashMap<Vec<u64>, usize> {
-        let rows = self.measures.iter().flat_map(|measure| measure.all.0.iter().copied());
+        let rows = self.values.iter().flat_map(|values| values.all.0.iter().copied());
         let everything = Group(rows.collect());
         if everything.0.is_empty() {
             self.notes.push("No rows of the table match this figure.".to_owned());
@@ -163,16 +163,16 @@ impl<'a> Facets<'a> {
     {
         let asked = Vec::from_iter(figure.series.iter().map(String::as_str));
         let mut candidates = Vec::new();
-        for (index, measure) in self.measures.iter().enumerate() {
-            let by = measure.apart(&asked, outer);
-            self.pooled.extend(measure.pooled(&[&by[..], outer].concat()));
-            let groups = measure.all.split(self.table, &by);
+        for (index, values) in self.values.iter().enumerate() {
+            let by = values.apart(&asked, outer);
+            self.pooled.extend(values.pooled(&[&by[..], outer].concat()));
+            let groups = values.all.split(self.table, &by);
             let total = groups.len();
             for (place, group) in groups.into_iter().enumerate() {
                 // Of several columns, one may simply not apply to an algorithm.
                 if figure.queries.len() == 1 || group.values().next().is_some() {
                     let (by, rank) = (by.clone(), (place, total));
-                    candidates.push(Candidate { measure: index, by, group, rank });
+                    candidates.push(Candidate { source: index, by, group, rank });
                 }
             }
         }
@@ -181,14 +181,14 @@ impl<'a> Facets<'a> {
         candidates
     }
 
-    /// How many measures each query has: one, or one for each pair of settings.
+    /// How many sets of values each query has: one, or one for each pair of settings.
     fn pairs(&self, figure: &Figure) -> usize {
-        (self.measures.len() / figure.queries.len()).max(1)
+        (self.values.len() / figure.queries.len()).max(1)
     }
 
     /// Notes the runs that were capped, failed or have no value, before any is left out.
     fn count_runs(&mut self, figure: &Figure, candidates: &[Candidate]) {
-        let tally = |one: &Candidate| self.measures[one.measure].tally(&one.group);
+        let tally = |one: &Candidate| self.values[one.source].tally(&one.group);
         let note = |(label, tally): (String, Tally)| {
             let remarks = tally.remarks(self.noun).join("; ");
             (!remarks.is_empty()).then(|| format!("{}.", joined([&label, &remarks], ": ")))
@@ -201,10 +201,10 @@ impl<'a> Facets<'a> {
         }
         let (pairs, several) = (self.pairs(figure), figure.queries.len() > 1);
         for (number, query) in figure.queries.iter().enumerate() {
-            let own = candidates.iter().filter(|one| one.measure / pairs == number);
+            let own = candidates.iter().filter(|one| one.source / pairs == number);
             let label = if several { query.label(self.table) } else { String::new() };
-            let measures = self.measures.iter().skip(number * pairs).take(pairs);
-            if several && measures.flat_map(|measure| measure.all.values()).next().is_none() {
+            let values = self.values.iter().skip(number * pairs).take(pairs);
+            if several && values.flat_map(|values| values.all.values()).next().is_none() {
                 notes.push(format!("No {} has a value of {label}.", self.noun));
             } else if is_long {
                 notes.extend(note((label, own.map(tally).sum())));
@@ -220,11 +220,11 @@ impl<'a> Facets<'a> {
         let mut dropped = IndexMap::<&str, HashSet<(usize, usize)>>::new();
         let mut all_present = HashMap::<usize, HashSet<usize>>::default();
         for series in &mut self.series {
-            let pair = series.measure % pairs;
-            let others = (pair..self.measures.len()).step_by(pairs);
-            let others = Vec::from_iter(others.filter(|&other| other != series.measure));
+            let pair = series.source % pairs;
+            let others = (pair..self.values.len()).step_by(pairs);
+            let others = Vec::from_iter(others.filter(|&other| other != series.source));
             for &other in &others {
-                let rows = self.measures[other].all.present().map(|(row, _)| row);
+                let rows = self.values[other].all.present().map(|(row, _)| row);
                 all_present.entry(other).or_insert_with(|| rows.collect());
             }
             let mut keep = |label, has: &dyn Fn(usize) -> bool| {
@@ -239,9 +239,10 @@ impl<'a> Facets<'a> {
                 }
             };
             for other in others {
-                keep(&self.measures[other].label, &|row| all_present[&other].contains(&row));
+                keep(&self.values[other].label, &|row| all_present[&other].contains(&row));
             }
-            for name in figure.reference_columns() {
+            // A theory's curve does not depend on the runs, and may simply end.
+            for name in figure.reference_columns().filter(|name| table.is_measured(name)) {
                 let column = table.column(name);
                 keep(table.label(name), &|row| column.number(row).is_finite());
             }
@@ -255,21 +256,19 @@ impl<'a> Facets<'a> {
     }
 
     fn label_of(&self, candidate: &Candidate) -> String {
-        let what = match &self.measures[candidate.measure] {
-            _ if self.measures.len() == 1 => String::new(),
-            Measure { label, pair: None, .. } => label.clone(),
-            Measure { label, pair: Some([first, second]), .. } => {
-                let is_only = self.measures.last().is_some_and(|last| last.label == *label)
-                    && self.measures[0].label == *label;
+        let what = match &self.values[candidate.source] {
+            _ if self.values.len() == 1 => String::new(),
+            Values { label, pair: None, .. } => label.clone(),
+            Values { label, pair: Some([first, second]), .. } => {
+                let is_only = self.values.last().is_some_and(|last| last.label == *label)
+                    && self.values[0].label == *label;
                 let of = if is_only { String::new() } else { format!("{label}, ") };
                 format!("{of}{first} − {second}")
             }
         };
         // An algorithm's title alone may hide that its keys make it another one, as with MinOver.
         let Candidate { by, group, .. } = candidate;
-        let is_key = |name: &&str| {
-            self.table.field(name).is_some_and(|field| field.role == Role::SettingAxis)
-        };
+        let is_key = |name: &&str| self.table.role(name) == Some(Role::SettingAxis);
         let phrases = by.iter().map(|&name| match name {
             "algorithm" if !by.iter().any(is_key) => {
                 self.table.learner_name(group.0.iter().map(|entry| entry.0))
@@ -282,9 +281,9 @@ impl<'a> Facets<'a> {
 
     /// An algorithm always has its own colour. Other series take a ramp if they are numbers.
     fn colour_of(&self, candidate: &Candidate) -> Colour {
-        let Candidate { measure, by, group, rank: (place, total) } = candidate;
+        let Candidate { source, by, group, rank: (place, total) } = candidate;
         let by_learner = by.is_empty() || by.contains(&"setting") || by.contains(&"algorithm");
-        let is_difference = self.measures[*measure].pair.is_some();
+        let is_difference = self.values[*source].pair.is_some();
         match by[..] {
             _ if by_learner && !is_difference && !group.varies(self.table, "algorithm") => {
                 algorithm_colour(self.table, group.row())
@@ -314,11 +313,11 @@ impl<'a> Facets<'a> {
     /// What the values are, for their axis.
     pub fn value_label(&self, figure: &Figure) -> String {
         let labels = text::list(figure.queries.iter().map(|query| query.label(self.table)));
-        match &self.measures[..] {
-            [Measure { pair: Some([first, second]), .. }] => {
+        match &self.values[..] {
+            [Values { pair: Some([first, second]), .. }] => {
                 format!("{labels}: {first} − {second}")
             }
-            [Measure { pair: Some(_), .. }, ..] => format!("difference in {labels}"),
+            [Values { pair: Some(_), .. }, ..] => format!("difference in {labels}"),
             _ => labels,
         }
     }

@@ -10,7 +10,7 @@ use super::svg::Svg;
 use super::theme::{POINTS_PER_MM, USUAL_WIDTH};
 use super::{Format, Guide, Limits, Reference};
 use super::{heatmap, histogram, lines, plane, scatter, updates};
-use crate::tables::{Query, Statistic, Tables};
+use crate::tables::{Name, Query, Statistic, Tables};
 use marginlab_io::output::signature;
 
 /// The extension of an animation.
@@ -136,6 +136,8 @@ impl Figure {
     /// # Errors
     /// If the weights of a curved boundary are damaged, or the picture cannot be encoded.
     pub fn render(&self, tables: &Tables) -> Result<Rendered> {
+        let aligned = self.aligned(tables);
+        let tables = aligned.as_ref().unwrap_or(tables);
         let picture = match self.chart {
             Chart::Lines => lines::draw(self, tables),
             Chart::Scatter => scatter::draw(self, tables),
@@ -186,6 +188,17 @@ impl Figure {
             self.formats.contains(format)
                 || (*format == Format::Png && !self.formats.contains(&Format::Svg))
         })
+    }
+
+    /// The tables with the trace aligned, if it summarises or compares runs along their updates or
+    /// seconds. Otherwise it draws the rows as they were recorded.
+    pub fn aligned(&self, tables: &Tables) -> Option<Tables> {
+        let (query, trace) = (&self.queries[0], &tables[Name::Trace]);
+        let is_along_a_clock = trace.clock_of(&self.x).is_some();
+        let is_paired = query.between.is_some();
+        let is_raw = matches!(self.chart, Chart::Scatter | Chart::Histogram) && is_along_a_clock;
+        let has_levels = is_paired || (self.chart == Chart::Lines && is_along_a_clock);
+        (is_paired || !is_raw).then(|| tables.aligned(&self.queries, has_levels))?
     }
 
     /// Whether it reads this column.

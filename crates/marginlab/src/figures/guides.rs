@@ -91,7 +91,7 @@ impl Guides {
         self.in_panel.iter_mut().for_each(|lines| lines.push((pen, line())));
     }
 
-    /// Each series has a curve from its own runs. One that all agree on is drawn once.
+    /// Each series has a curve from its own runs. Curves that agree are drawn as one.
     fn add_curves(
         &mut self,
         figure: &Figure,
@@ -105,24 +105,26 @@ impl Guides {
         for (panel, lines) in self.in_panel.iter_mut().enumerate() {
             let point = |group: &Group| {
                 let values = group.present().map(|(row, _)| column.number(row));
-                let height = figure.statistic.of(values.filter(|value| value.is_finite()))?;
-                axis::shows(height, figure.log[1]).then(|| (place(group.row()), height))
+                let height = figure.statistic.of(values.filter(|value| value.is_finite()));
+                (place(group.row()), height.filter(|&height| axis::shows(height, figure.log[1])))
             };
-            let mut curves = Vec::new();
+            let mut curves = Vec::<(_, Heights)>::new();
             for series in &facets.series {
-                let group = &series.in_panel[panel];
-                if group.values().next().is_some() {
-                    let curve =
-                        Vec::from_iter(group.split(facets.table, &[&figure.x]).iter().map(point));
-                    if curves.iter().all(|(_, known)| *known != curve) {
-                        curves.push((series.style.pen.colour, curve));
-                    }
+                let groups = series.in_panel[panel].split(facets.table, &[&figure.x]);
+                let curve = Vec::from_iter(groups.iter().map(point));
+                if curve.iter().all(|(_, height)| height.is_none()) {
+                    continue;
+                }
+                match curves.iter_mut().find_map(|(_, known)| Some((union(known, &curve)?, known)))
+                {
+                    Some((both, known)) => *known = both,
+                    None => curves.push((series.style.pen.colour, curve)),
                 }
             }
             let is_shared = curves.len() == 1;
             for (own, curve) in curves {
-                let is_drawn = curve.iter().any(Option::is_some);
-                (any, any_own) = (any || is_drawn, any_own || (is_drawn && !is_shared));
+                (any, any_own) = (true, any_own || !is_shared);
+                let curve = curve.into_iter().map(|(x, height)| Some((x, height?))).collect();
                 let colour = if is_shared { pen.colour } else { theme::blend(own, INK, DARKENING) };
                 lines.push((Pen { colour, ..pen }, Line::Curve(curve)));
             }
@@ -207,6 +209,21 @@ impl Guides {
             }
         }
     }
+}
+
+/// A curve's height at each x, in rising order.
+type Heights = Vec<(f64, Option<f64>)>;
+
+/// One curve through both, if they agree wherever both have a height, and that is no coincidence:
+/// in two points, or in all of the second's.
+fn union(first: &Heights, second: &Heights) -> Option<Heights> {
+    let mut all = [&first[..], second].concat();
+    all.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.is_none().cmp(&b.1.is_none())));
+    let common = all.windows(2).filter(|two| two[0].0 == two[1].0);
+    let common = Vec::from_iter(common.filter_map(|two| two[0].1.zip(two[1].1)));
+    let needed = second.iter().filter(|(_, height)| height.is_some()).take(2).count();
+    all.dedup_by_key(|(x, _)| *x);
+    (common.len() >= needed && common.iter().all(|(a, b)| a == b)).then_some(all)
 }
 
 impl Line {

@@ -35,7 +35,7 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
     let mut maps = Vec::from_iter(facets.series.iter().flat_map(|series| {
         let panels = series.in_panel.iter().zip(&facets.titles);
         panels.filter(|(group, _)| !group.0.is_empty()).map(move |(group, title)| {
-            (series.measure, group, facets::joined([&series.label, title], ", "))
+            (series.source, group, facets::joined([&series.label, title], ", "))
         })
     }));
     notes.extend(cut(&mut maps, MOST_PANELS, "panel"));
@@ -49,11 +49,11 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
     });
 
     let mut cells = Vec::new();
-    for (map, (measure, group, _)) in maps.iter().enumerate() {
+    for (map, (source, group, _)) in maps.iter().enumerate() {
         cells.extend(group.split(table, &names).iter().filter_map(|cell| {
             let [x, y] = names.map(|name| table.column(name).identity(cell.row()));
             let place = [*xs.get(&x)?, *ys.get(&y)?];
-            let estimate = facets.measures[*measure].estimate(cell, figure.statistic)?;
+            let estimate = facets.values[*source].estimate(cell, figure.statistic)?;
             let is_partial = cell.values().count() < cell.0.len();
             Some(Cell { map, place, estimate, is_partial, is_undecided: false })
         }));
@@ -105,8 +105,8 @@ impl Scale {
             return Self { axis: Axis::limited(values, log, limits), log, limits, sides: None };
         }
         // Each side has the colour of the algorithm whose value is the higher there.
-        let mut pairs = facets.measures.iter().map(|measure| {
-            let [first, second] = measure.sides(measure.all.row())?;
+        let mut pairs = facets.values.iter().map(|values| {
+            let [first, second] = values.sides(values.all.row())?;
             Some([second, first].map(|row| facets::algorithm_colour(facets.table, row)))
         });
         let sides = match pairs.next().flatten() {
@@ -132,10 +132,10 @@ impl Scale {
     }
 
     fn keys(&self, facets: &Facets) -> Vec<Key> {
-        let (Some([below, above]), [measure]) = (self.sides, &facets.measures[..]) else {
+        let (Some([below, above]), [values]) = (self.sides, &facets.values[..]) else {
             return Vec::new();
         };
-        let names = measure.pair.iter().flatten().zip([above, below]);
+        let names = values.pair.iter().flatten().zip([above, below]);
         names
             .map(|(name, colour)| Key::marker(format!("higher for {name}"), Marker::Square, colour))
             .collect()

@@ -9,7 +9,7 @@ use super::guides::Guides;
 use super::legend::Key;
 use super::page::Plot;
 use super::theme::{DOTTED, INK, MARKER_RADIUS, Marker, Pen, SHADE, THIN};
-use crate::tables::{Group, Limit, Measure, Tables};
+use crate::tables::{Group, Limit, Tables, Values};
 
 /// The bins for n values are about this times √n, within the range.
 const BINS_PER_ROOT: f64 = 1.5;
@@ -39,8 +39,7 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
     for series in &facets.series {
         let groups = series.in_panel.iter().enumerate();
         for (panel, group) in groups.filter(|(_, group)| !group.0.is_empty()) {
-            let [measured, capped] =
-                shares(&facets.measures[series.measure], group, &edges, limits);
+            let [measured, capped] = shares(&facets.values[series.source], group, &edges, limits);
             let heights = measured.iter().chain(&capped).chain(&[0.0]);
             reach[panel].extend(
                 values.first().into_iter().flat_map(|&x| heights.clone().map(move |&y| (x, y))),
@@ -67,11 +66,11 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
 }
 
 /// Of all the group's values, the shares in each bin that were measured, and that were capped.
-fn shares(measure: &Measure, group: &Group, edges: &[f64], limits: Limits) -> [Vec<f64>; 2] {
+fn shares(values: &Values, group: &Group, edges: &[f64], limits: Limits) -> [Vec<f64>; 2] {
     let mut counts = [vec![0.0; edges.len() - 1], vec![0.0; edges.len() - 1]];
     for (row, value) in group.present().filter(|&(_, value)| limits.hold(value)) {
         let bin = edges.partition_point(|&edge| edge <= value).clamp(1, edges.len() - 1) - 1;
-        counts[usize::from(measure.limit(row) != Limit::Measured)][bin] += 1.0;
+        counts[usize::from(values.limit(row) != Limit::Measured)][bin] += 1.0;
     }
     counts.map(|counts| counts.into_iter().map(|count| count / group.0.len() as f64).collect())
 }

@@ -5,14 +5,14 @@ use foldhash::HashMap;
 use super::Figure;
 use super::axis::{self, Axis};
 use super::drawing::{Drawing, Point, distance};
-use super::facets::{self, Facets};
+use super::facets::{self, Facets, Series};
 use super::figure::Picture;
 use super::guides::Guides;
 use super::legend::Key;
 use super::page::Plot;
 use super::theme::{DOTTED, INK, MARKER_RADIUS, Marker, Pen, SHADE, Style, THIN};
-use crate::tables::{ERROR_RATE, Estimate, Group, Limit, Tables, Verdict, verdicts};
-use marginlab_io::text::{count, grouped};
+use crate::tables::{ERROR_RATE, Estimate, Group, Limit, Stage, Tables, Verdict, verdicts};
+use marginlab_io::text::{self, count, grouped};
 
 /// Markers would hide the line if each had less of the panel's width than this.
 const MARKER_ROOM: f64 = 6.0;
@@ -31,6 +31,8 @@ struct Dot {
     is_partial: bool,
     /// Whether it is a difference that is too close to tell.
     is_undecided: bool,
+    /// How many of its runs have ended before it.
+    ended: usize,
 }
 
 struct Curve {
@@ -38,6 +40,8 @@ struct Curve {
     style: Style,
     /// None where there are runs, and nothing to show for them.
     dots: Vec<Option<Dot>>,
+    /// Whether it is the final value of a learner that has no trace.
+    is_level: bool,
 }
 
 pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
@@ -48,8 +52,13 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
     let facets = Facets::new(figure, tables, &[name], has_place);
 
     let rows = Group(facets.groups().flat_map(|group| group.0.iter().copied()).collect());
-    let levels = Vec::from_iter(rows.split(table, &[name]).iter().map(Group::row));
-    let categories = HashMap::from_iter(levels.iter().map(|&row| column.identity(row)).zip(0u32..));
+    let groups = rows.split(table, &[name]);
+    let levels = Vec::from_iter(groups.iter().map(Group::row));
+    let categories = groups.into_iter().zip(0u32..).filter(|_| apart);
+    let categories = categories.flat_map(|(own, place)| {
+        own.0.into_iter().map(move |(row, _)| (column.identity(row), place))
+    });
+    let categories = HashMap::from_iter(categories);
     let place = |row: usize| {
         if apart { f64::from(categories[&column.identity(row)]) } else { column.number(row) }
     };
@@ -71,6 +80,7 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
     if figure.queries[0].between.is_some() {
         method.push(judge(&mut curves));
     }
+    method.extend(carried(&facets, &curves));
     let notes = leave_out(figure, &mut curves);
 
     let mut reach = vec![Vec::new(); facets.titles.len()];
@@ -110,9 +120,18 @@ fn curves(figure: &Figure, facets: &Facets, place: impl Fn(usize) -> f64) -> Vec
         let rank = (number as f64 + 0.5) / facets.series.len() as f64;
         let aside = if table.column(name).is_categorical() { DODGE * (rank - 0.5) } else { 0.0 };
         let dot = |group: &Group| {
-            let estimate = facets.measures[series.measure].estimate(group, figure.statistic)?;
+            let estimate = facets.values[series.source].estimate(group, figure.statistic)?;
             let (row, is_partial) = (group.row(), group.values().count() < group.0.len());
-            Some(Dot { x: place(row) + aside, row, estimate, is_partial, is_undecided: false })
+            let ended =
+                group.present().filter(|entry| table.stage(entry.0) == Stage::Ended).count();
+            Some(Dot {
+                x: place(row) + aside,
+                row,
+                estimate,
+                is_partial,
+                is_undecided: false,
+                ended,
+            })
         };
         for (panel, group) in series.in_panel.iter().enumerate() {
             let dots = Vec::from_iter(group.split(table, &[name]).iter().map(dot));
@@ -122,13 +141,35 @@ fn curves(figure: &Figure, facets: &Facets, place: impl Fn(usize) -> f64) -> Vec
                     panel,
                     style: Style::new(facets::algorithm_colour(table, dot.row), 0, 0),
                     dots: vec![Some(dot)],
+                    is_level: false,
                 }));
             } else {
-                curves.push(Curve { panel, style: series.style, dots });
+                let is_level = is_level(facets, series);
+                curves.push(Curve { panel, style: series.style, dots, is_level });
             }
         }
     }
     curves
+}
+
+fn is_level(facets: &Facets, series: &Series) -> bool {
+    let mut rows = series.in_panel.iter().flat_map(|group| &group.0);
+    facets.values[series.source].pair.is_none()
+        && rows.all(|entry| facets.table.stage(entry.0) == Stage::Untraced)
+}
+
+/// Sentences on the values along a trace that are not those of an update.
+fn carried(facets: &Facets, curves: &[Curve]) -> impl Iterator<Item = String> + use<> {
+    let most = dots(curves).filter(|dot| dot.ended > 0).max_by_key(|dot| dot.ended);
+    let ended = most.map(|dot| {
+        let (ended, all) = (grouped(dot.ended), grouped(dot.estimate.count));
+        format!("A run that has ended keeps its last value, as up to {ended} of {all} do.")
+    });
+    let levels = facets.series.iter().filter(|series| is_level(facets, series));
+    let levels = text::list(levels.map(|series| &series.label));
+    let levels =
+        (!levels.is_empty()).then(|| format!("Final values stand as levels for {levels}."));
+    ended.into_iter().chain(levels)
 }
 
 /// Marks the differences that are too close to tell, and words the method.
@@ -158,25 +199,7 @@ fn leave_out(figure: &Figure, curves: &mut [Curve]) -> Vec<String> {
     );
     let [x, y, _] = figure.limits;
     let beyond = dots(curves).filter(|dot| !(x.hold(dot.x) && y.hold(dot.estimate.value))).count();
-    let notes =
-        [unknown, too_low, facets::out_of_range(beyond, "point"), dwindling(figure, curves)];
-    notes.into_iter().flatten().collect()
-}
-
-/// A run that has ended has no later updates, so those of a trace come from the slower runs.
-fn dwindling(figure: &Figure, curves: &[Curve]) -> Option<String> {
-    let ends = curves.iter().filter_map(|curve| {
-        let mut counts = curve.dots.iter().flatten().map(|dot| dot.estimate.count);
-        Some((counts.next()?, counts.next_back()?))
-    });
-    let (first, last) = ends.filter(|(first, last)| last < first).min_by_key(|ends| ends.1)?;
-    (figure.x == "update").then(|| {
-        format!(
-            "Later points come only from the runs that have not yet ended: as few as {} of {}.",
-            grouped(last),
-            grouped(first)
-        )
-    })
+    [unknown, too_low, facets::out_of_range(beyond, "point")].into_iter().flatten().collect()
 }
 
 /// The legend's entries for the marks that qualify a point.
@@ -256,7 +279,7 @@ impl Curve {
 
     fn draw_markers(&self, drawing: &mut Drawing, plot: &Plot, apart: bool) {
         let Style { pen: Pen { colour, .. }, marker } = self.style;
-        let has_room = self.dots.len() as f64 * MARKER_ROOM <= plot.area.width();
+        let has_room = !self.is_level && self.dots.len() as f64 * MARKER_ROOM <= plot.area.width();
         let any_undecided = self.dots.iter().flatten().any(|dot| dot.is_undecided);
         for (place, dot) in self.dots.iter().enumerate() {
             let Some(dot) = dot.as_ref().filter(|dot| plot.area.holds(dot.at(plot))) else {

@@ -30,15 +30,15 @@ pub(super) struct DataSet<'a> {
 
 /// The data sets that a figure's filter selects.
 pub(super) fn data_sets<'a>(figure: &Figure, tables: &'a Tables) -> Vec<DataSet<'a>> {
-    let measure = &figure.queries[0].measures(tables)[0];
-    let table = measure.table;
+    let values = &figure.queries[0].values(tables)[0];
+    let table = values.table;
     let mut named = Vec::from_iter(figure.panels.iter().map(String::as_str));
-    named.extend(measure.pooled(&named));
+    named.extend(values.pooled(&named));
     let data_set = |data: &Group| DataSet {
         title: table.describe(&named, data.row()),
         runs: data.split(table, &["setting"]).into_iter().map(|rows| Run { table, rows }).collect(),
     };
-    measure
+    values
         .all
         .split(table, &[named.clone(), table.data_axes()].concat())
         .iter()

@@ -19,22 +19,21 @@ pub(super) fn draw(figure: &Figure, tables: &Tables) -> Picture {
     let ([log_x, log_y, _], query) = (figure.log, &figure.queries[0]);
     let column = tables[query.table].column(&figure.x);
     // A series runs along an axis of the settings, such as the budget.
-    let role = tables[query.table].field(&figure.x).map(|field| field.role);
+    let role = tables[query.table].role(&figure.x);
     let axes = if role == Some(Role::SettingAxis) { &[figure.x.as_str()][..] } else { &[] };
     let facets = Facets::new(figure, tables, axes, |row, value| {
         axis::shows(value, log_y) && axis::shows(column.number(row), log_x)
     });
     let along = Query { of: figure.x.clone(), over: None, between: None, ..query.clone() };
-    let along = &along.measures(tables)[0];
+    let along = &along.values(tables)[0];
 
     // Each series is two kinds of dot: measured, and capped along either axis.
     let mut dots = vec![Vec::<Dot>::new(); facets.titles.len()];
     for (number, series) in facets.series.iter().enumerate() {
-        let measures = [&facets.measures[series.measure], along];
+        let values = [&facets.values[series.source], along];
         for (dots, group) in dots.iter_mut().zip(&series.in_panel) {
             dots.extend(group.present().map(|(row, y)| {
-                let is_capped =
-                    measures.iter().any(|measure| measure.limit(row) != Limit::Measured);
+                let is_capped = values.iter().any(|values| values.limit(row) != Limit::Measured);
                 ((column.number(row), y), 2 * number + usize::from(is_capped))
             }));
         }
@@ -82,7 +81,7 @@ fn fit(figure: &Figure, facets: &Facets, page: &mut Page) -> Vec<(usize, Pen, [P
     for series in &facets.series {
         for (panel, group) in series.in_panel.iter().enumerate() {
             let group = Group([&group.0[..], &series.unplaced[panel].0].concat());
-            let fit = facets.measures[series.measure].fit(&group, &figure.x, log);
+            let fit = facets.values[series.source].fit(&group, &figure.x, log);
             let pen = series.style.pen;
             let remark = worded(&fit, log, group.values().count(), facets.noun);
             page.panels[panel].remarks.extend(remark.map(|remark| (remark, pen.colour)));

@@ -113,7 +113,7 @@ fn first_traced<'a>(figure: &Figure, tables: &'a Tables) -> Option<(Run<'a>, Vec
         let columns = columns.iter().map(|name| table.column(name));
         Vec::from_iter(columns.map(|column| column.text(row).ok_or(column.identity(row))))
     };
-    let w1 = trace.column("w1");
+    let w1 = trace.original("w1");
     let lines = Group((0..trace.rows()).map(|row| (row, w1.number(row))).collect());
     let traces = Group(lines.present().collect()).split(trace, &columns);
     let traces = HashMap::from_iter(traces.iter().map(|steps| (key(trace, steps.row()), steps)));
@@ -130,7 +130,7 @@ fn frames(run: &Run, trace: &Table, steps: &Group) -> Vec<Frame> {
     let mut before = [0.0; 3];
     let frame = |(&(row, _), update): (&(usize, f64), u32)| {
         let [recorded, mistake, w1, w2, bias] =
-            ["update", "row", "w1", "w2", "bias"].map(|name| trace.column(name).number(row));
+            ["update", "row", "w1", "w2", "bias"].map(|name| trace.original(name).number(row));
         if recorded != f64::from(update) || mistake.is_nan() {
             return None;
         }

@@ -147,6 +147,10 @@ impl Generator for Builtin {
         Ok(self.recipe(settings).sample(seed)?)
     }
 
+    fn is_builtin(&self) -> bool {
+        true
+    }
+
     fn bayes_error(&self, settings: &Settings) -> Option<f64> {
         self.recipe(settings).generator.bayes_error(|x| Normal::standard().cdf(x))
     }

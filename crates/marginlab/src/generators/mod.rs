@@ -59,6 +59,12 @@ pub trait Generator: Send + Sync {
     fn bayes_error(&self, _settings: &Settings) -> Option<f64> {
         None
     }
+
+    /// Whether it is one of marginlab's own, whose name and keys settle its rows in every version.
+    #[doc(hidden)]
+    fn is_builtin(&self) -> bool {
+        false
+    }
 }
 
 /// What a generator says of itself.
@@ -135,6 +141,10 @@ impl Distribution {
     /// The least error that any classifier can have on the clean test rows, if that is known.
     pub fn bayes_error(&self) -> Option<f64> {
         self.generator.bayes_error(&self.settings)
+    }
+
+    pub(crate) fn is_builtin(&self) -> bool {
+        self.generator.is_builtin()
     }
 
     /// Whether a key that the generator lacks would only state what is so anyway.

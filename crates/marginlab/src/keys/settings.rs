@@ -84,6 +84,11 @@ impl Grid {
         self.size
     }
 
+    /// Its keys.
+    pub fn parameters(&self) -> impl Iterator<Item = &Parameter> {
+        self.axes.iter().map(|axis| &axis.parameter)
+    }
+
     /// Every combination, with the last key varying fastest.
     pub fn combinations(self: &Arc<Self>) -> impl Iterator<Item = Settings> + use<> {
         let grid = self.clone();
@@ -110,6 +115,19 @@ impl Settings {
             value.into_iter().map(|(_, value)| key.admit(value.clone())).collect()
         });
         Ok(Self { grid: grid?, index: 0 })
+    }
+
+    /// The same, with some keys' admitted values replaced.
+    pub(crate) fn with(&self, changes: &[(&str, Value)]) -> Self {
+        if changes.is_empty() {
+            return self.clone();
+        }
+        let axes = self.grid.axes.iter().map(|axis| {
+            let change = changes.iter().find(|(name, _)| *name == axis.parameter.name);
+            let value = change.map(|(_, value)| value).or(self.on(axis)).cloned();
+            Axis { parameter: axis.parameter.clone(), values: Vec::from_iter(value), stride: 1 }
+        });
+        Self { grid: Arc::new(Grid { axes: axes.collect(), size: 1 }), index: 0 }
     }
 
     /// A key's value. One that was not declared has its default.

@@ -44,13 +44,12 @@ pub(super) fn details(runs: &Table) -> Vec<String> {
         learners.entry(runs.title(setting.row())).or_default().0.push(setting.0[0]);
     }
     let of_learners = learners.values().filter_map(|settings| {
-        let keys =
-            runs.fields().filter(|field| field.role == Role::SettingAxis).filter_map(|key| {
-                let levels = levels(runs, settings, &key.name);
-                let is_off = key.storage == Storage::Boolean && levels == ["no"];
-                (!levels.is_empty() && !is_off).then(|| worded(runs, &key.name, &levels))
-            });
-        let tuned = runs.fields().filter_map(|choice| {
+        let keys = runs.stored(Role::SettingAxis).into_iter().filter_map(|key| {
+            let levels = levels(runs, settings, key);
+            let is_off = runs.field(key)?.storage == Storage::Boolean && levels == ["no"];
+            (!levels.is_empty() && !is_off).then(|| worded(runs, key, &levels))
+        });
+        let tuned = runs.fields().filter(|field| field.derivation.is_none()).filter_map(|choice| {
             let key = runs.label(choice.name.strip_suffix("_chosen")?);
             let is_tuned = !levels(runs, settings, &choice.name).is_empty();
             is_tuned.then(|| format!("{key} chosen by cross-validation"))

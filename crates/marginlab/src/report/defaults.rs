@@ -4,7 +4,7 @@ use super::{Finding, Kind, Summary};
 use crate::figures::Figure;
 use crate::tables::{Name, Query, Statistic, Table, Tables};
 
-/// In the order in which they are wanted along x, before any other axis.
+/// In the order in which they are wanted along x: after the user's own axes, and before any other.
 const AXES: [&str; 8] =
     ["noise", "margin", "separation", "positive_share", "rows", "degree", "dimension", "shift"];
 
@@ -32,20 +32,26 @@ pub(super) fn defaults(tables: &Tables) -> Defaults {
     let query = |of: &str| Query { of: of.to_owned(), ..Query::default() };
     let main = query(columns.first().unwrap_or(&"separable"));
 
-    let mut axes = Vec::from_iter(main.measures(tables).iter().flat_map(|all| all.pooled(&[])));
-    axes.sort_by_key(|axis| AXES.iter().position(|wanted| wanted == axis).unwrap_or(AXES.len()));
+    let mut axes = Vec::from_iter(main.values(tables).iter().flat_map(|all| all.pooled(&[])));
+    axes.retain(|&axis| axis != "experiment");
+    axes.sort_by_key(|axis| {
+        let place = AXES.iter().position(|wanted| wanted == axis).unwrap_or(AXES.len());
+        (!table.legend().axes.contains(*axis), place)
+    });
     let x = if axes.is_empty() { "setting" } else { axes.remove(0) };
     // A range of more than a factor of twenty reads better on a log axis.
     let is_wide = |name: &str| {
         !table.column(name).is_categorical()
             && range(table, name).is_some_and(|(low, high)| low > 0.0 && high >= 20.0 * low)
     };
+    let panels = Vec::from_iter(axes.iter().take(2).map(|&name| name.to_owned()));
+    let along = Vec::from_iter([x.to_owned()].into_iter().chain(panels.clone()));
     let figure = Figure {
         name: "figure-1".to_owned(),
         x: x.to_owned(),
-        panels: axes.iter().take(2).map(|&name| name.to_owned()).collect(),
+        panels,
         log: [is_wide(x), main.of == "updates" && is_wide("updates"), false],
-        queries: vec![main.clone()],
+        queries: vec![Query { along, ..main.clone() }],
         ..Figure::default()
     };
     let by = vec!["setting".to_owned()];
@@ -57,9 +63,9 @@ pub(super) fn defaults(tables: &Tables) -> Defaults {
         statistic: Statistic::Mean,
         claim: None,
     };
-    let queries =
-        [main].into_iter().chain(columns.iter().skip(1).map(|name| query(name))).collect();
-    let by = by.into_iter().chain((x != "setting").then(|| x.to_owned())).collect();
+    let by = Vec::from_iter(by.into_iter().chain((x != "setting").then(|| x.to_owned())));
+    let queries = [main].into_iter().chain(columns.iter().skip(1).map(|name| query(name)));
+    let queries = queries.map(|query| Query { along: by.clone(), ..query }).collect();
     Defaults { figure, finding, summary: Summary { queries, by, statistic: Statistic::Mean } }
 }
 

@@ -197,13 +197,20 @@ impl Page<'_> {
             text::list(stored.map(|name| {
                 format!("`{}` ({})", name.file(), count(self.tables[name].rows(), "row"))
             }));
-        let made = format!(
-            "marginlab {} ran it from seed {} on {}, with {}.",
-            escaped(version),
-            grouped(self.about.seed),
-            escaped(cpu),
-            count(threads, "thread")
-        );
+        let made = match &self.about.sources[..] {
+            [] => format!(
+                "marginlab {} ran it from seed {} on {}, with {}.",
+                escaped(version),
+                grouped(self.about.seed),
+                escaped(cpu),
+                count(threads, "thread")
+            ),
+            sources => format!(
+                "marginlab {} joined it from the sweeps in {}, whose reports say how they were run.",
+                escaped(version),
+                escaped(&text::list(sources))
+            ),
+        };
         [
             "## Repeating it".to_owned(),
             format!("    {}", text::one_line(command)),

@@ -13,7 +13,7 @@ mod tex;
 use anyhow::Result;
 use rayon::prelude::*;
 
-pub(crate) use blocks::{Blocks, FigureBlock, FindingBlock, Purpose, SummaryBlock};
+pub(crate) use blocks::{Blocks, ColumnsBlock, FigureBlock, FindingBlock, Purpose, SummaryBlock};
 pub use findings::{Check, Claim, Expectation, Expected, Finding, Kind, Statement};
 pub use index::{Entry, front_page, web_page};
 pub use summary::Summary;
@@ -36,6 +36,15 @@ pub struct Views {
     pub summary: Option<Summary>,
 }
 
+impl Views {
+    /// Whether any of them reads this column.
+    pub fn uses(&self, column: &str) -> bool {
+        self.figures.iter().any(|figure| figure.uses(column))
+            || self.findings.iter().any(|finding| finding.uses(column))
+            || self.summary.iter().any(|summary| summary.uses(column))
+    }
+}
+
 /// What a report says beside what it computes.
 #[derive(Clone, Debug)]
 pub struct About {
@@ -47,6 +56,8 @@ pub struct About {
     pub description: Option<String>,
     /// What all its random streams came from.
     pub seed: u64,
+    /// The stored sweeps that it is made of, if it ran nothing itself.
+    pub sources: Vec<String>,
     /// The version of marginlab that ran it.
     pub version: String,
     /// The processor's name.
@@ -68,38 +79,28 @@ pub struct Report {
 }
 
 /// Draws the figures, computes the findings and writes the page.
-pub fn report(about: &About, views: &Views, mut tables: Tables) -> Result<Report> {
-    let defaults = defaults::defaults(&tables);
+pub fn report(about: &About, views: &Views, tables: &Tables) -> Result<Report> {
+    let defaults = defaults::defaults(tables);
     let figures = if views.figures.is_empty() { &[defaults.figure][..] } else { &views.figures };
     let findings =
         if views.findings.is_empty() { &[defaults.finding][..] } else { &views.findings };
     let summary = views.summary.as_ref().unwrap_or(&defaults.summary);
-    tables.derive(|column| {
-        figures.iter().any(|figure| figure.uses(column))
-            || findings.iter().any(|finding| finding.uses(column))
-            || summary.uses(column)
-    });
 
     let (figures, (statements, grid)) = rayon::join(
-        || figures.par_iter().map(|figure| figure.render(&tables)).collect::<Result<Vec<_>>>(),
+        || figures.par_iter().map(|figure| figure.render(tables)).collect::<Result<Vec<_>>>(),
         || {
-            let state = || findings.par_iter().map(|finding| finding.state(&tables)).collect();
-            rayon::join::<_, _, Vec<_>, _>(state, || summary.grid(&tables))
+            let state = || findings.par_iter().map(|finding| finding.state(tables)).collect();
+            rayon::join::<_, _, Vec<_>, _>(state, || summary.grid(tables))
         },
     );
     let figures = figures?;
     let texts = [
-        (FINDINGS_FILE, findings::json(findings, &statements, &tables)?),
+        (FINDINGS_FILE, findings::json(findings, &statements)?),
         (CSV_FILE, csv::csv(&grid)),
         (TEX_FILE, tex::tex(&grid)),
     ];
-    let page = markdown::Page {
-        about,
-        tables: &tables,
-        statements: &statements,
-        figures: &figures,
-        grid: &grid,
-    };
+    let page =
+        markdown::Page { about, tables, statements: &statements, figures: &figures, grid: &grid };
     let markdown = page.markdown();
     let checks = statements.iter().flatten().filter_map(|statement| statement.check.as_ref());
     let of_figures = figures.iter().flat_map(|figure| figure.warnings.iter().cloned());

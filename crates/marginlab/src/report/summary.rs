@@ -53,12 +53,12 @@ impl Summary {
     }
 
     pub(super) fn grid<'a>(&self, tables: &'a Tables) -> Grid<'a> {
-        let measures = Vec::from_iter(self.queries.iter().flat_map(|query| query.measures(tables)));
-        let (first, table) = (&measures[0], &tables[Name::Runs]);
+        let all_values = Vec::from_iter(self.queries.iter().flat_map(|query| query.values(tables)));
+        let (first, table) = (&all_values[0], &tables[Name::Runs]);
         let by = first.apart(&Vec::from_iter(self.by.iter().map(String::as_str)), &[]);
-        let groups = Vec::from_iter(measures.iter().map(|measure| measure.all.split(table, &by)));
+        let groups = Vec::from_iter(all_values.iter().map(|values| values.all.split(table, &by)));
         let row = |(place, group): (usize, &Group)| {
-            let estimates = measures.iter().zip(&groups);
+            let estimates = all_values.iter().zip(&groups);
             let outcomes = group.split(table, &["status"]).into_iter().map(|same| {
                 let status = table.level("status", same.row()).replace('-', " ");
                 format!("{} {status}", grouped(same.0.len()))
@@ -67,7 +67,7 @@ impl Summary {
                 row: group.row(),
                 runs: group.0.len(),
                 estimates: estimates
-                    .map(|(measure, groups)| measure.estimate(&groups[place], self.statistic))
+                    .map(|(values, groups)| values.estimate(&groups[place], self.statistic))
                     .collect(),
                 outcomes: Vec::from_iter(outcomes).join(", "),
             }

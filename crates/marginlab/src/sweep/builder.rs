@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::columns::{self, Definition, Run, Source};
-use super::schema::{Schema, numeric};
+use super::schema::Schema;
 use crate::keys::Value;
 use crate::tables::{Column, Name, Numeric, Table, Tables};
 
@@ -119,7 +119,7 @@ struct Filling {
 impl Filling {
     fn new(definition: Definition, values: Vec<Option<Value>>) -> Self {
         let (mut numbers, mut words) = Default::default();
-        match numeric(definition.field.storage) {
+        match definition.field.storage.numeric() {
             _ if values.iter().all(Option::is_none) => {}
             Some(_) => numbers = values.iter().map(|value| value.as_ref()?.number()).collect(),
             None => words = values.iter().map(|value| Some(value.as_ref()?.to_string())).collect(),
@@ -134,7 +134,7 @@ impl Filling {
             Source::OfSetting(_) => run.places.1 as usize,
             _ => run.places.0 as usize,
         };
-        let kind = numeric(definition.field.storage);
+        let kind = definition.field.storage.numeric();
         let mut target = Target { column, kind, rows, room };
         match &definition.source {
             Source::Number(get) => target.numbers(runs.iter().map(get)),

@@ -38,7 +38,7 @@ pub(super) enum Source {
     OfStep(usize),
     /// What the run chose for this key.
     Chosen(String),
-    /// Computed from two stored columns when an experiment asks for it.
+    /// A formula, which is computed when it is read.
     Derived,
 }
 
@@ -127,6 +127,7 @@ pub(super) fn identity() -> Vec<Definition> {
     vec![
         whole("degree", "degree", DataAxis, |run| some(run.cell.degree)),
         of_cell("holdout", "holdout", Identity, |cell| cell.file()?.holdout.name()),
+        of_cell("data_checksum", "data checksum", Identity, |cell| cell.checksum.as_deref()),
         whole("trial", "trial", Identity, |run| Some(f64::from(run.trial))),
         whole("fold", "fold", Identity, |run| Some(f64::from(run.trial % run.cell.folds()?))),
         whole("seed", "seed", Identity, |run| Some(run.record.sample.seed as f64)),

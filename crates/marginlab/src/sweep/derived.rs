@@ -1,48 +1,36 @@
-//! The columns that are computed from stored ones when an experiment asks for them.
+//! The formulas that every experiment has.
 
-use marginlab_core::theory;
+use crate::formula::Formula;
+use crate::tables::{Field, Quantity};
 
-use super::columns::{Definition, Source};
-use crate::tables::Quantity::{ClassRate, Rate, Share, TrainingRate};
-use crate::tables::Role::{Outcome, Sample};
-use crate::tables::{Derivation, Name, Role, Storage};
+/// Each one's name, label and formula, and its quantity where its inputs do not show that.
+#[rustfmt::skip]
+const PREDEFINED: &[(&str, &str, &str, Option<Quantity>)] = &[
+    ("train_accuracy", "training accuracy", "1 - train_error", None),
+    ("test_accuracy", "test accuracy", "1 - test_error", None),
+    ("balanced_accuracy", "balanced accuracy", "1 - balanced_error", None),
+    ("excess_error", "error above the Bayes error", "test_error - bayes_error", None),
+    ("support_share", "support vectors per row", "support_vectors / rows", Some(Quantity::Share)),
+    ("cover", "Cover's formula", "cover_share(rows, dimension)", Some(Quantity::Share)),
+    ("triangular", "(4ᵐ − 1)/3", "(4^(dimension + 1) - 1) / 3", None),
+    ("alignment_floor", "tρ", "update * rho", None),
+    ("norm_ceiling", "tR²", "update * radius * radius", None),
+    ("cosine_floor", "√t·ρ/R", "sqrt(update / bound)", None),
+];
 
-fn derived(
-    name: &str,
-    label: &str,
-    role: Role,
-    from: [&'static str; 2],
-    value: fn(f64, f64) -> f64,
-) -> Definition {
-    let mut definition = Definition::new(name, label, role, Storage::Float, Source::Derived);
-    definition.field.derivation = Some(Derivation { from, value });
-    definition
+/// Their names.
+pub(super) fn names() -> impl Iterator<Item = String> {
+    PREDEFINED.iter().map(|&(name, ..)| name.to_owned())
 }
 
-#[rustfmt::skip]
-pub(super) fn of(table: Name) -> Vec<Definition> {
-    let mut all = vec![
-        derived("cover", "Cover's formula", Sample, ["rows", "dimension"], |rows, d| theory::cover_share(rows as usize, d as usize)).of(Share),
-        derived("triangular", "(4ᵐ − 1)/3", Sample, ["dimension"; 2], |d, _| (4f64.powf(d + 1.0) - 1.0) / 3.0),
-    ];
-    if table == Name::Points {
-        return all;
-    }
-    all.extend([
-        derived("support_share", "support vectors per row", Outcome, ["support_vectors", "rows"], |count, rows| count / rows).of(Share),
-        derived("balanced_accuracy", "balanced accuracy", Outcome, ["balanced_error"; 2], |error, _| 1.0 - error).of(ClassRate),
-        derived("train_accuracy", "training accuracy", Outcome, ["train_error"; 2], |error, _| 1.0 - error).of(TrainingRate),
-        derived("test_accuracy", "test accuracy", Outcome, ["test_error"; 2], |error, _| 1.0 - error).of(Rate),
-        derived("excess_error", "error above the Bayes error", Outcome, ["test_error", "bayes_error"], |error, bayes| error - bayes),
-    ]);
-    if table == Name::Runs {
-        return all;
-    }
-    all.retain(|definition| definition.field.name != "support_share");
-    all.extend([
-        derived("alignment_floor", "tρ", Outcome, ["update", "rho"], |t, rho| t * rho),
-        derived("norm_ceiling", "tR²", Outcome, ["update", "radius"], |t, radius| t * radius * radius),
-        derived("cosine_floor", "√t·ρ/R", Outcome, ["update", "bound"], |t, bound| (t / bound).sqrt()),
-    ]);
-    all
+/// Those whose inputs are among the `stored` columns, and whose names are not.
+pub(super) fn of(stored: &[&Field]) -> Vec<Field> {
+    let known = |name: &str| stored.iter().copied().find(|field| field.name == name);
+    let free = PREDEFINED.iter().filter(|(name, ..)| known(name).is_none());
+    let fields = free.filter_map(|&(name, label, text, quantity)| {
+        let formula = Formula::parse(text).expect("a predefined formula has no mistake");
+        let field = Field::derived(name, Some(label), &formula, known).ok()?;
+        Some(Field { quantity: quantity.unwrap_or(field.quantity), ..field })
+    });
+    fields.collect()
 }

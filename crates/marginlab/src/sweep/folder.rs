@@ -48,6 +48,11 @@ pub(super) fn checksum(bytes: &[u8]) -> String {
 pub(super) struct Folder(pub PathBuf);
 
 impl Folder {
+    /// Its own name, however its path is written.
+    pub fn name(&self) -> Result<String> {
+        Ok(self.0.canonicalize()?.file_name().unwrap_or_default().to_string_lossy().into_owned())
+    }
+
     pub fn create(path: &Path) -> Result<Self> {
         fs::create_dir_all(path).with_context(|| cannot_write(path))?;
         Ok(Self(path.to_owned()))

@@ -7,6 +7,7 @@ mod derived;
 mod drawn;
 mod folder;
 mod jobs;
+mod joined;
 mod plan;
 mod pooling;
 mod provenance;
@@ -30,10 +31,11 @@ pub use plan::{Computed, Plan};
 pub use provenance::Host;
 pub use publish::{html, redraw, revise};
 pub use schema::fields;
-pub use store::load;
+pub use store::{OwnColumns, load};
 
 use crate::experiment::{Experiment, Outline, Registry};
 use crate::learn::Status;
+use crate::tables::{Name, Tables};
 use cache::{Cache, Lifetime};
 use folder::{Folder, is_signed};
 use jobs::Jobs;
@@ -135,7 +137,7 @@ pub fn sweep(
         "{} holds one experiment's results, whose report would be replaced\n  Choose another --out.",
         out.display()
     );
-    let mut plans = Vec::new();
+    let (mut plans, mut waiting) = (Vec::new(), Vec::new());
     for (place, experiment) in experiments.iter().enumerate() {
         let Outline { name, path, .. } = &experiment.outline;
         ensure!(
@@ -152,22 +154,57 @@ pub fn sweep(
                 path.display()
             );
         }
-        let plan = Plan::new(experiment, None, watcher)?;
-        plan.check_folder(&out.join(name))?;
-        plans.push(plan);
+        if waits_for_another(experiment, experiments, out) {
+            waiting.push(experiment);
+        } else {
+            plans.push(planned(experiment, out, watcher)?);
+        }
     }
+    let start = std::env::current_dir()?;
     if !mode.dry_run {
         root.create_cache()?;
     }
     // A user's learner may change the working directory.
     let root = Folder(std::path::absolute(out)?);
     let sweep = Sweep { out, root, mode, host, watcher, build: cache::build(host)? };
-    let swept = plans.iter().map(|plan| {
-        let swept =
-            sweep.one(plan).with_context(|| plan.experiment.outline.path.display().to_string());
-        swept.inspect(|swept| watcher.finished(swept))
+    let run = |plan: &Plan| {
+        sweep.one(plan).with_context(|| plan.experiment.outline.path.display().to_string())
+    };
+    let later = waiting.into_iter().map(|experiment| {
+        if mode.dry_run || mode.shard.is_some() {
+            return Ok(Swept::only(&experiment.outline, "it is joined once the others are swept"));
+        }
+        ensure!(
+            std::env::current_dir()? == start,
+            "the working directory has changed, so {} cannot find its sweeps\n  Sweep it alone.",
+            experiment.outline.path.display()
+        );
+        run(&planned(experiment, out, watcher)?)
     });
-    swept.collect()
+    let swept = plans.iter().map(run).chain(later);
+    swept.map(|swept| swept.inspect(|swept| watcher.finished(swept))).collect()
+}
+
+fn planned<'a>(experiment: &'a Experiment, out: &Path, watcher: &dyn Watcher) -> Result<Plan<'a>> {
+    let plan = Plan::new(experiment, None, watcher)?;
+    plan.check_folder(&out.join(&experiment.outline.name))?;
+    Ok(plan)
+}
+
+/// Whether its `from` names the results that one of `all` is about to write into `out`.
+fn waits_for_another(experiment: &Experiment, all: &[Experiment], out: &Path) -> bool {
+    let is_written = |folder: PathBuf| {
+        let mut running = all.iter().filter(|other| !other.outline.is_joined());
+        running.any(|other| way(out, &folder) == Path::new(&other.outline.name))
+    };
+    experiment.sources().map(|(_, folder)| folder).any(is_written)
+}
+
+impl Swept {
+    /// Of an experiment for which nothing was written.
+    fn only(outline: &Outline, summary: impl Into<String>) -> Self {
+        Self { name: outline.name.clone(), summary: summary.into(), page: None, failures: None }
+    }
 }
 
 struct Sweep<'a> {
@@ -183,8 +220,18 @@ struct Sweep<'a> {
 impl Sweep<'_> {
     fn one(&self, plan: &Plan) -> Result<Swept> {
         let (Self { root, mode, watcher, build, .. }, outline) = (self, &plan.experiment.outline);
-        let swept =
-            |summary| Swept { name: outline.name.clone(), summary, page: None, failures: None };
+        let swept = |summary: String| Swept::only(outline, summary);
+        if let Some(tables) = &plan.joined {
+            let runs = count(tables[Name::Runs].rows(), "run");
+            let counts = format!("{runs} of {}", count(outline.sources().count(), "sweep"));
+            if mode.dry_run || mode.shard.is_some() {
+                return Ok(swept(format!("{counts} to join")));
+            }
+            let _lock = root.lock()?;
+            let page = self.publish(plan, tables.clone(), None, self.command(plan))?;
+            let summary = format!("{counts} joined; see {}", page.display());
+            return Ok(Swept { page: Some(page), ..swept(summary) });
+        }
         let cache = Cache::new(root.cache().join(&outline.name), *build);
         let earlier_logs = cache.logs();
         if outline.timed && mode.shard.is_some() {
@@ -222,7 +269,7 @@ impl Sweep<'_> {
                 count(resumed, "run")
             ));
         }
-        let file = way(Path::new("."), &outline.path).to_string_lossy().into_owned();
+        let command = self.command(plan);
         if missing > 0 {
             let lifetimes = [Lifetime::Lasting, Lifetime::Provisional].into_iter();
             let needed = lifetimes.filter(|&lifetime| jobs.count_of(&tasks, lifetime).1 > 0);
@@ -256,20 +303,9 @@ impl Sweep<'_> {
                 count(cut_short, "run")
             ));
         }
-        let command = self.host.command(
-            ["sweep".to_owned(), file].into_iter().chain(plan.experiment.overrides.clone()),
-        );
         let (planes, tables) = (jobs.planes(), jobs.into_tables());
         let _lock = root.lock()?;
-        let page = publish::publish(
-            &Folder::create(&root.0.join(&outline.name))?,
-            plan,
-            tables,
-            planes,
-            command,
-            *watcher,
-        )?;
-        publish::index(root)?;
+        let page = self.publish(plan, tables, planes, command)?;
         earlier_logs
             .iter()
             .filter(|log| mode.fresh || !cache.is_current(log))
@@ -279,9 +315,29 @@ impl Sweep<'_> {
             .iter()
             .filter(|log| Cache::is_provisional(log))
             .for_each(|log| Cache::discard(log));
-        let page = self.out.join(page.strip_prefix(&root.0)?);
         let summary = format!("{}; see {}", computed(), page.display());
         Ok(Swept { page: Some(page), failures, ..swept(summary) })
+    }
+
+    /// The command that repeats an experiment, from the working directory.
+    fn command(&self, Plan { experiment, .. }: &Plan) -> String {
+        let file = way(Path::new("."), &experiment.outline.path).to_string_lossy().into_owned();
+        self.host
+            .command(["sweep".to_owned(), file].into_iter().chain(experiment.overrides.clone()))
+    }
+
+    /// Writes an experiment's folder and the front pages, which must be locked. Returns its report's path.
+    fn publish(
+        &self,
+        plan: &Plan,
+        tables: Tables,
+        planes: Option<KeptPlanes>,
+        command: String,
+    ) -> Result<PathBuf> {
+        let folder = Folder::create(&self.root.0.join(&plan.experiment.outline.name))?;
+        let page = publish::publish(&folder, plan, tables, planes, command, self.watcher)?;
+        publish::index(&self.root)?;
+        Ok(self.out.join(page.strip_prefix(&self.root.0)?))
     }
 }
 

@@ -1,5 +1,6 @@
 //! An experiment with its grid expanded and its views checked: all that can be refused before the work.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -11,8 +12,8 @@ use super::folder::Folder;
 use super::jobs::{self, Jobs};
 use super::record::Record;
 use super::wanted::Wanted;
-use super::{Watcher, derived, publish, workers};
-use crate::experiment::{Cell, Experiment};
+use super::{Watcher, joined, publish, workers};
+use crate::experiment::{Cell, Experiment, Outline};
 use crate::report::{Purpose, Views};
 use crate::tables::{Name, Tables};
 
@@ -36,6 +37,8 @@ pub struct Plan<'a> {
     /// What it reports.
     pub views: Views,
     pub(crate) wanted: Wanted,
+    /// With `from`, the tables of those sweeps.
+    pub(super) joined: Option<Tables>,
 }
 
 /// The tables of an experiment's runs.
@@ -49,7 +52,8 @@ pub struct Computed {
 }
 
 impl<'a> Plan<'a> {
-    /// Expands the grid and reads any data files, of which the first may be `preloaded`.
+    /// Expands the grid and reads any data files, of which the first may be `preloaded`, or else the
+    /// sweeps that `from` names.
     pub fn new(
         experiment: &'a Experiment,
         preloaded: Option<Training>,
@@ -62,17 +66,22 @@ impl<'a> Plan<'a> {
         notices.extend(schema.renamed());
         notices.iter().for_each(|notice| watcher.notice(notice));
         let outline = &experiment.outline;
-        let views = if outline.has_views() {
-            outline.views(&planned(experiment, &cells), Purpose::Plan)?
-        } else {
-            Views::default()
-        };
-        let wanted = Wanted::new(experiment, |column| is_named(&views, column));
-        Ok(Self { experiment, cells, views, wanted })
+        let joined = outline.is_joined().then(|| joined::load(experiment)).transpose()?;
+        let (mut views, mut named) = (Views::default(), HashSet::new());
+        if outline.has_views() {
+            let mut tables = joined.clone().unwrap_or_else(|| planned(experiment, &cells));
+            views = outline.views(&mut tables, Purpose::Plan)?;
+            named = columns_named(outline, &views, &tables);
+        }
+        let wanted = Wanted::new(experiment, |column| named.contains(column));
+        Ok(Self { experiment, cells, views, wanted, joined })
     }
 
     /// Runs every job on the current rayon pool, with no cache.
     pub fn compute(&self, watcher: &dyn Watcher) -> Result<Computed> {
+        if let Some(tables) = self.joined.clone() {
+            return Ok(Computed { tables, planes: None, failures: None });
+        }
         let (outline, jobs) =
             (&self.experiment.outline, Jobs::new(self.experiment, &self.cells, &self.wanted, ""));
         workers::run(&outline.name, &jobs, &jobs.tasks(None), &[], outline.timed, watcher)?;
@@ -103,19 +112,16 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// Whether a figure, a finding or the summary uses a column, itself or through a derived one.
-fn is_named(views: &Views, column: &str) -> bool {
-    let uses = |column: &str| {
-        views.figures.iter().any(|figure| figure.uses(column))
-            || views.findings.iter().any(|finding| finding.uses(column))
-            || views.summary.iter().any(|summary| summary.uses(column))
-    };
-    let mut derived =
-        Name::ALL.into_iter().flat_map(derived::of).map(|definition| definition.field);
-    uses(column)
-        || derived.any(|field| {
-            field.derivation.is_some_and(|own| own.from.contains(&column)) && uses(&field.name)
-        })
+/// The stored columns that a formula of the user's, a figure, a finding or the summary reads.
+fn columns_named(outline: &Outline, views: &Views, tables: &Tables) -> HashSet<String> {
+    let own = outline.own_columns();
+    let inputs = Name::ALL.into_iter().flat_map(|name| {
+        let (table, own) = (&tables[name], &own);
+        let names = table.fields().map(|field| &field.name);
+        let named = names.filter(move |&name| own.contains_key(name) || views.uses(name));
+        named.flat_map(|name| table.stored_inputs(name))
+    });
+    inputs.map(str::to_owned).collect()
 }
 
 /// A row for each cell and setting, before any has run.

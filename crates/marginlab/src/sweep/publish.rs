@@ -11,7 +11,7 @@ use super::provenance::{self, Provenance, way};
 use super::{KeptPlanes, Plan, Watcher, store};
 use crate::experiment::{Experiment, Outline};
 use crate::report::{self, About, Entry, Purpose};
-use crate::tables::{Name, Tables};
+use crate::tables::{Name, Table, Tables};
 
 /// Markdown or HTML with its signature in a comment.
 fn signed(name: &str, text: &str) -> String {
@@ -35,6 +35,10 @@ pub(super) fn check_folder(folder: &Folder, plan: &Plan) -> Result<()> {
         folder.experiments().unwrap_or_default().is_empty(),
         "{path} holds a sweep's results, whose front page would be replaced\n  Choose a folder of its own, such as --out {}.",
         folder.0.join(&plan.experiment.outline.name).display()
+    );
+    ensure!(
+        plan.experiment.sources().all(|(_, own)| !way(&folder.0, &own).as_os_str().is_empty()),
+        "{path} is in from, and its results would be replaced\n  Rename the file, or choose another --out."
     );
     let figures = plan.views.figures.iter().flat_map(|figure| figure.file_names());
     let own = Name::ALL.map(Name::file).into_iter().chain([EXPERIMENT, provenance::FILE]);
@@ -140,6 +144,7 @@ fn stored_provenance(folder: &Folder) -> Result<Provenance> {
 
 /// Draws one experiment's folder again, after replacing some of what its stored experiment says of
 /// the report. `changes` is TOML with those keys, of which an empty list or table removes one.
+/// `columns` are changed one by one.
 /// Returns the report's path.
 pub fn revise(path: &Path, changes: &str, watcher: &dyn Watcher) -> Result<PathBuf> {
     let folder = Folder(path.to_owned());
@@ -155,7 +160,7 @@ pub fn revise(path: &Path, changes: &str, watcher: &dyn Watcher) -> Result<PathB
     let mut outline = Outline::load(&path.join(EXPERIMENT))?;
     if !changes.is_empty() {
         outline = outline.revised(EXPERIMENT, changes)?;
-        outline.views(&tables, Purpose::Redraw)?;
+        outline.views(&mut tables.clone(), Purpose::Redraw)?;
         let (old, new) = (fs::read(&outline.path)?, outline.stored_copy(EXPERIMENT, None)?);
         // A copy that the user has edited stays known as such.
         if let Some(known) =
@@ -175,24 +180,30 @@ pub fn revise(path: &Path, changes: &str, watcher: &dyn Watcher) -> Result<PathB
 fn draw(
     folder: &Folder,
     outline: &Outline,
-    tables: Tables,
+    mut tables: Tables,
     mut provenance: Provenance,
     watcher: &dyn Watcher,
 ) -> Result<PathBuf> {
     // A stored copy's own name is not the experiment's.
-    let name = tables[Name::Runs].column("experiment").text(0).unwrap_or(&outline.name).to_owned();
+    let name = match tables[Name::Runs].column("experiment").text(0) {
+        Some(name) if !outline.is_joined() => name.to_owned(),
+        _ => folder.name()?,
+    };
     let about = About {
         title: outline.title.clone().unwrap_or(name.clone()),
         question: outline.question.clone(),
         description: outline.description.clone(),
         seed: outline.seed,
+        sources: outline.sources().map(str::to_owned).collect(),
         version: provenance.version.clone(),
         cpu: provenance.cpu.clone(),
         threads: provenance.threads,
         command: provenance.command.clone(),
     };
-    let report = report::report(&about, &outline.views(&tables, Purpose::Redraw)?, tables)?;
-    report.warnings.iter().for_each(|warning| watcher.notice(&format!("{name}: {warning}")));
+    let views = outline.views(&mut tables, Purpose::Redraw)?;
+    let report = report::report(&about, &views, &tables)?;
+    let warnings = unmeasured(outline, &tables).into_iter().chain(report.warnings);
+    warnings.for_each(|warning| watcher.notice(&format!("{name}: {warning}")));
 
     let (figures, unsigned): (Vec<_>, Vec<_>) =
         report.files.iter().partition(|(name, bytes)| holds_signature(name, bytes));
@@ -205,6 +216,24 @@ fn draw(
     };
     folder.tidy(|name| !is_figure(name) || figures.iter().any(|(current, _)| current == name))?;
     Ok(folder.0.join(readme))
+}
+
+/// A line for each formula that has no value, because no run has one of its inputs.
+fn unmeasured(outline: &Outline, tables: &Tables) -> Vec<String> {
+    let lines = outline.own_columns().into_keys().filter_map(|name| {
+        let all = [Name::Runs, Name::Trace].map(|own| &tables[own]);
+        let mut having = all.into_iter().filter(|table| table.rows() > 0 && table.field(&name).is_some());
+        let lacking = |table: &Table| {
+            let is_null = |input: &&str| table.columns().all(|(own, _)| own != *input);
+            table.inputs(&name).into_iter().find(is_null).map(str::to_owned)
+        };
+        let input = lacking(having.next()?).filter(|_| having.all(|table| lacking(table).is_some()))?;
+        Some(format!(
+            "{name} has no value, since no run has {input}. If that is measured only on request, sweep \
+             again with this formula."
+        ))
+    });
+    lines.collect()
 }
 
 /// Files with no room for a signature are known by their checksums. A new one is noted beside the

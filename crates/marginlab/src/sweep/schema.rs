@@ -12,7 +12,7 @@ use crate::experiment::{Cell, Registry, Setting};
 use crate::keys::{Domain, Parameter, Settings, Value};
 use crate::learn::MULTICLASS;
 use crate::measures::{Measure, Stage};
-use crate::tables::{Field, Legend, Name, Numeric, Role, Storage};
+use crate::tables::{Field, Legend, Name, Role, Storage};
 
 /// These keys have a column that is measured on the rows themselves.
 const MEASURED_KEYS: [&str; 3] = ["rows", "test_rows", "dimension"];
@@ -47,18 +47,17 @@ struct KeyColumn<'a> {
 }
 
 impl<'a> Schema<'a> {
-    /// The columns of the generators' keys and of the learners'. A key whose name another column has
+    /// The columns of the user's axes and the generators' keys, and those of the learners' keys. A key whose name another column has
     /// is `data_KEY` or `algorithm_KEY`.
     fn key_columns(&self) -> [Vec<KeyColumn<'a>>; 2] {
-        let tables = Name::ALL
-            .into_iter()
-            .flat_map(|table| columns::own(table).into_iter().chain(derived::of(table)));
-        let fixed =
-            leading().chain(tables).chain(self.chosen()).map(|definition| definition.field.name);
+        let tables = Name::ALL.into_iter().flat_map(columns::own);
+        let fixed = leading().chain(tables).chain(self.chosen());
+        let fixed = fixed.map(|definition| definition.field.name).chain(derived::names());
         let measures = self.registry.measures().iter().filter(|measure| !measure.gives_way);
         let mut taken =
             HashSet::<String>::from_iter(fixed.chain(measures.map(|measure| measure.name.clone())));
-        let of_data = self.registry.generators().flat_map(|generator| &generator.keys);
+        let axes = self.cells.iter().flat_map(|cell| cell.axes.entries()).map(|(axis, _)| axis);
+        let of_data = axes.chain(self.registry.generators().flat_map(|generator| &generator.keys));
         let of_data =
             Vec::from_iter(of_data.filter(|key| !MEASURED_KEYS.contains(&key.name.as_str())));
         let of_learners =
@@ -134,9 +133,8 @@ impl<'a> Schema<'a> {
             Name::Points => None,
         };
         let mut all = self.with_own(columns::own(table), stage);
-        let mut derived = derived::of(table);
-        derived.retain(|own| all.iter().all(|other| other.field.name != own.field.name));
-        all.extend(derived);
+        let derived = derived::of(&Vec::from_iter(all.iter().map(|own| &own.field)));
+        all.extend(derived.into_iter().map(|field| Definition { field, source: Source::Derived }));
         all
     }
 
@@ -160,9 +158,9 @@ impl<'a> Schema<'a> {
         };
         let of_data = of_data.into_iter().map(|column| {
             let key = column.key.name.clone();
-            let values = self.cells.iter().filter_map(|cell| cell.settings().value(&key));
+            let values = self.cells.iter().filter_map(|cell| cell.value(&key));
             let storage = column.storage.unwrap_or_else(|| storage_of(values));
-            let source = Source::OfCell(Box::new(move |cell| cell.settings().value(&key).cloned()));
+            let source = Source::OfCell(Box::new(move |cell| cell.value(&key).cloned()));
             Definition::new(&column.name, &column.key.label, Role::DataAxis, storage, source)
         });
         let of_learners = of_learners.into_iter().map(|column| {
@@ -211,16 +209,6 @@ impl<'a> Schema<'a> {
 /// The columns of every table that are neither keys nor measures.
 fn leading() -> impl Iterator<Item = Definition> {
     columns::origin("").into_iter().chain(columns::identity()).chain(columns::outcome())
-}
-
-/// None for text.
-pub(super) fn numeric(storage: Storage) -> Option<Numeric> {
-    match storage {
-        Storage::Float => Some(Numeric::Float),
-        Storage::Integer => Some(Numeric::Integer),
-        Storage::Boolean => Some(Numeric::Boolean),
-        Storage::Text => None,
-    }
 }
 
 fn storage(domain: &Domain) -> Option<Storage> {

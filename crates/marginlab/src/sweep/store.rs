@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::KeptPlanes;
 use super::folder::{EXPERIMENT, Folder};
-use super::schema::{fields, numeric};
+use super::schema::fields;
 use crate::experiment::{Experiment, Outline, Registry};
-use crate::tables::{Column, Field, Legend, Name, Storage, Table, Tables};
+use crate::tables::{Adopted, Column, Field, Legend, Name, Storage, Table, Tables};
 
 pub(super) const PLANES: &str = "planes.parquet";
 /// The column of each plane's weights.
@@ -31,19 +31,61 @@ struct Catalog {
 
 /// Reads the tables in an experiment's folder.
 pub fn load(folder: &Path) -> Result<Tables> {
-    let [runs, trace, points] = Name::ALL.map(|name| {
+    let load_one = |name: Name| {
         let path = folder.join(name.file());
-        if name != Name::Runs && !path.exists() {
-            return Ok(Table::new(0, fields(name), Arc::default()));
+        let read = || {
+            let bytes = std::fs::read(&path)?;
+            let (table, file) = open(name, &bytes, || legend_beside(&path).unwrap_or_default())?;
+            filled(table, file)
+        };
+        read().with_context(|| path.display().to_string())
+    };
+    let runs = load_one(Name::Runs)?;
+    let [trace, points] = [Name::Trace, Name::Points].map(|name| {
+        if folder.join(name.file()).exists() {
+            return load_one(name);
         }
-        load_one(name, &path).with_context(|| path.display().to_string())
+        // A formula may name the user's columns in a table that has no rows.
+        let builtin = fields(Name::Runs);
+        let own =
+            runs.fields().filter(|field| builtin.iter().all(|known| known.name != field.name));
+        Ok(Table::new(0, fields(name).into_iter().chain(own.cloned()), Arc::default()))
     });
-    Ok(Tables::new([runs?, trace?, points?]))
+    Ok(Tables::new([runs, trace?, points?]))
 }
 
-fn load_one(name: Name, path: &Path) -> Result<Table> {
-    let bytes = std::fs::read(path)?;
-    let file = parquet::File::open(&bytes)
+/// What an experiment's formulas and axes make of one stored table, for a program that has read
+/// that file itself.
+pub struct OwnColumns {
+    /// The columns that get another name, in order: from which, and to which.
+    pub renamed: Vec<(String, String)>,
+    /// The values of each formula that the table has, with NaN for null.
+    pub formulas: Vec<(String, Vec<f64>)>,
+}
+
+impl OwnColumns {
+    /// Of the table with this `name`, whose file has these `bytes`.
+    pub fn of(outline: &Outline, name: Name, bytes: &[u8]) -> Result<Self> {
+        let ((table, file), own) = (open(name, bytes, Legend::default)?, outline.own_columns());
+        let has_formulas = !(own.is_empty() && table.legend().columns.is_empty());
+        let mut table = if has_formulas { filled(table, file)? } else { table };
+        let Adopted { renamed, formulas } = table.adopt(name, &own);
+        let names = formulas.into_iter().filter_map(|(name, outcome)| outcome.ok().map(|()| name));
+        let values = |name: String| {
+            let column = table.column(&name);
+            (name, (0..table.rows()).map(|row| column.number(row)).collect())
+        };
+        Ok(Self { renamed, formulas: names.map(values).collect() })
+    }
+}
+
+/// A table with no values yet, and the file that has them. One without a catalog gets the `usual` legend.
+fn open(
+    name: Name,
+    bytes: &[u8],
+    usual: impl Fn() -> Legend,
+) -> Result<(Table, parquet::File<'_>)> {
+    let file = parquet::File::open(bytes)
         .map_err(|error| anyhow::anyhow!("{error}\n  Run the sweep again."))?;
     let note = |wanted| file.notes.iter().find(|(key, _)| key == wanted).map(|(_, value)| value);
     if let Some(format) = note(FORMAT_KEY) {
@@ -53,13 +95,17 @@ fn load_one(name: Name, path: &Path) -> Result<Table> {
         Some(json) => {
             serde_json::from_str(json).context("the description of its columns is damaged")?
         }
-        None => Catalog { fields: Vec::new(), legend: legend_beside(path).unwrap_or_default() },
+        None => Catalog { fields: Vec::new(), legend: usual() },
     };
-    let mut table = Table::new(
+    let table = Table::new(
         file.rows,
         fields(name).into_iter().chain(catalog.fields),
         Arc::new(catalog.legend),
     );
+    Ok((table, file))
+}
+
+fn filled(mut table: Table, file: parquet::File) -> Result<Table> {
     for (name, column) in file.read()? {
         let is_null = (0..table.rows()).all(|row| column.number(row).is_nan());
         let fits = table
@@ -126,7 +172,7 @@ fn save_one(
 
     // A column without values is written too, with its type.
     let nulls = [Storage::Float, Storage::Integer, Storage::Boolean, Storage::Text]
-        .map(|storage| (storage, Column::nulls(numeric(storage), table.rows(), 0)));
+        .map(|storage| (storage, Column::nulls(storage.numeric(), table.rows(), 0)));
     let columns = Vec::from_iter(stored().filter_map(|field| {
         let own = table.columns().find(|(name, _)| *name == field.name).map(|(_, column)| column);
         let null =

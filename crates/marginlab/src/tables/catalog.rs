@@ -1,7 +1,20 @@
 //! What the columns of an experiment's tables are, and how its learners are shown.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
+
+use super::{Numeric, OwnColumn};
+use crate::formula::Formula;
+
+/// For learners that have no colour: Tol's muted scheme, less what the built-in ones resemble.
+const SPARE_COLOURS: [[u8; 3]; 6] = [
+    [136, 34, 85],
+    [153, 153, 51],
+    [102, 102, 102],
+    [204, 102, 119],
+    [17, 119, 51],
+    [68, 170, 153],
+];
 
 /// What a column's values are stored as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,6 +28,18 @@ pub enum Storage {
     Boolean,
     /// Texts.
     Text,
+}
+
+impl Storage {
+    /// The kind of its numbers. None for text.
+    pub fn numeric(self) -> Option<Numeric> {
+        match self {
+            Self::Float => Some(Numeric::Float),
+            Self::Integer => Some(Numeric::Integer),
+            Self::Boolean => Some(Numeric::Boolean),
+            Self::Text => None,
+        }
+    }
 }
 
 /// What a column tells about a row.
@@ -63,6 +88,11 @@ impl Quantity {
         }
     }
 
+    /// Whether it is what a run took, and so grows for as long as the run goes on.
+    pub fn is_work(self) -> bool {
+        matches!(self, Self::Effort | Self::Time)
+    }
+
     /// Whether it is measured on the test rows.
     pub fn is_tested(self) -> bool {
         match self {
@@ -70,15 +100,6 @@ impl Quantity {
             Self::Plain | Self::TrainingRate | Self::Share | Self::Effort | Self::Time => false,
         }
     }
-}
-
-/// How a column that is not stored is computed from two that are.
-#[derive(Clone, Copy, Debug)]
-pub struct Derivation {
-    /// The stored columns.
-    pub from: [&'static str; 2],
-    /// A row's value from theirs.
-    pub value: fn(f64, f64) -> f64,
 }
 
 /// A column's definition.
@@ -94,9 +115,9 @@ pub struct Field {
     pub role: Role,
     /// What it measures.
     pub quantity: Quantity,
-    /// None for a column that is stored.
+    /// Its formula over stored columns, unless it is stored itself.
     #[serde(skip)]
-    pub derivation: Option<Derivation>,
+    pub derivation: Option<Formula>,
 }
 
 impl Field {
@@ -115,11 +136,30 @@ pub struct Look {
     pub colour: [u8; 3],
 }
 
-/// What the values of `algorithm` and `setting` stand for.
+/// What the values of `algorithm` and `setting` stand for, and which columns are the user's.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Legend {
     /// By the algorithm's name.
     pub algorithms: IndexMap<String, Look>,
     /// Each setting as reports print it, by its name.
     pub settings: IndexMap<String, String>,
+    /// The user's own axes, on which the rows depend only through other keys.
+    #[serde(default)]
+    pub axes: IndexSet<String>,
+    /// The keys of `[data]` that are formulas.
+    #[serde(default)]
+    pub computed_keys: IndexSet<String>,
+    /// The formulas of the sweeps that the tables were joined from.
+    #[serde(default)]
+    pub columns: IndexMap<String, OwnColumn>,
+}
+
+impl Legend {
+    /// Adds an algorithm that is new. It gets a spare colour if it has none, or another's spare one.
+    pub fn add_algorithm(&mut self, name: &str, title: &str, colour: Option<[u8; 3]>) {
+        let spares = self.algorithms.values().filter(|look| SPARE_COLOURS.contains(&look.colour));
+        let spare = SPARE_COLOURS[spares.count() % SPARE_COLOURS.len()];
+        let colour = colour.filter(|own| !SPARE_COLOURS.contains(own)).unwrap_or(spare);
+        self.algorithms.entry(name.to_owned()).or_insert(Look { title: title.to_owned(), colour });
+    }
 }

@@ -6,12 +6,22 @@ use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::{Column, Group, Role, Table};
 
+/// In tables joined from several sweeps, the column that is equal exactly where runs are known to
+/// have had the same rows.
+pub const DATA_SET: &str = "data_set";
+/// These axes differ by a row between the folds of one cell.
+pub(super) const SIZES: [&str; 2] = ["rows", "test_rows"];
+
 /// The cells of the grid, and the random samples, that a table's rows belong to.
 #[derive(Clone, Debug)]
 pub(super) struct Design {
     cell_of: Vec<u32>,
     sample_of: Vec<u32>,
     cells: Vec<Cell>,
+    /// Where the same rows may be in several cells or experiments: a number for each data set.
+    data_of: Option<Vec<u32>>,
+    /// Whether the table is made of several sweeps.
+    is_joined: bool,
 }
 
 /// One kind of data set, drawn once for each trial.
@@ -78,8 +88,10 @@ impl Design {
             table.rows(),
         );
         let mut axes = table.data_axes();
-        axes.retain(|&axis| axis != "rows" && axis != "test_rows");
-        let family_of = number_by(table, &axes);
+        axes.retain(|axis| !SIZES.contains(axis));
+        let (own, axes): (Vec<_>, Vec<_>) =
+            axes.into_iter().partition(|&axis| table.legend().axes.contains(axis));
+        let (family_of, own_of) = (number_by(table, &axes), number_by(table, &own));
 
         // Folds differ by a row. On a file, `rows` is an axis only if one split has several sizes.
         let (mut sizes, mut learning_curves) = (HashMap::default(), HashSet::default());
@@ -91,16 +103,24 @@ impl Design {
         }
         let has_chosen_rows =
             |row| file.text(row).is_none() || learning_curves.contains(&family_of[row]);
-        let cell_of = number(
+        let kind_of = number(
             (0..table.rows()).map(|row| {
                 let rows = has_chosen_rows(row).then(|| rows.identity(row));
                 (family_of[row], rows, file.text(row).is_none().then(|| test_rows.identity(row)))
             }),
             0,
         );
+        // Two values of the user's own axis may come to the same keys, and so to the same rows.
+        let cell_of = number(kind_of.iter().zip(&own_of), 0);
+        let is_joined = table.field(DATA_SET).is_some();
+        let data_of = if is_joined {
+            Some(number_by(table, &[DATA_SET]))
+        } else {
+            (cell_of != kind_of).then(|| number(kind_of.iter().zip(&sample_of), 0))
+        };
 
-        let facts = table.fields().filter(|field| field.role == Role::Sample);
-        let facts = Vec::from_iter(facts.map(|field| table.column(&field.name)));
+        let facts =
+            Vec::from_iter(table.stored(Role::Sample).iter().map(|name| table.column(name)));
         let sources = sources(table, &family_of);
         let mut cells = Vec::<Cell>::new();
         for (row, &number) in cell_of.iter().enumerate() {
@@ -114,7 +134,7 @@ impl Design {
                 }),
             }
         }
-        Self { cell_of, sample_of, cells }
+        Self { cell_of, sample_of, cells, data_of, is_joined }
     }
 
     pub fn cell(&self, row: usize) -> &Cell {
@@ -124,6 +144,21 @@ impl Design {
     /// A number that the rows of one random sample, or of one split, have in common.
     pub fn sample(&self, row: usize) -> u32 {
         self.sample_of[row]
+    }
+
+    /// Whether the table may hold one run more than once.
+    pub fn may_repeat(&self) -> bool {
+        self.data_of.is_some()
+    }
+
+    /// What is equal exactly where two runs had the same rows.
+    pub fn data(&self, row: usize) -> (u32, u32) {
+        self.data_of.as_ref().map_or((self.cell_of[row], self.sample_of[row]), |all| (all[row], 0))
+    }
+
+    /// What the two runs of a pair have in common: their rows, and within one sweep their cell.
+    pub fn pairing(&self, row: usize) -> (u32, u32) {
+        if self.is_joined { self.data(row) } else { (self.cell_of[row], self.sample_of[row]) }
     }
 }
 

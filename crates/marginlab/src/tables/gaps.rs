@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use marginlab_io::text::{self, count, grouped};
 
-use super::{Group, Limit, Measure, Role, Table};
+use super::{Group, Limit, Role, Table, Values};
 
 /// A run's message is cut to so many characters.
 const LONGEST_MESSAGE: usize = 120;
@@ -123,6 +123,7 @@ impl Table {
                 .into_iter()
                 .any(|obstacle| met.has(obstacle));
         let is_the_learners = self.field(name).is_some_and(|field| match field.role {
+            _ if field.derivation.is_some() => false,
             Role::SettingAxis => true,
             Role::Outcome => is_ordinary && !field.quantity.is_tested(),
             Role::Identity | Role::DataAxis | Role::Sample => false,
@@ -134,10 +135,13 @@ impl Table {
     /// of the setting has a value despite it.
     fn why_missing(&self, name: &str, row: usize) -> String {
         let Some(field) = self.field(name) else { return format!("there is no {name}") };
+        if field.derivation.is_some() {
+            return format!("the formula of {} gives no finite number", field.label);
+        }
         if self.is_inapplicable(name, row) {
             return format!("{} has no {}", self.level("setting", row), field.label);
         }
-        let is_measured = matches!(field.role, Role::Sample | Role::Outcome);
+        let is_measured = field.role.is_measured();
         if let Some(message) = self.column("message").text(row).filter(|_| is_measured) {
             // A traceback ends with its cause.
             return text::shortened(message.lines().last().unwrap_or_default(), LONGEST_MESSAGE);
@@ -161,7 +165,7 @@ impl Table {
     }
 }
 
-impl<'a> Measure<'a> {
+impl<'a> Values<'a> {
     /// The same with no value wherever another column, such as the x of a figure, has none.
     pub fn needing(mut self, name: &str) -> Self {
         let column = self.table.column(name);
@@ -177,8 +181,14 @@ impl<'a> Measure<'a> {
         let own =
             self.inputs.iter().flat_map(move |name| self.runs(row).map(move |run| (name, run)));
         let all = own.chain(self.needed.iter().map(move |name| (name, row)));
-        let gaps = all.filter(|(name, run)| self.table.column(name).number(*run).is_nan());
-        gaps.map(|(name, run)| (name.as_str(), run))
+        let lacks = |name: &str, run| self.table.column(name).number(run).is_nan();
+        // A formula is itself to blame only if it has all its inputs.
+        all.filter(move |(name, run)| lacks(name, *run)).flat_map(move |(name, run)| {
+            let mut inputs = self.table.inputs(name);
+            inputs.retain(|input| lacks(input, run));
+            inputs.extend(inputs.is_empty().then_some(name.as_str()));
+            inputs.into_iter().map(move |input| (input, run))
+        })
     }
 
     /// Removes the settings to which its columns do not apply, unless none would be left. Returns

@@ -5,7 +5,8 @@ use std::cmp::Ordering;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::Table;
+use super::design::SIZES;
+use super::{Role, Table};
 
 /// Rows with their values. A value that is null is NaN.
 #[derive(Clone, Debug, Default)]
@@ -30,7 +31,10 @@ impl Group {
     /// One group for each combination of values in the columns `by`, in order. None is empty.
     pub fn split(&self, table: &Table, by: &[&str]) -> Vec<Self> {
         // Folds differ by a row, which is no axis: a cell's first row gives the sizes of all.
-        let is_size = Vec::from_iter(by.iter().map(|name| ["rows", "test_rows"].contains(name)));
+        let is_size = Vec::from_iter(by.iter().map(|name| {
+            table.role(name) == Some(Role::DataAxis)
+                && table.inputs(name).iter().any(|input| SIZES.contains(input))
+        }));
         let columns = Vec::from_iter(by.iter().map(|name| table.column(name)));
         let key_of = |row: usize| {
             columns.iter().zip(&is_size).map(move |(column, &is_size)| {

@@ -3,7 +3,8 @@
 use foldhash::HashMap;
 
 use super::intervals::{ROUNDING, Sampling};
-use super::{Estimate, Group, Limit, Measure, Tally};
+use super::operand::Operand;
+use super::{Estimate, Group, Limit, Tally, Values};
 
 /// The x of a line must spread by more than this share of its size, or its slope is only rounding.
 const LEAST_SPREAD: f64 = 1e-8;
@@ -68,15 +69,18 @@ struct Point {
     scale: f64,
 }
 
-impl Measure<'_> {
+impl Values<'_> {
     /// The line of a group's values against another column. `log` says which of x and y are taken
-    /// as logarithms. The measure must be [`needing`](Self::needing) that column.
+    /// as logarithms. The values must be [`needing`](Self::needing) that column.
     ///
     /// Dropping only the capped runs, or those whose y has no logarithm, would keep a biased choice
     /// of the runs beside them. So the line is fitted on the larger side of x that they do not reach.
     /// A y of zero is no obstacle where the mean at its x is above zero: the line then fits the means.
+    ///
+    /// Along the updates or seconds of a trace, the slope is the mean of the runs' own.
     pub fn fit(&self, group: &Group, against: &str, log: [bool; 2]) -> Fit {
-        let (column, quantity) = (self.table.column(against), self.table.quantity(against));
+        let along = Operand::new(self.table, against);
+        let column = along.column;
         let scaled = |value: f64, log: bool| if log { value.ln() } else { value };
         let (mut tally, mut zeros) = (self.tally(group), 0);
         let (mut points, mut hidden) = (Vec::new(), (f64::INFINITY, f64::NEG_INFINITY));
@@ -102,7 +106,7 @@ impl Measure<'_> {
                 scaled(centre, log[1]) + scale * (value - centre),
             );
             let is_limit = self.limit(row) != Limit::Measured;
-            if is_limit || self.is_cut(quantity, row) {
+            if is_limit || along.limit(row) != Limit::Measured {
                 tally.capped += usize::from(!is_limit);
                 hidden = (hidden.0.min(x), hidden.1.max(x));
             } else if x.is_finite() && y.is_finite() {
@@ -121,7 +125,7 @@ impl Measure<'_> {
         );
         let kept = if below.len() >= above.len() { below } else { above };
         Fit {
-            line: self.line(&kept, log[1]),
+            line: self.line(&kept, log[1], self.table.clock_of(against).is_some()),
             tally,
             is_of_means,
             zeros,
@@ -129,10 +133,27 @@ impl Measure<'_> {
         }
     }
 
-    fn line(&self, points: &[Point], log_y: bool) -> Option<Line> {
-        let count = points.len() as f64;
-        let mean = |of: fn(&Point) -> f64| points.iter().map(of).sum::<f64>() / count;
-        let (x0, y0) = (mean(|point| point.x), mean(|point| point.y));
+    /// Each run's points about their own mean, and scaled to one spread. The least-squares slope of
+    /// them all is then the mean of the runs' slopes, in which a long run weighs as a short one does.
+    fn within_runs(&self, points: &[Point]) -> Vec<Point> {
+        let run_of = self.table.run_of();
+        let runs = points.chunk_by(|a, b| run_of(a.row) == run_of(b.row));
+        let scaled = runs.filter(|run| run.iter().any(|at| at.x != run[0].x)).flat_map(|run| {
+            let (x0, y0) = centre(run);
+            let size = run.iter().map(|at| (at.x - x0).powi(2)).sum::<f64>().sqrt();
+            run.iter().map(move |&Point { row, x, y, scale }| Point {
+                row,
+                x: (x - x0) / size,
+                y: (y - y0) / size,
+                scale: scale / size,
+            })
+        });
+        scaled.collect()
+    }
+
+    fn line(&self, given: &[Point], log_y: bool, is_within_runs: bool) -> Option<Line> {
+        let points = if is_within_runs { &self.within_runs(given) } else { given };
+        let (count, (x0, y0), through) = (points.len() as f64, centre(points), centre(given));
         let observations =
             self.observations(&Vec::from_iter(points.iter().map(|point| (point.row, point.y))));
         let (mut all, mut each) =
@@ -142,7 +163,7 @@ impl Measure<'_> {
             each[observation as usize].add(point.x - x0, point.y - y0);
         }
         // A line that rises by no more than the rounding of its values is flat.
-        let size = if log_y { 1.0 } else { y0.abs() };
+        let size = if log_y { 1.0 } else { through.1.abs() };
         let flat = ROUNDING * size / (all.spread() / count).sqrt();
         let slope_of = |sums: Sums| {
             let least = LEAST_SPREAD * (LEAST_SPREAD * count * (1.0 + x0 * x0)).max(all.spread());
@@ -159,11 +180,14 @@ impl Measure<'_> {
             let noise = self.file_noise(point.row) * point.scale;
             noise * (point.x - x0).abs() / all.spread()
         });
-        let span = points.iter().fold((x0, x0), |(low, high), at| (low.min(at.x), high.max(at.x)));
-        Some(Line {
-            slope: observations.around(slope, between, file_noise.sum()),
-            through: (x0, y0),
-            span,
-        })
+        let xs = given.iter().map(|point| point.x);
+        let span = xs.fold((through.0, through.0), |(low, high), x| (low.min(x), high.max(x)));
+        Some(Line { slope: observations.around(slope, between, file_noise.sum()), through, span })
     }
+}
+
+/// The mean x and the mean y.
+fn centre(points: &[Point]) -> (f64, f64) {
+    let mean = |of: fn(&Point) -> f64| points.iter().map(of).sum::<f64>() / points.len() as f64;
+    (mean(|point| point.x), mean(|point| point.y))
 }

@@ -4,7 +4,11 @@ use foldhash::HashMap;
 
 use super::design::{self, Source};
 use super::intervals::{ROUNDING, Sampling, effective_count};
-use super::{Estimate, Measure, Population, Quantity};
+use super::operand::Operand;
+use super::{Column, Estimate, Population, Quantity, Values};
+
+/// So many standard errors make one side of a 95% interval.
+pub(super) const STANDARD_ERRORS: f64 = 1.96;
 
 /// A group's values, gathered into observations.
 pub(super) struct Observations {
@@ -16,13 +20,13 @@ pub(super) struct Observations {
     pub overlap: f64,
 }
 
-impl Measure<'_> {
+impl Values<'_> {
     pub(super) fn observations(&self, entries: &[(usize, f64)]) -> Observations {
         let design = self.table.design();
-        let [setting, update, file] =
-            ["setting", "update", "file"].map(|name| self.table.column(name));
+        let [setting, file] = ["setting", "file"].map(|name| self.table.column(name));
+        let moments = self.table.moments();
         // Where every trial has the same rows and gives the same value, the first stands for all.
-        let repeat_of = |row| (design.cell(row).row, setting.identity(row), update.identity(row));
+        let repeat_of = |row| (design.cell(row).row, setting.identity(row), moments.identity(row));
         let mut repeats = HashMap::default();
         for &(row, value) in entries.iter().filter(|entry| design.cell(entry.0).is_fixed) {
             let (first, sample) =
@@ -70,20 +74,21 @@ impl Measure<'_> {
 
     /// Over J splits of a file, a mean has the variance s²·(1/J + this).
     fn overlap(&self, test_per_row: f64) -> f64 {
-        match self.quantity {
+        let of = |quantity| match quantity {
             // Nadeau and Bengio's.
             Quantity::Rate | Quantity::ClassRate | Quantity::Effort | Quantity::Time => {
                 test_per_row
             }
             // The delete-d jackknife's, for what is measured on the training rows themselves.
             Quantity::TrainingRate | Quantity::Share | Quantity::Plain => 1.0 / test_per_row,
-        }
+        };
+        let measured = self.of.inputs.iter().filter(|input| input.is_measured);
+        measured.map(|input| of(input.quantity)).reduce(f64::max).unwrap_or(of(Quantity::Plain))
     }
 
     /// For a rate on a file, how many independent units of the file it rests on.
-    pub(super) fn units_behind(&self, row: usize) -> Option<f64> {
-        match (self.source(row), self.quantity) {
-            _ if self.divisor.is_some() => None,
+    fn units(&self, quantity: Quantity, row: usize) -> Option<f64> {
+        match (self.source(row), quantity) {
             (Source::Splits { units, .. } | Source::TestFile(units), Quantity::Rate)
             | (Source::Splits { units, .. }, Quantity::TrainingRate) => Some(units.all),
             (Source::Splits { units, .. } | Source::TestFile(units), Quantity::ClassRate) => {
@@ -93,18 +98,41 @@ impl Measure<'_> {
         }
     }
 
+    /// The same, where the values are themselves such a rate.
+    pub(super) fn units_behind(&self, row: usize) -> Option<f64> {
+        self.units(self.of.quantity, row).filter(|_| self.divisor.is_none())
+    }
+
+    /// Whether the values come from a rate on a file, be it through a formula.
+    pub(super) fn rests_on_a_file(&self, row: usize) -> bool {
+        self.of.inputs.iter().any(|input| self.units(input.quantity, row).is_some())
+    }
+
     /// The standard error of a row's value from the luck of a file that no trial varies, and so no
     /// number of trials averages out. NaN where the table cannot tell.
     pub(super) fn file_noise(&self, row: usize) -> f64 {
-        let has_test_file = matches!(self.source(row), Source::TestFile(_));
-        let Some(units) = self.units_behind(row) else {
+        if let Some(divisor) = &self.divisor {
             let is_tested =
-                self.divisor.is_some_and(|over| over.is_tested() || self.quantity.is_tested());
-            return if has_test_file && is_tested { f64::NAN } else { 0.0 };
-        };
+                |own: &Operand| own.inputs.iter().any(|input| input.quantity.is_tested());
+            let has_test_file = matches!(self.source(row), Source::TestFile(_));
+            let is_lucky = has_test_file && (is_tested(divisor) || is_tested(&self.of));
+            return if is_lucky { f64::NAN } else { 0.0 };
+        }
+        if let Some(units) = self.units_behind(row) {
+            return self.rate_noise(self.of.column, units, row);
+        }
+        // A formula's rates may all be off in the same direction, so their noises add up.
+        let inputs = self.of.inputs.iter().enumerate();
+        let rates =
+            inputs.filter_map(|(place, input)| Some((place, self.units(input.quantity, row)?)));
+        rates.map(|(place, units)| self.noise_through(place, units, row)).sum()
+    }
+
+    fn rate_noise(&self, rates: &Column, units: f64, row: usize) -> f64 {
+        let has_test_file = matches!(self.source(row), Source::TestFile(_));
         // The variance of one unit's loss.
-        let variance = match self.sides(row).map(|runs| runs.map(|run| self.of.number(run))) {
-            None => self.of.number(row) * (1.0 - self.of.number(row)),
+        let variance = match self.sides(row).map(|runs| runs.map(|run| rates.number(run))) {
+            None => rates.number(row) * (1.0 - rates.number(row)),
             // Two learners may err on different rows, which one test file would not show.
             Some([a, b]) if has_test_file => (a + b).min(2.0 - a - b) - (a - b).powi(2),
             // Splits do show it, but stratified ones hide the luck of the file's class shares.
@@ -112,6 +140,31 @@ impl Measure<'_> {
         };
         (variance / units).abs().sqrt()
     }
+
+    /// The noise that a formula gets from the rate at one place among its inputs: from how far it
+    /// moves when that rate goes to the ends of its own interval.
+    fn noise_through(&self, place: usize, units: f64, row: usize) -> f64 {
+        let rates = self.of.inputs[place].column;
+        let noises = self.runs(row).flat_map(|run| {
+            let (rate, value) = (rates.number(run), self.of.column.number(run));
+            let ends = wilson(rate, units).into_iter();
+            ends.filter(move |&end| (end - rate).abs() > ROUNDING || end.is_nan()).map(move |end| {
+                let shift = (self.of.with_input(run, place, end) - value).abs();
+                match self.pair {
+                    None => shift / STANDARD_ERRORS,
+                    Some(_) => shift / (end - rate).abs() * self.rate_noise(rates, units, row),
+                }
+            })
+        });
+        noises.fold(0.0, |most, noise| if noise > most || noise.is_nan() { noise } else { most })
+    }
+}
+
+/// Wilson's 95% interval for a rate among so many units. It is not empty at 0 and 1.
+fn wilson(rate: f64, units: f64) -> [f64; 2] {
+    let added = STANDARD_ERRORS.powi(2) / units;
+    let reach = (added * (rate * (1.0 - rate) + added / 4.0)).sqrt();
+    [-reach, reach].map(|reach| ((rate + added / 2.0 + reach) / (1.0 + added)).clamp(0.0, 1.0))
 }
 
 impl Observations {

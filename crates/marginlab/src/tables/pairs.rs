@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use foldhash::HashMap;
 
 use super::intervals::ROUNDING;
-use super::{Column, Group, Measure, Query, Role, Table, Value};
+use super::{Column, Group, Query, Role, Table, Value, Values};
 
 /// As the second of `between`, every setting but those of the first.
 pub const OTHERS: &str = "others";
@@ -54,7 +54,7 @@ impl<'a> Sides<'a> {
                 .iter()
                 .flat_map(|setting| &setting.0)
                 .any(|entry| !column.number(entry.0).is_nan());
-            let is_key = table.field(name).is_some_and(|field| field.role == Role::SettingAxis);
+            let is_key = table.role(name) == Some(Role::SettingAxis);
             u8::from(has_it) + u8::from(is_key && leaders(side).varies(table, name))
         };
         let mut orders = along
@@ -86,9 +86,9 @@ impl<'a> Sides<'a> {
         if firsts.len() < 2 || firsts.len() != seconds.len() {
             return None;
         }
-        let axes = table.fields().filter(|field| field.role == Role::SettingAxis);
-        let axes = axes.filter(|axis| sides.iter().all(|side| side.varies(table, &axis.name)));
-        let axes = Vec::from_iter(axes.map(|axis| table.column(&axis.name)));
+        let axes = table.stored(Role::SettingAxis).into_iter();
+        let axes = axes.filter(|axis| sides.iter().all(|side| side.varies(table, axis)));
+        let axes = Vec::from_iter(axes.map(|axis| table.column(axis)));
         let key =
             |setting: &Group| Vec::from_iter(axes.iter().map(|axis| axis.identity(setting.row())));
         let mut unmatched = HashMap::from_iter(seconds.iter().map(|&second| (key(second), second)));
@@ -124,9 +124,9 @@ fn leaders(settings: &[&Group]) -> Group {
 
 impl Comparison<'_> {
     /// The first's value less the second's, on each data set that both ran on. None if there is none.
-    pub fn measure<'t>(&self, table: &'t Table, query: &Query) -> Option<Measure<'t>> {
-        let (design, update) = (table.design(), table.column("update"));
-        let data_of = |row| (design.cell(row).row, design.sample(row), update.identity(row));
+    pub fn values<'t>(&self, table: &'t Table, query: &Query) -> Option<Values<'t>> {
+        let (design, moments) = (table.design(), table.moments());
+        let data_of = |row| (design.pairing(row), moments.identity(row));
         let (mut differences, mut partners) = (Vec::new(), HashMap::default());
         for [first, second] in &self.pairs {
             let others = HashMap::from_iter(second.0.iter().map(|entry| (data_of(entry.0), entry)));
@@ -145,12 +145,23 @@ impl Comparison<'_> {
             names.reverse();
         }
         (!differences.is_empty()).then(|| {
-            Measure::new(table, query, Group(differences)).paired(names, partners, self.is_reversed)
+            Values::new(table, query, Group(differences)).paired(names, partners, self.is_reversed)
         })
     }
 }
 
 impl Table {
+    /// Tells whether a row may be on either side of a difference. Without one, every row may.
+    pub(super) fn compares(&self, between: Option<&[String; 2]>) -> impl Fn(usize) -> bool {
+        let sides = between.filter(|names| names[1] != OTHERS);
+        let sides = sides.map(|names| names.each_ref().map(|name| self.learners_named(name)));
+        move |row| {
+            sides.is_none_or(|sides| {
+                sides.iter().flatten().any(|(column, identity)| column.identity(row) == *identity)
+            })
+        }
+    }
+
     /// The column, `algorithm` or `setting`, in which a side of `between` is found, and its identity.
     fn learners_named(&self, name: &str) -> Option<(&Column, u64)> {
         // The default setting of a kind has the kind's name, and must not hide the others.

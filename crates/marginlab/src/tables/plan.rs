@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use marginlab_io::text::{self, grouped, quoted};
 
 use super::pairs::Sides;
-use super::{Field, Group, Query, Role, Table, Tables, Value};
+use super::{DATA_SET, Field, Group, Query, Role, Table, Tables, Value};
 
 /// The most pairs of settings in one difference.
 const MAX_PAIRS: usize = 10_000;
@@ -64,18 +64,20 @@ impl Query {
                 "{first} and {second} are the same setting, which would be compared with itself"
             ));
         }
-        let cell = |row| table.design().cell(row).row;
+        let data = |row| table.design().pairing(row);
         for pair in comparisons.iter().flat_map(|comparison| &comparison.pairs) {
             let [firsts, seconds] = pair.map(|setting| {
                 setting.0.iter().map(|entry| entry.0).filter(|row| valued.contains(row))
             });
-            let cells = HashSet::from_iter(seconds.map(cell));
-            rows.extend(firsts.filter(|&row| cells.contains(&cell(row))));
+            let seen = HashSet::from_iter(seconds.map(data));
+            rows.extend(firsts.filter(|&row| seen.contains(&data(row))));
         }
         if rows.is_empty() {
-            return Err(format!(
-                "{first} and {second} never run on the same data\n  Give them a part in common."
-            ));
+            let remedy = match table.field(DATA_SET) {
+                Some(_) => "Sweep both with the same seed and the same [data].",
+                None => "Give them a part in common.",
+            };
+            return Err(format!("{first} and {second} never run on the same data\n  {remedy}"));
         }
         Ok(rows)
     }
@@ -130,8 +132,6 @@ impl Table {
     /// Those of a plan's `rows` that may have a value in each of the columns.
     fn having(&self, mut rows: Vec<usize>, names: &[&str]) -> Result<Vec<usize>, String> {
         for &name in names {
-            let Some(field) = self.field(name) else { continue };
-            let stored = field.derivation.map_or([name; 2], |derivation| derivation.from);
             // The plan leaves out the numbers that count through a cell, and measured texts.
             let is_foreseen = |name: &&str| {
                 self.field(name).is_some_and(|field| match field.role {
@@ -140,7 +140,9 @@ impl Table {
                     Role::Sample | Role::Outcome => field.is_numeric(),
                 })
             };
-            for source in stored.into_iter().filter(is_foreseen) {
+            // A formula over axes is known already, and may be null where its inputs are not.
+            let own = Some(name).filter(|name| self.field(name).is_some_and(is_planned));
+            for source in self.inputs(name).into_iter().chain(own).filter(is_foreseen) {
                 let column = self.column(source);
                 let has_value = |row: &usize| !column.number(*row).is_nan();
                 if !rows.is_empty() && !rows.iter().any(has_value) {
@@ -157,6 +159,9 @@ impl Table {
 
     fn why_null(&self, name: &str, rows: &[usize]) -> String {
         let is_null = |name| rows.iter().all(|&row| self.column(name).number(row).is_nan());
+        if self.field(name).is_some_and(|field| field.derivation.is_some()) {
+            return "its formula gives no finite number here".to_owned();
+        }
         if self.quantity(name).is_tested() && is_null("test_rows") {
             let remedy =
                 if is_null("file") { "test_rows" } else { "test_file, test_fraction or folds" };

@@ -1,12 +1,12 @@
 //! Choosing values: filter the rows, and take a value from each.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 use serde::de::{self, Deserializer};
 
 use super::pairs::Sides;
 use super::wording::abbreviates;
-use super::{Column, Group, Measure, Name, Table, Tables};
+use super::{Column, Group, Name, Table, Tables, Values};
 
 /// A value that a filter asks for.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,6 +15,13 @@ pub enum Value {
     Number(f64),
     /// A text.
     Text(String),
+}
+
+impl Value {
+    /// Its number, unless it is a text.
+    pub fn number(&self) -> Option<f64> {
+        if let Self::Number(number) = *self { Some(number) } else { None }
+    }
 }
 
 impl<'de> Deserialize<'de> for Value {
@@ -67,10 +74,25 @@ pub struct Query {
 }
 
 impl Query {
-    /// The rows that pass the filter.
+    /// The rows that pass the filter. A run that the table holds more than once is there once.
     pub fn rows(&self, table: &Table) -> Vec<usize> {
         let passes = table.passes(&self.filter);
-        (0..table.rows()).filter(|&row| passes(row)).collect()
+        let mut rows = Vec::from_iter((0..table.rows()).filter(|&row| passes(row)));
+        let design = table.design();
+        if !design.may_repeat() {
+            return rows;
+        }
+        // Copies that are laid out apart, or whose values come from different axes, all stay.
+        let read = [&self.of].into_iter().chain(&self.over).flat_map(|name| table.inputs(name));
+        let named = self.along.iter().map(String::as_str).chain(read).chain(["setting"]);
+        let named = named.filter(|name| table.is_fixed_in_a_run(name));
+        let named = Vec::from_iter(named.map(|name| table.column(name)));
+        let (run_of, mut first) = (table.run_of(), HashMap::default());
+        rows.retain(|&row| {
+            let key = (design.data(row), Vec::from_iter(named.iter().map(|own| own.identity(row))));
+            *first.entry(key).or_insert(run_of(row)) == run_of(row)
+        });
+        rows
     }
 
     /// Whether it reads this column.
@@ -90,8 +112,8 @@ impl Query {
         }
     }
 
-    /// One measure, or, for a difference, one for each pair of settings that it may mean.
-    pub fn measures<'a>(&self, tables: &'a Tables) -> Vec<Measure<'a>> {
+    /// Its values: one set, or, for a difference, one for each pair of settings that it may mean.
+    pub fn values<'a>(&self, tables: &'a Tables) -> Vec<Values<'a>> {
         let table = &tables[self.table];
         let (of, over) =
             (table.column(&self.of), self.over.as_ref().map(|name| table.column(name)));
@@ -100,11 +122,11 @@ impl Query {
             (row, if value.is_finite() { value } else { f64::NAN })
         };
         let all = Group(self.rows(table).into_iter().map(entry).collect());
-        let Some(between) = &self.between else { return vec![Measure::new(table, self, all)] };
+        let Some(between) = &self.between else { return vec![Values::new(table, self, all)] };
 
         let settings = all.split(table, &["setting"]);
         let comparisons = Sides::new(table, between, &self.along, &settings).comparisons();
-        comparisons.iter().filter_map(|comparison| comparison.measure(table, self)).collect()
+        comparisons.iter().filter_map(|comparison| comparison.values(table, self)).collect()
     }
 }
 

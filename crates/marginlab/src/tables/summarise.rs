@@ -1,10 +1,10 @@
 //! The summary step: a group's values become one mean, median or share, with its interval.
 
 use super::intervals::{GAMMA_TAIL, LOGNORMAL_TAIL, Sampling, Share, SignTest, unseen_share};
-use super::observations::{Observations, is_rounding};
-use super::{Column, Estimate, Group, Limit, Measure, Statistic};
+use super::observations::{Observations, STANDARD_ERRORS, is_rounding};
+use super::{Column, Estimate, Group, Limit, Statistic, Values};
 
-impl Measure<'_> {
+impl Values<'_> {
     /// The statistic of a group's values that are not null. None if there are none.
     pub fn estimate(&self, group: &Group, statistic: Statistic) -> Option<Estimate> {
         let estimate = self.estimate_less(&Vec::from_iter(group.present()), statistic, None)?;
@@ -28,14 +28,14 @@ impl Measure<'_> {
     ) -> Option<Estimate> {
         let level = |row| reference.map_or(0.0, |reference| reference.number(row));
         let observations = self.observations(entries);
+        let weight = 1.0 / entries.len() as f64;
+        let file_noise = entries.iter().map(|&(row, _)| weight * self.file_noise(row)).sum();
         if self.is_share() && statistic == Statistic::Mean {
             let expected = statistic.of(entries.iter().map(|&(row, _)| level(row)))?;
             let found = statistic.of(entries.iter().map(|entry| entry.1))?;
-            return Some(share(found, expected, &observations));
+            return Some(self.limited(share(found, expected, &observations, file_noise), entries));
         }
         let entries = Vec::from_iter(entries.iter().map(|&(row, value)| (row, value - level(row))));
-        let weight = 1.0 / entries.len() as f64;
-        let file_noise = entries.iter().map(|&(row, _)| weight * self.file_noise(row)).sum();
         match statistic {
             Statistic::Mean => self.mean(
                 &entries,
@@ -47,6 +47,13 @@ impl Measure<'_> {
         }
     }
 
+    /// A mean of these entries, as no more than a limit if some of them are.
+    fn limited(&self, mean: Estimate, entries: &[(usize, f64)]) -> Estimate {
+        let limit = entries.iter().fold(Limit::Measured, |all, entry| all.and(self.limit(entry.0)));
+        let interval = mean.interval.filter(|_| limit != Limit::Unknown);
+        Estimate { limit, interval: interval.map(|ends| limit.open(ends)), ..mean }
+    }
+
     fn mean(
         &self,
         entries: &[(usize, f64)],
@@ -55,7 +62,6 @@ impl Measure<'_> {
         range: Option<(f64, f64)>,
     ) -> Option<Estimate> {
         let mean = Statistic::Mean.of(entries.iter().map(|entry| entry.1))?;
-        let limit = entries.iter().fold(Limit::Measured, |all, entry| all.and(self.limit(entry.0)));
         let mut sampling = spread(entries, observations);
         // On a file, the allowances for its luck already cover all but a mild tail.
         let units = self.units_behind(entries[0].0);
@@ -69,13 +75,12 @@ impl Measure<'_> {
         if are_independent {
             sampling = sampling.with_hidden_tails([mean - low, high - mean]);
         }
-        let mut estimate = Estimate { limit, ..observations.around(mean, sampling, file_noise) };
-        estimate.interval =
-            estimate.interval.filter(|_| limit != Limit::Unknown).map(|ends| limit.open(ends));
-        if estimate.is_constant && are_independent && (low.is_finite() || high.is_finite()) {
+        let mut estimate = self.limited(observations.around(mean, sampling, file_noise), entries);
+        let is_of_trials = are_independent && !self.rests_on_a_file(entries[0].0);
+        if estimate.is_constant && is_of_trials && (low.is_finite() || high.is_finite()) {
             let count = observations.effective_count();
             let ends = [low, high].map(|end| mean + unseen_share(count) * (end - mean));
-            estimate.reach = Some(limit.open(ends.into()));
+            estimate.reach = Some(estimate.limit.open(ends.into()));
             // The mean can be zero only if this share of all values lies at the far end.
             let needed = mean / (mean - if mean > 0.0 { low } else { high });
             estimate.p_value = (2.0 * (1.0 - needed).powf(count)).min(1.0);
@@ -154,14 +159,17 @@ fn spread(entries: &[(usize, f64)], observations: &Observations) -> Sampling {
 }
 
 /// By how much a share exceeds the `expected` one.
-fn share(found: f64, expected: f64, observations: &Observations) -> Estimate {
+fn share(found: f64, expected: f64, observations: &Observations, file_noise: f64) -> Estimate {
     let bare = observations.bare(found - expected);
-    if observations.sizes.len() < 2 {
+    if observations.sizes.len() < 2 || file_noise.is_nan() {
         return bare;
     }
     let trials = observations.effective_count() / (1.0 + observations.overlap);
     let share = Share { successes: found * trials, failures: (1.0 - found) * trials };
     let (low, high) = share.interval();
-    let interval = Some((low - expected, high - expected));
+    // The share of runs whose truth the luck of a file could overturn.
+    let doubtful = STANDARD_ERRORS * file_noise;
+    let interval =
+        Some(((low - doubtful).max(0.0) - expected, (high + doubtful).min(1.0) - expected));
     Estimate { interval, p_value: share.p_value(expected), ..bare }
 }

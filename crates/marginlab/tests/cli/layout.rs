@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-const ROOMS: [&str; 10] = [
+const ROOMS: [&str; 11] = [
+    "formula",
     "keys",
     "learn",
     "generators",

@@ -85,6 +85,11 @@ impl Lab {
         marginlab::sweep::load(&self.path(folder)).unwrap()[Name::Runs].clone()
     }
 
+    /// The cases in a folder's `findings.json`.
+    pub fn findings(&self, folder: &str) -> Vec<Value> {
+        serde_json::from_str(&self.text(&format!("{folder}/findings.json"))).unwrap()
+    }
+
     /// Every file under a folder, with its contents, but for the cache.
     pub fn snapshot(&self, folder: &str) -> Vec<(String, Vec<u8>)> {
         let names = fs::read_dir(self.path(folder))
@@ -127,6 +132,11 @@ pub fn assert_close(found: &Value, expected: f64, tolerance: f64) {
 
 pub fn numbers(table: &Table, column: &str) -> Vec<f64> {
     (0..table.rows()).map(|row| table.column(column).number(row)).collect()
+}
+
+pub fn mean(values: impl Iterator<Item = f64>) -> f64 {
+    let values = Vec::from_iter(values);
+    values.iter().sum::<f64>() / values.len() as f64
 }
 
 /// Each row as text, without the time, which is all that may differ between two runs.

@@ -126,9 +126,9 @@ fn query(runs: &[Run], of: &str) -> Query {
 /// One estimate for each group of `by`.
 pub fn estimates(runs: &[Run], of: &str, statistic: Statistic, by: &[&str]) -> Vec<Estimate> {
     let tables = tables(runs);
-    let measure = &query(runs, of).measures(&tables)[0];
-    let groups = measure.all.split(&tables[Name::Runs], by);
-    groups.iter().map(|group| measure.estimate(group, statistic).unwrap()).collect()
+    let values = &query(runs, of).values(&tables)[0];
+    let groups = values.all.split(&tables[Name::Runs], by);
+    groups.iter().map(|group| values.estimate(group, statistic).unwrap()).collect()
 }
 
 pub fn mean(runs: &[Run], of: &str) -> Estimate {
@@ -142,6 +142,6 @@ pub fn median(runs: &[Run], of: &str) -> Estimate {
 /// Of `of` against the margin, on log axes.
 pub fn fit(runs: &[Run], of: &str) -> Fit {
     let tables = tables(runs);
-    let measure = &query(runs, of).measures(&tables)[0];
-    measure.fit(&measure.all, "margin", [true, true])
+    let values = &query(runs, of).values(&tables)[0];
+    values.fit(&values.all, "margin", [true, true])
 }

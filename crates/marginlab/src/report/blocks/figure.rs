@@ -145,7 +145,11 @@ impl FigureBlock {
         };
         match (scope.purpose, chart.draws_points()) {
             (Purpose::Plan, true) => self.check_points(&figure, block, scope)?,
-            (Purpose::Plan, false) => check_values(&figure, block, scope)?,
+            (Purpose::Plan, false) => {
+                let aligned = query.between.as_ref().and_then(|_| figure.aligned(scope.tables));
+                let tables = aligned.as_ref().unwrap_or(scope.tables);
+                check_values(&figure, block, Scope { tables, ..scope })?;
+            }
             (Purpose::Redraw, _) => {}
         }
         Ok(figure)

@@ -9,7 +9,7 @@ use toml::Spanned;
 use super::{Column, Filter, Purpose, Scope};
 use crate::keys::{Checked, List, fault};
 use crate::report::{Claim, Expectation, Expected, Finding, Kind};
-use crate::tables::{self, Name, Population, Role, Statistic, Table};
+use crate::tables::{self, Field, Name, Population, Role, Statistic, Table, Value};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -56,7 +56,8 @@ impl FindingBlock {
         let against = scope.columns(table, &self.against, true)?.pop();
         let wants_against = matches!(self.kind, Kind::Slope | Kind::Growth | Kind::Agreement);
         let wants_between = self.kind == Kind::PairedDifference
-            || (self.kind == Kind::Range && query.between.is_some());
+            || (matches!(self.kind, Kind::Range | Kind::Slope | Kind::Growth)
+                && query.between.is_some());
         for (key, needed, given) in [
             ("against", wants_against, against.is_some()),
             ("between", wants_between, query.between.is_some()),
@@ -67,7 +68,13 @@ impl FindingBlock {
             }
         }
         let by = scope.columns(table, self.by.items(), false)?;
-        query.along.clone_from(&by);
+        // An agreement compares each row with its own reference, which is no clock to align by.
+        let is_axis = |name: &&String| {
+            self.kind != Kind::Agreement || scope.tables[table].clock_of(name).is_none()
+        };
+        query.along = against.iter().filter(is_axis).chain(&by).cloned().collect();
+        let aligned = query.between.as_ref().and_then(|_| self.kind.aligned(&query, scope.tables));
+        let scope = Scope { tables: aligned.as_ref().unwrap_or(scope.tables), ..scope };
         let rows = scope.filled(&query, against.as_deref().as_slice(), block)?;
         if let Some(about) = &self.about {
             query.population = *about.get_ref();
@@ -124,7 +131,9 @@ impl FindingBlock {
         let expectations: Vec<_> = blocks
             .map(|block| block.get_ref().check(block.span(), finding, rows, scope))
             .collect::<Checked<_>>()?;
-        if let Some(number) = measured_number(&sentence, &expectations, &scope.tables[Name::Runs]) {
+        if let Some(number) =
+            measured_number(&sentence, &expectations, finding, &scope.tables[Name::Runs])
+        {
             return fault(
                 claim.span(),
                 format!(
@@ -145,7 +154,7 @@ fn check_spread(
     span: Range<usize>,
 ) -> Checked<()> {
     let against = &finding.against;
-    let role = plan.field(against).map(|field| field.role);
+    let role = plan.role(against);
     let all = tables::Group(rows.iter().map(|&row| (row, 0.0)).collect());
     if finding.by.contains(against) {
         fault(span, format!("{against} is also in by, so no line would have two values of it"))
@@ -205,7 +214,7 @@ impl ExpectBlock {
         expectation.filter = scope.filter(finding.query.table, &self.filter)?;
         // Beside `by`, a finding splits its runs by learner, and an agreement by cell.
         let tells_cases_apart = |name: &String| {
-            let role = table.field(name).map(|field| field.role);
+            let role = table.role(name);
             let is_learner =
                 role == Some(Role::SettingAxis) || name == "setting" || name == "algorithm";
             finding.by.contains(name)
@@ -237,6 +246,7 @@ fn bounds(expectation: &Expectation) -> impl Iterator<Item = f64> {
 fn measured_number<'a>(
     claim: &'a str,
     expectations: &[Expectation],
+    finding: &Finding,
     runs: &Table,
 ) -> Option<&'a str> {
     let typed = numbers(claim);
@@ -244,9 +254,17 @@ fn measured_number<'a>(
         return None;
     }
     let mut known = Vec::from_iter(expectations.iter().flat_map(bounds).chain([0.0, 1.0]));
-    for field in runs.fields() {
+    let asked = finding.query.filter.iter().filter(|(name, _)| name == "update");
+    known.extend(asked.flat_map(|(_, values)| values).filter_map(Value::number));
+    let is_axis = |field: &&Field| {
+        !field.role.is_measured()
+            && (field.derivation.is_none()
+                || finding.by.contains(&field.name)
+                || finding.query.uses(&field.name))
+    };
+    for field in runs.fields().filter(is_axis) {
         match (field.role, runs.column(&field.name)) {
-            (Role::Sample | Role::Outcome, _) | (Role::Identity, tables::Column::Numbers(..)) => {}
+            (Role::Identity, tables::Column::Numbers(..)) => {}
             (_, tables::Column::Numbers(_, values)) => {
                 let distinct = HashSet::from_iter(values.iter().map(|value| value.to_bits()));
                 known.extend(distinct.into_iter().map(f64::from_bits));

@@ -1,5 +1,6 @@
-//! `[[figure]]`, `[[finding]]` and `[summary]` blocks, checked against the tables' columns.
+//! `[columns]`, `[[figure]]`, `[[finding]]` and `[summary]` blocks, checked against the tables' columns.
 
+mod columns;
 mod figure;
 mod finding;
 
@@ -9,6 +10,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
 use toml::Spanned;
 
+pub(crate) use columns::ColumnsBlock;
 pub(crate) use figure::FigureBlock;
 pub(crate) use finding::FindingBlock;
 
@@ -48,13 +50,16 @@ pub(crate) enum Purpose {
 /// The blocks of an experiment file that say what to report.
 #[derive(Clone, Copy)]
 pub(crate) struct Blocks<'a> {
+    pub columns: &'a ColumnsBlock,
     pub figures: &'a List<FigureBlock>,
     pub findings: &'a List<FindingBlock>,
     pub summary: Option<&'a Spanned<SummaryBlock>>,
 }
 
 impl Blocks<'_> {
-    pub fn check(self, tables: &Tables, purpose: Purpose) -> Checked<Views> {
+    /// Adds the formulas to the tables, and checks the other blocks against them.
+    pub fn check(self, tables: &mut Tables, purpose: Purpose) -> Checked<Views> {
+        self.columns.add_to(tables)?;
         let scope = Scope { tables, purpose };
         let mut figures = Vec::<Figure>::new();
         for (number, block) in (1..).zip(self.figures.items()) {
@@ -98,8 +103,15 @@ impl Scope<'_> {
             Some(_) => Ok(name.to_owned()),
             None => {
                 let names = self.tables[table].fields().map(|field| field.name.as_str());
-                let guess = text::nearest(name, names)
-                    .map(|nearest| format!("\n  Did you mean {}?", quoted(nearest)));
+                let guess = if table == Name::Runs && self.tables[Name::Trace].field(name).is_some()
+                {
+                    Some("\n  The trace has it: add table = \"trace\".".to_owned())
+                } else if name.contains(['+', '*', '/', '^', '(', '<', '>']) {
+                    Some("\n  Give a formula a name in [columns].".to_owned())
+                } else {
+                    text::nearest(name, names)
+                        .map(|nearest| format!("\n  Did you mean {}?", quoted(nearest)))
+                };
                 fault(
                     span,
                     format!(
@@ -234,14 +246,13 @@ impl SummaryBlock {
         if names.is_empty() {
             return fault(block, "[summary] needs at least one of columns");
         }
+        let by = scope.columns(Name::Runs, self.by.items(), false)?;
+        let along = by.clone();
+        let query = Query { along, ..query };
         let queries = Vec::from_iter(names.into_iter().map(|of| Query { of, ..query.clone() }));
         for (query, name) in queries.iter().zip(self.columns.items()) {
             scope.filled(query, &[], name.span())?;
         }
-        Ok(Summary {
-            queries,
-            by: scope.columns(Name::Runs, self.by.items(), false)?,
-            statistic: self.statistic,
-        })
+        Ok(Summary { queries, by, statistic: self.statistic })
     }
 }

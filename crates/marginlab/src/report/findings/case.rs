@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::dissent::Dissent;
 use super::{Finding, Kind};
 use crate::tables::{
-    ERROR_RATE, Estimate, Fit, Group, Limit, Line, Measure, Role, Statistic, Tables, Tally,
-    Verdict, unseen_share, verdicts,
+    ERROR_RATE, Estimate, Fit, Group, Limit, Line, Role, Statistic, Tables, Tally, Values, Verdict,
+    unseen_share, verdicts,
 };
 
 /// Two numbers that agree this well are the same but for rounding. It decides answers.
@@ -19,7 +19,7 @@ const DISAGREEMENT_RATE: f64 = 0.01;
 /// wide enough one.
 const WIDEST_AGREEMENT: f64 = 0.5;
 
-/// What the cases of one measure have in common.
+/// What the cases of one set of values have in common.
 #[derive(Debug)]
 pub(super) struct Context {
     /// For a difference, the two settings, in words.
@@ -52,6 +52,8 @@ pub(super) struct Case {
     pub tally: Tally,
     /// Whether a line runs through the means, because some runs are zero.
     pub is_of_means: bool,
+    /// Whether a line is that of a difference's negative.
+    pub is_negated: bool,
     /// The runs that a line leaves out for having no logarithm.
     pub zeros: usize,
     /// Those that it leaves out for lying beside them, or beside capped runs.
@@ -81,9 +83,9 @@ pub(super) struct Extent {
 impl Finding {
     /// Every case, with verdicts that allow for how many there are.
     pub(super) fn cases(&self, tables: &Tables) -> Vec<Case> {
-        let measures = self.query.measures(tables);
+        let all_values = self.query.values(tables);
         let mut cases =
-            Vec::from_iter(measures.into_iter().flat_map(|measure| self.cases_of(measure)));
+            Vec::from_iter(all_values.into_iter().flat_map(|values| self.cases_of(values)));
         let error_rate = match self.kind {
             Kind::Estimate | Kind::Range => None,
             Kind::Slope | Kind::Growth | Kind::PairedDifference => Some(ERROR_RATE),
@@ -111,71 +113,77 @@ impl Finding {
         cases
     }
 
-    fn cases_of(&self, mut measure: Measure) -> Vec<Case> {
-        let table = measure.table;
+    fn cases_of(&self, mut values: Values) -> Vec<Case> {
+        let table = values.table;
         if !self.against.is_empty() {
-            measure = measure.needing(&self.against);
+            values = values.needing(&self.against);
         }
-        let inapplicable = measure.drop_inapplicable_settings();
+        let inapplicable = values.drop_inapplicable_settings();
 
-        let role = table.field(&self.against).map(|field| field.role);
+        let role = table.role(&self.against);
         let against = [self.against.as_str()];
         let mut by = Vec::from_iter(self.by.iter().map(String::as_str));
         if self.kind != Kind::Range {
-            by = measure.apart(&by, if role == Some(Role::SettingAxis) { &against } else { &[] });
+            by = values.apart(&by, if role == Some(Role::SettingAxis) { &against } else { &[] });
         }
         let is_axis = matches!(role, Some(Role::DataAxis | Role::SettingAxis));
         let pooled = match self.kind {
-            Kind::Estimate | Kind::PairedDifference => measure.pooled(&by),
-            Kind::Slope | Kind::Growth if is_axis => measure.pooled(&[&by[..], &against].concat()),
+            Kind::Estimate | Kind::PairedDifference => values.pooled(&by),
+            Kind::Slope | Kind::Growth if table.clock_of(&self.against).is_some() => {
+                values.pooled(&by)
+            }
+            Kind::Slope | Kind::Growth if is_axis => values.pooled(&[&by[..], &against].concat()),
             // Against a measured column, such as ρ, the axes are what spreads the runs along the line.
             Kind::Slope | Kind::Growth | Kind::Range => Vec::new(),
             Kind::Agreement => {
-                by.extend(measure.pooled(&by));
+                by.extend(values.pooled(&by));
                 Vec::new()
             }
         };
         let context = Arc::new(Context {
-            pair: measure.pair.clone(),
+            pair: values.pair.clone(),
             by: by.iter().map(|&name| name.to_owned()).collect(),
             inapplicable,
             pooled: pooled.into_iter().map(str::to_owned).collect(),
-            is_share: measure.is_share(),
+            is_share: values.is_share(),
         });
-        let groups = measure.all.split(table, &by);
-        groups.into_iter().map(|group| self.case(&measure, group, &context)).collect()
+        let groups = values.all.split(table, &by);
+        groups.into_iter().map(|group| self.case(&values, group, &context)).collect()
     }
 
-    fn fit(&self, measure: &Measure, group: &Group) -> Fit {
-        measure.fit(group, &self.against, [self.kind == Kind::Slope, true])
+    fn fit(&self, values: &Values, group: &Group) -> Fit {
+        let sizes = is_negative(values, group)
+            .then(|| Group(group.0.iter().map(|&(row, value)| (row, -value)).collect()));
+        values.fit(sizes.as_ref().unwrap_or(group), &self.against, [self.kind == Kind::Slope, true])
     }
 
     /// The estimate in each cell that a group is `pooled` over, where a verdict or a claim rests on them.
-    fn cells(&self, measure: &Measure, group: &Group, pooled: &[String]) -> Vec<Estimate> {
+    fn cells(&self, values: &Values, group: &Group, pooled: &[String]) -> Vec<Estimate> {
         if pooled.is_empty() || (self.kind == Kind::Estimate && self.claim.is_none()) {
             return Vec::new();
         }
         let estimate = |cell: &Group| match self.kind {
-            Kind::Slope | Kind::Growth => Some(self.fit(measure, cell).line?.slope),
-            _ => measure.estimate(cell, self.statistic),
+            Kind::Slope | Kind::Growth => Some(self.fit(values, cell).line?.slope),
+            _ => values.estimate(cell, self.statistic),
         };
-        let cells = group.split(measure.table, &Vec::from_iter(pooled.iter().map(String::as_str)));
+        let cells = group.split(values.table, &Vec::from_iter(pooled.iter().map(String::as_str)));
         cells.iter().filter_map(estimate).filter(|cell| cell.limit != Limit::Unknown).collect()
     }
 
-    fn case(&self, measure: &Measure, group: Group, context: &Arc<Context>) -> Case {
+    fn case(&self, values: &Values, group: Group, context: &Arc<Context>) -> Case {
         let mut case = Case {
             context: context.clone(),
             row: group.row(),
-            sides: measure.sides(group.row()),
-            runs: group.0.iter().flat_map(|entry| measure.runs(entry.0)).collect(),
-            cells: self.cells(measure, &group, &context.pooled),
+            sides: values.sides(group.row()),
+            runs: group.0.iter().flat_map(|entry| values.runs(entry.0)).collect(),
+            cells: self.cells(values, &group, &context.pooled),
             dissent: None,
             span: None,
             estimate: None,
             verdict: None,
-            tally: measure.tally(&group),
+            tally: values.tally(&group),
             is_of_means: false,
+            is_negated: false,
             zeros: 0,
             beside: 0,
             extent: None,
@@ -183,34 +191,35 @@ impl Finding {
             is_precise: false,
         };
         match self.kind {
-            Kind::Estimate => case.estimate = measure.estimate(&group, self.statistic),
+            Kind::Estimate => case.estimate = values.estimate(&group, self.statistic),
             Kind::Range => {
-                case.estimate = measure.estimate(&group, Statistic::Median);
-                case.extent = extent(measure, &group);
+                case.estimate = values.estimate(&group, Statistic::Median);
+                case.extent = extent(values, &group);
             }
             Kind::Slope | Kind::Growth => {
-                let fit = self.fit(measure, &group);
+                let fit = self.fit(values, &group);
                 let unscaled = |x: f64| if self.kind == Kind::Slope { x.exp() } else { x };
                 case.span = fit.line.map(|Line { span, .. }| (unscaled(span.0), unscaled(span.1)));
                 case.estimate = fit.line.map(|line| line.slope);
                 case.is_of_means = fit.is_of_means && fit.line.is_some();
+                case.is_negated = is_negative(values, &group) && fit.line.is_some();
                 (case.tally, case.zeros, case.beside) = (fit.tally, fit.zeros, fit.beside);
             }
             Kind::PairedDifference => {
-                case.estimate = measure.estimate(&group, self.statistic);
+                case.estimate = values.estimate(&group, self.statistic);
                 case.is_equal = group.values().all(|difference| difference == 0.0);
             }
             Kind::Agreement => {
-                let reference = measure.table.column(&self.against);
+                let reference = values.table.column(&self.against);
                 case.is_equal = group.present().all(|(row, value)| {
                     (value - reference.number(row)).abs() <= ROUNDING * value.abs()
                 });
-                let excess = measure.excess(&group, &self.against, self.statistic);
+                let excess = values.excess(&group, &self.against, self.statistic);
                 let levels = group.present().map(|(row, _)| reference.number(row).abs());
-                let size = if measure.is_share() { Some(1.0) } else { Statistic::Mean.of(levels) };
+                let size = if values.is_share() { Some(1.0) } else { Statistic::Mean.of(levels) };
                 case.is_precise =
                     excess.zip(size).is_some_and(|(excess, size)| match excess.interval {
-                        Some((low, high)) if !case.is_equal || measure.is_share() => {
+                        Some((low, high)) if !case.is_equal || values.is_share() => {
                             high - low <= WIDEST_AGREEMENT * size
                         }
                         // Runs that are all equal leave room for a share of others, each off by its size.
@@ -229,9 +238,14 @@ impl Finding {
     }
 }
 
-fn extent(measure: &Measure, group: &Group) -> Option<Extent> {
+/// Whether they are differences that are mostly below zero, so that a line is fitted to their negatives.
+fn is_negative(values: &Values, group: &Group) -> bool {
+    values.pair.is_some() && group.values().sum::<f64>() < 0.0
+}
+
+fn extent(values: &Values, group: &Group) -> Option<Extent> {
     let hull = |a: (f64, f64), b: (f64, f64)| (a.0.min(b.0), a.1.max(b.1));
-    let possible = group.present().map(|(row, value)| measure.limit(row).open((value, value)));
+    let possible = group.present().map(|(row, value)| values.limit(row).open((value, value)));
     Some(Extent {
         seen: group.values().map(|value| (value, value)).reduce(hull)?,
         certain: possible.clone().map(|(low, high)| (high, low)).reduce(hull)?,

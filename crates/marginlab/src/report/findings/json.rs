@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{Case, Finding, Kind, Statement};
-use crate::tables::{Column, Estimate, Limit, Numeric, Table, Tables, Verdict};
+use crate::tables::{Column, Estimate, Limit, Numeric, Table, Verdict};
 
 /// Numbers that are not finite are written as null.
 #[derive(Serialize)]
@@ -38,12 +38,11 @@ struct Record<'a> {
 pub(in crate::report) fn json(
     findings: &[Finding],
     statements: &[Vec<Statement>],
-    tables: &Tables,
 ) -> Result<String> {
     let mut records = Vec::new();
     for (number, (finding, statements)) in (1..).zip(findings.iter().zip(statements)) {
-        let table = &tables[finding.query.table];
-        for Statement { check, cases, .. } in statements {
+        for Statement { check, cases, tables, .. } in statements {
+            let table = &tables[finding.query.table];
             let blank = || Record {
                 finding: number,
                 kind: finding.kind,

@@ -32,6 +32,20 @@ pub enum Kind {
     Agreement,
 }
 
+impl Kind {
+    /// The tables with the trace aligned, if such a finding compares runs at the same moments. A
+    /// range is about the rows that were recorded, and a run's own line is fitted to them.
+    pub(super) fn aligned(self, query: &Query, tables: &Tables) -> Option<Tables> {
+        let is_paired = query.between.is_some();
+        let is_raw = match self {
+            Self::Range => true,
+            Self::Slope | Self::Growth => tables[query.table].clock_of(&query.along[0]).is_some(),
+            Self::Estimate | Self::PairedDifference | Self::Agreement => false,
+        };
+        (is_paired || !is_raw).then(|| tables.aligned(std::slice::from_ref(query), is_paired))?
+    }
+}
+
 /// A finding whose columns are known to exist.
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -58,6 +72,8 @@ pub struct Statement {
     /// A header, and a row for each case, where there are several.
     pub table: Vec<Vec<String>>,
     cases: Vec<Case>,
+    /// The tables that the cases' rows are in.
+    tables: Tables,
 }
 
 impl Finding {
@@ -92,19 +108,24 @@ impl Finding {
 
     /// One statement, or, without a claim, one for each pair of settings that a difference may mean.
     pub fn state(&self, tables: &Tables) -> Vec<Statement> {
+        let aligned = self.kind.aligned(&self.query, tables);
+        // An aligned trace has rows for the failed runs too.
+        let unrecorded = if aligned.is_some() { 0 } else { self.unrecorded(tables) };
+        let tables = aligned.as_ref().unwrap_or(tables);
         let table = &tables[self.query.table];
         let cases = self.cases(tables);
-        let writer = Writer::new(self, table, &cases, self.unrecorded(tables));
+        let writer = Writer::new(self, table, &cases, unrecorded);
         let plain = |cases: &[Case]| Statement {
             sentence: writer.sentence(&Vec::from_iter(cases)),
             check: None,
             table: writer.table(cases),
             cases: cases.to_vec(),
+            tables: tables.clone(),
         };
         match &self.claim {
             Some(claim) => {
                 let (sentence, check) = claim.check(&cases, writer);
-                vec![Statement { sentence, check: Some(check), table: writer.table(&cases), cases }]
+                vec![Statement { sentence, check: Some(check), ..plain(&cases) }]
             }
             None if cases.is_empty() => vec![plain(&cases)],
             None => cases.chunk_by(|a, b| a.context.pair == b.context.pair).map(plain).collect(),

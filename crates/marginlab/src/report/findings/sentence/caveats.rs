@@ -1,10 +1,10 @@
 //! What a reader must know beside a finding: its filters, what it leaves out, and what it hides.
 
-use foldhash::HashSet;
+use indexmap::IndexMap;
 use marginlab_io::text::{self, count, grouped, rounded};
 
 use super::{Case, Writer};
-use crate::tables::{Group, Name, Population, Quantity, Role, Tally};
+use crate::tables::{Group, Name, Population, Role, Tally};
 
 impl Writer<'_> {
     /// Every filter, and then the columns of `by` in which the cases are all alike.
@@ -45,12 +45,9 @@ impl Writer<'_> {
     /// A filter on what was measured picks runs by their result, so the reader must know how many.
     fn set_aside(self) -> Option<String> {
         let filter = &self.finding.query.filter;
-        let is_measured = |name: &str| {
-            self.table
-                .field(name)
-                .is_some_and(|field| matches!(field.role, Role::Sample | Role::Outcome))
-        };
-        let planned = Vec::from_iter(filter.iter().filter(|(name, _)| !is_measured(name)).cloned());
+        let planned = Vec::from_iter(
+            filter.iter().filter(|(name, _)| !self.table.is_measured(name)).cloned(),
+        );
         if planned.len() == filter.len() || self.finding.query.table != Name::Runs {
             return None;
         }
@@ -73,6 +70,10 @@ impl Writer<'_> {
         let mut remarks = Vec::new();
         if cases.iter().any(|case| case.is_of_means) {
             remarks.push("where some runs are zero, the line is fitted to the means".to_owned());
+        }
+        if cases.iter().any(|case| case.is_negated) {
+            remarks
+                .push("where the difference is negative, the line is that of its size".to_owned());
         }
         if zeros > 0 {
             let runs = count(zeros, self.unit());
@@ -125,15 +126,20 @@ impl Writer<'_> {
     /// A learner that gives every row one class is no rival, and its errors are only the class shares.
     fn constant_learners(self, cases: &[&Case]) -> Option<String> {
         const COLUMN: &str = "predicts_one_class";
-        let field = self.table.field(&self.finding.query.of)?;
-        let is_work = matches!(field.quantity, Quantity::Effort | Quantity::Time);
-        if field.role != Role::Outcome || is_work || field.name == COLUMN {
+        let depends_on_it = |name: &&str| {
+            self.table.role(name) == Some(Role::Outcome)
+                && !self.table.quantity(name).is_work()
+                && *name != COLUMN
+        };
+        if !self.table.inputs(&self.finding.query.of).iter().any(depends_on_it) {
             return None;
         }
-        let (column, mut seen) = (self.table.column(COLUMN), HashSet::default());
+        let (column, run_of) = (self.table.column(COLUMN), self.table.run_of());
         let runs = || cases.iter().flat_map(|case| case.runs.iter().copied());
         runs().find(|&run| column.number(run) == 1.0)?;
-        let runs = runs().filter(|&run| seen.insert(run)).map(|run| (run, column.number(run)));
+        // In a trace, a run's last row counts: its first planes often have one class.
+        let last = IndexMap::<_, _>::from_iter(runs().map(|row| (run_of(row), row)));
+        let runs = last.into_values().map(|row| (row, column.number(row)));
         let settings = Group(runs.collect()).split(self.table, &["setting"]);
         let clauses = settings.iter().filter_map(|runs| {
             let constant = runs.values().filter(|&truth| truth == 1.0).count();
@@ -141,6 +147,6 @@ impl Writer<'_> {
             (constant > 0)
                 .then(|| format!("{name} predicts one class in {} of {all}", grouped(constant)))
         });
-        Some(text::list(clauses))
+        Some(text::list(clauses)).filter(|all| !all.is_empty())
     }
 }

@@ -240,6 +240,10 @@ impl<'a> Writer<'a> {
     fn subject(self, cases: &[&Case]) -> String {
         let (label, against) = (self.label(), self.table.label(&self.finding.against));
         let (first, statistic) = (cases.first(), self.finding.statistic);
+        let fitted = match self.finding.query.between {
+            Some(_) => self.quantity(cases),
+            None => label.clone(),
+        };
         match self.finding.kind {
             Kind::Estimate
                 if statistic == Statistic::Mean
@@ -249,8 +253,8 @@ impl<'a> Writer<'a> {
             }
             Kind::Estimate => format!("the {} {label}", statistic.name()),
             Kind::Range => format!("the range of {label}"),
-            Kind::Slope => format!("the log–log slope of {label} against {against}"),
-            Kind::Growth => format!("the growth factor of {label} for each unit of {against}"),
+            Kind::Slope => format!("the log–log slope of {fitted} against {against}"),
+            Kind::Growth => format!("the growth factor of {fitted} for each unit of {against}"),
             Kind::PairedDifference if statistic == Statistic::Median => {
                 self.quantity(cases).replacen("the", "the median", 1)
             }

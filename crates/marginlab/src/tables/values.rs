@@ -2,11 +2,12 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Column, Group, Limit, Numeric, Population, Quantity, Query, Role, Storage, Table};
+use super::operand::Operand;
+use super::{Column, Group, Limit, Numeric, Population, Query, Role, Table};
 
 /// One value for each of some rows of a table.
 #[derive(Clone)]
-pub struct Measure<'a> {
+pub struct Values<'a> {
     /// The table.
     pub table: &'a Table,
     /// What the values are, in words.
@@ -15,16 +16,14 @@ pub struct Measure<'a> {
     pub pair: Option<[String; 2]>,
     /// All the rows. Of a paired difference, those of one side, which stand for the pairs.
     pub all: Group,
-    pub(super) of: &'a Column,
+    pub(super) of: Operand<'a>,
+    pub(super) divisor: Option<Operand<'a>>,
     /// The columns that a run's value is computed from.
     pub(super) inputs: Vec<String>,
     /// Other columns that a row must have.
     pub(super) needed: Vec<String>,
     pub(super) population: Population,
     pub(super) status: &'a Column,
-    separable: &'a Column,
-    pub(super) quantity: Quantity,
-    pub(super) divisor: Option<Quantity>,
     partners: HashMap<usize, usize>,
     /// Whether the rows are those of the second side.
     is_reversed: bool,
@@ -32,35 +31,31 @@ pub struct Measure<'a> {
     pub(super) range: (f64, f64),
 }
 
-impl<'a> Measure<'a> {
+impl<'a> Values<'a> {
     pub(super) fn new(table: &'a Table, query: &Query, all: Group) -> Self {
-        let quantity = table.quantity(&query.of);
-        let divisor = query.over.as_ref().map(|over| table.quantity(over));
-        let is_truth = matches!(table.column(&query.of), Column::Numbers(Numeric::Boolean, _));
-        let is_rate = divisor.is_none() && (quantity.is_rate() || is_truth);
-        // What a learner achieves, such as a margin, may be negative although none of these is.
-        let is_signed = table.field(&query.of).is_none_or(|field| {
-            (field.role, field.quantity, field.storage)
-                == (Role::Outcome, Quantity::Plain, Storage::Float)
-        });
-        let is_positive = !is_signed && all.values().all(|value| value >= 0.0);
-        let low = if is_positive { 0.0 } else { f64::NEG_INFINITY };
+        let of = Operand::new(table, &query.of);
+        let divisor = query.over.as_ref().map(|over| Operand::new(table, over));
+        let range = match (of.range(all.values(), table.rows()), &divisor) {
+            (range, None) => range,
+            ((low, _), Some(_)) if low >= 0.0 && all.values().all(|value| value >= 0.0) => {
+                (0.0, f64::INFINITY)
+            }
+            (_, Some(_)) => (f64::NEG_INFINITY, f64::INFINITY),
+        };
         Self {
             table,
             label: query.label(table),
             pair: None,
             all,
-            of: table.column(&query.of),
+            of,
             inputs: [&query.of].into_iter().chain(&query.over).cloned().collect(),
             needed: Vec::new(),
             population: query.population,
             status: table.column("status"),
-            separable: table.column("separable"),
-            quantity,
             divisor,
             partners: HashMap::default(),
             is_reversed: false,
-            range: (low, if is_rate { 1.0 } else { f64::INFINITY }),
+            range,
         }
     }
 
@@ -74,7 +69,7 @@ impl<'a> Measure<'a> {
             pair: Some(pair),
             partners,
             is_reversed,
-            range: (-self.range.1, self.range.1),
+            range: (self.range.0 - self.range.1, self.range.1 - self.range.0),
             ..self
         }
     }
@@ -92,35 +87,16 @@ impl<'a> Measure<'a> {
 
     /// Whether the values are truths, whose mean is a share.
     pub fn is_share(&self) -> bool {
-        matches!(self.of, Column::Numbers(Numeric::Boolean, _))
+        matches!(self.of.column, Column::Numbers(Numeric::Boolean, _))
             && self.divisor.is_none()
             && self.pair.is_none()
     }
 
-    /// Whether a quantity is only a lower limit in this row, because the run was cut short.
-    pub(super) fn is_cut(&self, quantity: Quantity, row: usize) -> bool {
-        let ended = |status| self.status.text(row) == Some(status);
-        match quantity {
-            Quantity::Effort => ended("capped") || ended("stopped"),
-            Quantity::Time => {
-                ended("stopped") || (ended("capped") && self.separable.number(row) != 0.0)
-            }
-            Quantity::Plain
-            | Quantity::Rate
-            | Quantity::ClassRate
-            | Quantity::TrainingRate
-            | Quantity::Share => false,
-        }
-    }
-
     /// Whether a row's value is a measurement, or only a limit.
     pub fn limit(&self, row: usize) -> Limit {
-        let of = |quantity, row| {
-            if self.is_cut(quantity, row) { Limit::AtLeast } else { Limit::Measured }
-        };
         let of_run = |row| {
-            let divisor = self.divisor.map_or(Limit::Measured, |divisor| of(divisor, row));
-            of(self.quantity, row).and(divisor.reversed())
+            let divisor = self.divisor.as_ref().map_or(Limit::Measured, |own| own.limit(row));
+            self.of.limit(row).and(divisor.reversed())
         };
         match self.sides(row) {
             Some([first, second]) => of_run(first).and(of_run(second).reversed()),
@@ -140,11 +116,9 @@ impl<'a> Measure<'a> {
             in_group(&self.all)
                 && self.all.split(self.table, &[by, within].concat()).iter().any(in_group)
         };
-        let axes = self.table.fields().filter(|field| field.role == Role::SettingAxis);
-        let axes = Vec::from_iter(axes.map(|field| field.name.as_str()));
         let mut finer = by.to_vec();
-        if within.iter().any(|name| axes.contains(name)) {
-            for name in ["algorithm"].into_iter().chain(axes) {
+        if within.iter().any(|name| self.table.role(name) == Some(Role::SettingAxis)) {
+            for name in ["algorithm"].into_iter().chain(self.table.stored(Role::SettingAxis)) {
                 if varies(name, &finer) {
                     finer.push(name);
                 }
@@ -171,6 +145,23 @@ impl<'a> Measure<'a> {
                     && cells.0.iter().any(|cell| design.cell(cell.0).chooses(axis))
             })
         };
-        self.table.data_axes().into_iter().filter(is_pooled).collect()
+        let pooled = Vec::from_iter(self.table.data_axes().into_iter().filter(is_pooled));
+
+        // A key that is a formula only follows the other axes, as rows do in α·dimension.
+        let is_computed = |axis: &&str| self.table.legend().computed_keys.contains(*axis);
+        let free = Vec::from_iter(pooled.iter().copied().filter(|axis| !is_computed(axis)));
+        let follows = |axis: &&str| {
+            let mut parts = groups.iter().flat_map(|cells| cells.split(self.table, &free));
+            is_computed(axis) && !parts.any(|part| part.varies(self.table, axis))
+        };
+        let pooled = pooled.iter().copied().filter(|axis| !follows(axis));
+        pooled.chain(self.mixes_experiments(by).then_some("experiment")).collect()
+    }
+
+    /// Whether, in some group of `by`, the runs of one learner in one cell are of several sweeps.
+    fn mixes_experiments(&self, by: &[&str]) -> bool {
+        let is_mixed = |group: &Group| group.varies(self.table, "experiment");
+        let finest = [by, &self.table.data_axes(), &["setting"]].concat();
+        is_mixed(&self.all) && self.all.split(self.table, &finest).iter().any(is_mixed)
     }
 }
