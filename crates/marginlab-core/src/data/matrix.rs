@@ -283,7 +283,13 @@ impl<'a> Matrix<'a> {
     pub(crate) fn quick_products_of(&self, chosen: &[usize], weights: &[f64]) -> Vec<f64> {
         match self.sparse_rows() {
             None => simd::products(self.rows, &self.values, Some(chosen), weights),
-            Some(rows) => chosen.iter().map(|&row| rows.row(row).quick_dot(weights)).collect(),
+            Some(rows) => {
+                let mut products = vec![0.0; chosen.len()];
+                for (product, &row) in products.iter_mut().zip(chosen) {
+                    *product = rows.row(row).quick_dot(weights);
+                }
+                products
+            }
         }
     }
 

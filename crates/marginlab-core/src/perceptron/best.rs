@@ -10,7 +10,7 @@ use crate::Hyperplane;
 use crate::simd::Kernel;
 
 /// Speed only. Adding a stored value to a weight takes as long as copying this many weights.
-const COPIES_PER_ADDITION: usize = 8;
+const COPIES_PER_ADDITION: u64 = 8;
 
 pub(super) struct Best {
     pocket: Incumbent,
@@ -36,8 +36,8 @@ impl Best {
                 .map_or_else(|| Counter::OneByOne(Mean::new(rows)), Counter::Running),
         };
         let pocket = Incumbent::new(rows);
-        let additions = (COPIES_PER_ADDITION * data.stored_values()).max(1);
-        let replay_limit = data.rows() * data.features() / additions;
+        let additions = (COPIES_PER_ADDITION * data.stored_values() as u64).max(1);
+        let replay_limit = (data.rows() as u64 * data.features() as u64 / additions) as usize;
         Self { pocket, counter, pending: Vec::new(), replay_limit }
     }
 

@@ -10,8 +10,8 @@ const VALUES_IN_LINE: usize = 8;
 /// Speed only. Rows that are out of order are fetched so many places before they are read.
 const PLACES_AHEAD: usize = 8;
 /// Speed only. A stretch of rows is long enough to be read [`in_streams`], and stays in the cache.
-const STRETCH_VALUES: usize = 1 << 15;
-const LONGEST_STRETCH: usize = 2048;
+const STRETCH_VALUES: u64 = 1 << 15;
+const LONGEST_STRETCH: u64 = 2048;
 /// Speed only. Rows are scored and added so many at a time, while they are in the cache.
 const BATCH: usize = 32;
 
@@ -62,8 +62,8 @@ impl<'a> Rows<'a> {
 
     /// How many rows to take at a time, for work that reads them twice or may end early.
     pub fn stretch(&self) -> usize {
-        let rows = STRETCH_VALUES * self.len() / self.data.stored_values().max(1);
-        rows.clamp(1, LONGEST_STRETCH).min(self.len()).next_multiple_of(2 * QUAD)
+        let rows = STRETCH_VALUES * self.len() as u64 / self.data.stored_values().max(1) as u64;
+        (rows.clamp(1, LONGEST_STRETCH) as usize).min(self.len()).next_multiple_of(2 * QUAD)
     }
 
     /// y

@@ -5,7 +5,8 @@ use std::cell::LazyCell;
 
 use super::methods::{active_set, coordinate, interior, newton};
 use super::plan::{Budget, plan};
-use super::problem::{Method, Outcome, Point, Problem};
+use super::point::{Outcome, Point};
+use super::problem::{Method, Problem};
 use super::reduce::centring::Centred;
 use super::reduce::{overlap, row_space, scaling, working_set};
 use crate::Stage;

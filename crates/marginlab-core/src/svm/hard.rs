@@ -1,13 +1,14 @@
 //! The widest margin, or the proof that there is none.
 
 use super::certificate::{AGREEMENT, MarginCertificate};
+use super::point::Point;
 use super::presolve::Presolved;
-use super::problem::{Point, Problem};
+use super::problem::Problem;
 use super::{Bias, DEFAULT_TOLERANCE, DualWeights, checked_tolerance, driver};
 use crate::watch::Watch;
 use crate::{
-    DatasetView, Error, Hyperplane, Label, Monitor, Row, Solution, Solver, Stage, Status,
-    Unwatched, vector,
+    DatasetView, Error, Hyperplane, Label, Monitor, Solution, Solver, Stage, Status, Unwatched,
+    vector,
 };
 
 /// Two numbers with the truth between them, to within the rounding of their last digits.
@@ -149,8 +150,8 @@ impl Default for HardSvm {
 }
 
 impl HardSvm {
-    /// The same SVM, called optimal within this relative duality gap. Whatever that is, the
-    /// solvers aim for a bracket of 10⁻⁹.
+    /// The same SVM, called optimal within this relative duality gap. However wide that is,
+    /// the solvers aim for a bracket of 10⁻⁹.
     ///
     /// # Errors
     /// Unless 0 < `tolerance` < 1.
@@ -168,7 +169,7 @@ impl HardSvm {
         self.solve(data, &Unwatched)
     }
 
-    fn judge(self, certificate: MarginCertificate, watch: &Watch) -> HardFit {
+    pub(super) fn judge(self, certificate: MarginCertificate, watch: &Watch) -> HardFit {
         let (status, separability) =
             (watch.status(certificate.is_optimal(self.tolerance)), certificate.verdict());
         let overlaps = separability.is_separable() == Some(false);
@@ -177,7 +178,7 @@ impl HardSvm {
     }
 
     /// Offers `certificate` what the stages find, starting from what it has, until it is final.
-    fn search(
+    pub(super) fn search(
         self,
         data: &DatasetView,
         bias: Bias,
@@ -205,7 +206,7 @@ impl HardSvm {
             certificate.is_final(self.tolerance)
         };
         let start = start.filter(|start| start.gap() < 1.0);
-        driver::solve(&problem, start, &[], AGREEMENT, &mut accepts);
+        driver::solve(&problem, start, &[], AGREEMENT.min(self.tolerance), &mut accepts);
     }
 
     fn with_free_bias(self, data: &DatasetView, watch: &Watch) -> HardFit {
@@ -243,91 +244,6 @@ impl Solution for HardFit {
             Separability::Undecided { .. } => Some(1.0),
             Separability::OneClass { .. } => Some(0.0),
         }
-    }
-}
-
-/// ρ: the widest margin of a plane through the origin of the rows (`lift`, x). Row weights are
-/// ignored.
-///
-/// The plane is given as w·x + b, and its lifted norm is √(‖w‖² + b²/`lift`²). A lift of 0 allows no
-/// bias; `Overlapping` then says that the witness has Σαyx = 0. `known` is what [`HardSvm`] found
-/// on the same rows, if that is at hand, and saves starting from nothing.
-///
-/// ```
-/// use marginlab_core::{Dataset, Label::*, Status, Unwatched, svm};
-///
-/// let data = Dataset::from_rows([([1.0], Negative), ([3.0], Positive)])?;
-/// // The plane is x − 2, and with a lift of 2 its norm is √2.
-/// let rho = svm::lifted_margin(&data, 2.0, None, &Unwatched).separability.margin().unwrap();
-/// assert!((rho.lower - 0.5f64.sqrt()).abs() < 1e-12);
-/// assert_eq!(svm::lifted_margin(&data, 0.0, None, &Unwatched).status, Status::NotSeparable);
-/// # Ok::<(), marginlab_core::Error>(())
-/// ```
-pub fn lifted_margin(
-    data: &DatasetView,
-    lift: f64,
-    known: Option<&Separability>,
-    monitor: &dyn Monitor,
-) -> HardFit {
-    let (data, watch) = (data.without_weights(), Watch::new(monitor));
-    let (svm, mut certificate) =
-        (HardSvm::default(), MarginCertificate::new(&data, Bias::Lifted(lift)));
-    if let Some(known) = known {
-        adopt(&mut certificate, known.clone());
-    }
-    if lift == 0.0 {
-        search_without_bias(&data, &mut certificate, &watch);
-        return svm.judge(certificate, &watch);
-    }
-    svm.search(&data, Bias::Lifted(lift), &mut certificate, &watch);
-    if !certificate.has_verdict() && known.is_none() && data.only_class().is_none() {
-        // Far from the origin ρ is too small to find, but the SVM's plane still has a margin.
-        let mut free = MarginCertificate::new(&data, Bias::Free);
-        watch.aside(|| svm.search(&data, Bias::Free, &mut free, &watch));
-        adopt(&mut certificate, free.verdict());
-    }
-    svm.judge(certificate, &watch)
-}
-
-/// Offers what was found with a free bias.
-fn adopt(certificate: &mut MarginCertificate, known: Separability) {
-    match known {
-        Separability::Separable { plane, dual, .. } => certificate.offer(Some(plane), dual),
-        Separability::Overlapping { witness, .. } | Separability::Undecided { witness, .. } => {
-            certificate.offer(None, witness);
-        }
-        Separability::OneClass { .. } => {}
-    }
-}
-
-/// With no bias, ρ is the distance from the origin to the hull of the rows y·x: twice the SVM's
-/// margin between those rows and the origin.
-fn search_without_bias(data: &DatasetView, certificate: &mut MarginCertificate, watch: &Watch) {
-    let (svm, rows) = (HardSvm::default(), data.rows());
-    if certificate.is_final(svm.tolerance) {
-        return;
-    }
-    let mut signed = data.matrix().view().map_unchecked(|row, _, x| data.sign(row) * x);
-    signed.push(Row::Dense(&vec![0.0; data.features()]));
-    let labels = Vec::from_iter((0..=rows).map(|row| Label::from(row < rows)));
-    let signed = DatasetView::new(signed, labels).expect("each row has a label");
-    let mut found = MarginCertificate::new(&signed, Bias::Free);
-    svm.search(&signed, Bias::Free, &mut found, watch);
-    let found = found.verdict();
-    let plane = found.plane().map(|plane| Hyperplane::new(&plane.weights[..], 0.0));
-    let overlaps = found.is_separable() == Some(false);
-    if let Separability::Separable { mut dual, .. }
-    | Separability::Overlapping { witness: mut dual, .. }
-    | Separability::Undecided { witness: mut dual, .. } = found
-    {
-        for parts in [&mut dual.entries, &mut dual.remainders] {
-            parts.retain(|&(row, _)| row < rows);
-            parts.iter_mut().for_each(|(_, alpha)| *alpha /= 2.0);
-        }
-        certificate.offer(plane, dual);
-    }
-    if overlaps {
-        certificate.accept_overlap();
     }
 }
 

@@ -34,10 +34,13 @@ const DESCENT_PASSES: f64 = 60.0;
 /// The usual number of Newton steps, and of passes over the rows beside them.
 const NEWTON_STEPS: f64 = 100.0;
 const NEWTON_PASSES: f64 = 30.0;
+/// Its matrices cost one product of the rows and so many times rank³, at so many times a pass's speed.
+const NEWTON_CUBES: f64 = 6.0;
+const PRODUCT_SPEED: f64 = 10.0;
 /// A method that cannot forecast its own work may take so many times the next one's.
 const PATIENCE: f64 = 2.0;
-/// The usual number of interior-point iterations, and what each costs: so many passes, so much more
-/// work for each row, and so much however small the problem is.
+/// The usual number of interior-point iterations, and what each costs: so many passes, and so much
+/// work however small the problem is.
 const INTERIOR_ITERATIONS: f64 = 20.0;
 const ITERATION_PASSES: f64 = 16.0;
 const ITERATION_OVERHEAD: f64 = 1e5;
@@ -107,6 +110,7 @@ pub(super) fn plan(problem: &Problem, data: &Matrix, earlier: &[Stage]) -> Vec<(
         plan.extend([(Duplicates, Unlimited), (Peeling, Unlimited)]);
     }
     if earlier.contains(&InteriorPoint) {
+        // A higher C will need it too.
         plan.clear();
     } else if newton_fits {
         plan.extend(suits_descent.then_some((CoordinateDescent, Work(newton_work))));
@@ -135,8 +139,8 @@ pub(super) fn plan(problem: &Problem, data: &Matrix, earlier: &[Stage]) -> Vec<(
 /// Roughly the work of Newton's method: its passes, one product of the rows, and its factorisations.
 fn newton_work(data: &Matrix) -> f64 {
     let (values, rank) = (data.stored_values() as f64, data.rows().min(data.features()) as f64);
-    let products = if data.is_sparse() { 0.0 } else { values * rank } + 6.0 * rank.powi(3);
-    (NEWTON_PASSES + products / (10.0 * values)) * data.pass_work()
+    let products = if data.is_sparse() { 0.0 } else { values * rank } + NEWTON_CUBES * rank.powi(3);
+    (NEWTON_PASSES + products / (PRODUCT_SPEED * values)) * data.pass_work()
 }
 
 /// Roughly the work of the interior-point method, if its factor does not fill in.

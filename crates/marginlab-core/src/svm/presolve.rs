@@ -2,7 +2,7 @@
 //! left out, and the storage is chosen to suit the values.
 
 use super::DualWeights;
-use super::problem::Point;
+use super::point::Point;
 use crate::{DatasetView, Hyperplane, Row, costs};
 
 // Only the speed depends on these.

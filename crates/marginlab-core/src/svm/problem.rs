@@ -1,4 +1,4 @@
-//! The problem, a point on the way to its solution, and the duality gap that judges one.
+//! The problem, and the objectives by which a method judges its own point.
 //!
 //! ```text
 //! primal   ½‖w‖² + Σ cap·max(0, 1 − y·(w·x + b))
@@ -8,7 +8,8 @@
 //! A lifted bias adds ½b²/lift² to the first, and takes ½lift²·(Σαy)² from the second in place of
 //! the last condition.
 
-use super::{Bias, DualWeights};
+use super::Bias;
+use super::point::{Outcome, Point};
 use crate::vector::{self, dot, least_of, sum_of};
 use crate::watch::Watch;
 use crate::{DatasetView, Hyperplane, Row};
@@ -44,83 +45,6 @@ pub(super) struct Problem<'a> {
     pub watch: &'a Watch<'a>,
     /// The count of work at which the method is to give up.
     pub deadline: f64,
-}
-
-/// A plane and dual weights, with the bounds on the optimum that a method has found from them.
-#[derive(Clone)]
-pub(super) struct Point {
-    pub plane: Hyperplane,
-    /// Each row's y·score under `plane`, if that is at hand.
-    pub margins: Option<Vec<f64>>,
-    pub alpha: Vec<f64>,
-    /// What rounding took from some of the weights, where the bound needs that much precision.
-    pub remainders: Vec<(usize, f64)>,
-    /// The objective of `plane`.
-    pub primal: f64,
-    /// The objective of `alpha`.
-    pub dual: f64,
-    pub outcome: Outcome,
-}
-
-/// What a method claims. Only a certificate proves it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Outcome {
-    Solved,
-    /// The caps are infinite, and the weights have all but proved that no plane separates.
-    Overlap,
-    Unfinished,
-}
-
-impl Outcome {
-    pub fn of_gap(gap: f64, tolerance: f64) -> Self {
-        if gap <= tolerance { Self::Solved } else { Self::Unfinished }
-    }
-}
-
-impl Point {
-    /// A point of which nothing is known.
-    pub fn guess(plane: Hyperplane, alpha: Vec<f64>) -> Self {
-        let (primal, dual, outcome) = (f64::INFINITY, f64::NEG_INFINITY, Outcome::Unfinished);
-        Self { plane, margins: None, alpha, remainders: Vec::new(), primal, dual, outcome }
-    }
-
-    pub fn is_guess(&self) -> bool {
-        self.dual == f64::NEG_INFINITY
-    }
-
-    /// The relative duality gap.
-    pub fn gap(&self) -> f64 {
-        relative_gap(self.primal, self.dual)
-    }
-
-    pub fn dual_weights(&self) -> DualWeights {
-        let mut entries =
-            Vec::with_capacity(self.alpha.iter().filter(|&&alpha| alpha > 0.0).count());
-        entries.extend(self.alpha.iter().copied().enumerate().filter(|&(_, alpha)| alpha > 0.0));
-        DualWeights { entries, remainders: self.remainders.clone() }
-    }
-
-    /// A start for caps that are `ratio` times as high.
-    pub fn rescaled(mut self, ratio: f64) -> Self {
-        vector::scale(&mut self.alpha, ratio);
-        Self::guess(self.plane, self.alpha)
-    }
-
-    /// Unless it is finished, takes the plane or the weights of `other` where they are better.
-    pub fn or_better(mut self, other: Self, tolerance: f64) -> Self {
-        if self.outcome == Outcome::Unfinished {
-            if other.primal < self.primal {
-                (self.plane, self.margins, self.primal) =
-                    (other.plane, other.margins, other.primal);
-            }
-            if other.dual > self.dual {
-                (self.alpha, self.remainders, self.dual) =
-                    (other.alpha, other.remainders, other.dual);
-            }
-            self.outcome = Outcome::of_gap(self.gap(), tolerance);
-        }
-        self
-    }
 }
 
 impl<'a> Problem<'a> {
@@ -315,12 +239,6 @@ impl<'a> Problem<'a> {
             }
         }
     }
-}
-
-/// (primal − dual)/primal, within 0 and 1: zero weights always prove that much.
-pub(super) fn relative_gap(primal: f64, dual: f64) -> f64 {
-    let gap = 1.0 - dual / primal;
-    if gap < 1.0 { gap.max(0.0) } else { 1.0 }
 }
 
 /// The distance from 1 within which about `count` of the margins lie.

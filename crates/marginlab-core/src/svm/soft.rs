@@ -2,8 +2,9 @@
 
 use super::certificate::SoftCertificate;
 use super::driver::{self, Earlier};
+use super::point::{Outcome, Point};
 use super::presolve::Presolved;
-use super::problem::{Outcome, Point, Problem};
+use super::problem::Problem;
 use super::{Bias, DEFAULT_TOLERANCE, DualWeights, checked_tolerance, hard};
 use crate::error::require;
 use crate::watch::Watch;

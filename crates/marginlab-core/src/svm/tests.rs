@@ -3,7 +3,8 @@
 use rand::RngExt;
 
 use super::methods::{active_set, coordinate, interior, newton};
-use super::problem::{Outcome, Point, Problem};
+use super::point::{Outcome, Point};
+use super::problem::Problem;
 use super::reduce::{row_space, working_set};
 use super::{Bias, check, driver};
 use crate::random::Stream;

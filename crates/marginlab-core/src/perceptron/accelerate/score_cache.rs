@@ -53,7 +53,8 @@ impl ScoreCache {
         let (count, work) = (rows.len(), row_cost(rows.data));
         let saving = (search_length.min(LONGEST_SEARCH) * work)
             .saturating_sub(work + count / SCORES_PER_UNIT);
-        count <= MOST_ROWS && updates.saturating_mul(saving as u64) >= (count * count * work) as u64
+        count <= MOST_ROWS
+            && updates.saturating_mul(saving as u64) >= (count * count) as u64 * work as u64
     }
 
     /// None if the rows are too small for their products to be told from zero.

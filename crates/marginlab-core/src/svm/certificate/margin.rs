@@ -75,17 +75,17 @@ impl<'a> MarginCertificate<'a> {
         self.best().is_some_and(|(_, margin, _)| margin.gap() + norms <= tolerance)
     }
 
-    /// Whether there is nothing more to find: the hulls meet, or the bracket is tight, or it is
-    /// within `tolerance` and as tight as the rounding of the plane lets it be.
+    /// Whether there is nothing more to find: the hulls meet, or the bracket is within `tolerance`
+    /// and either tight or as tight as the rounding of the plane lets it be.
     pub fn is_final(&self, tolerance: f64) -> bool {
         let Some((plane, Bracket { lower, upper }, dual)) = self.best() else {
             return self.hulls_meet;
         };
         let terms = |row: usize| self.data.row(row).absolute_dot(&plane.weights) + plane.bias.abs();
         let is_within = |share: f64| upper - lower <= share * lower;
-        is_within(AGREEMENT)
-            || (self.is_optimal(tolerance)
-                && dual.support_vectors().any(|row| is_within(PLANE_ROUNDING * terms(row))))
+        self.is_optimal(tolerance)
+            && (is_within(AGREEMENT)
+                || dual.support_vectors().any(|row| is_within(PLANE_ROUNDING * terms(row))))
     }
 
     pub fn verdict(mut self) -> Separability {

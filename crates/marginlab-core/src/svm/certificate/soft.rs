@@ -6,7 +6,7 @@ use super::{FEW_ROUNDINGS, ScoreRounding, sum_rounding};
 use crate::compensated::Compensated;
 use crate::svm::DualWeights;
 use crate::svm::bias::middle_bias;
-use crate::svm::problem::relative_gap;
+use crate::svm::point::relative_gap;
 use crate::vector::{LANES, dot, greater, sum_of};
 use crate::{DatasetView, Hyperplane, Row};
 

@@ -3,8 +3,9 @@
 
 use crate::simd::vectorized;
 use crate::svm::Bias;
+use crate::svm::point::Point;
 use crate::svm::presolve::{self, sample};
-use crate::svm::problem::{Point, Problem};
+use crate::svm::problem::Problem;
 use crate::vector::{dot, greater, lesser};
 use crate::{Dataset, DatasetView, Hyperplane, Row};
 
@@ -30,33 +31,33 @@ impl Centred {
             return None;
         }
         let rows = sample(data);
-        let (centre, variances) = if data.is_sparse() {
-            // A feature that none of the first few rows has is not one that most rows have.
-            let mut features = Vec::new();
-            rows[..3]
-                .iter()
-                .for_each(|row| row.for_each(|feature, _| features.push(feature as u32)));
-            features.sort_unstable();
-            features.dedup();
-            let dense =
-                rows.map(|row| Vec::from_iter(features.iter().map(|&feature| row.get(feature))));
-            let (medians, variances) = medians_and_variances(dense.each_ref().map(|row| &row[..]));
-            let squares: f64 = rows.iter().map(|row| row.squared_norm()).sum();
-            let counted: f64 = dense.iter().map(|row| dot(row, row)).sum();
-            let others = (squares - counted).max(0.0) / rows.len() as f64;
-            if !is_distant(&medians, &variances, others, DISTANT_SPARSE) {
-                return None;
-            }
-            let mut centre = vec![0.0; data.features()];
-            features.iter().zip(medians).for_each(|(&feature, x)| centre[feature as usize] = x);
-            return Some(Self::about(data, centre, true));
-        } else {
-            medians_and_variances(rows.map(Row::values))
-        };
+        if data.is_sparse() {
+            return Self::of_sparse(data, rows);
+        }
+        let (centre, variances) = medians_and_variances(rows.map(Row::values));
         let limit = if data.features() < presolve::WIDE { DISTANT_DENSE } else { DISTANT_WIDE };
         let is_sparse = presolve::is_sparse_about(data, |_| &centre);
         (is_sparse || is_distant(&centre, &variances, 0.0, limit))
             .then(|| Self::about(data, centre, is_sparse))
+    }
+
+    fn of_sparse(data: &DatasetView, sample: [Row; presolve::SAMPLE]) -> Option<Self> {
+        // A feature that none of three rows has is hardly one that most rows have.
+        let mut features = Vec::new();
+        sample[..3].iter().for_each(|row| row.for_each(|feature, _| features.push(feature as u32)));
+        features.sort_unstable();
+        features.dedup();
+        let dense =
+            sample.map(|row| Vec::from_iter(features.iter().map(|&feature| row.get(feature))));
+        let (medians, variances) = medians_and_variances(dense.each_ref().map(|row| &row[..]));
+        let others =
+            sample.iter().zip(&dense).map(|(row, common)| row.squared_norm() - dot(common, common));
+        let other_variance = others.sum::<f64>().max(0.0) / sample.len() as f64;
+        is_distant(&medians, &variances, other_variance, DISTANT_SPARSE).then(|| {
+            let mut centre = vec![0.0; data.features()];
+            features.iter().zip(medians).for_each(|(&feature, x)| centre[feature as usize] = x);
+            Self::about(data, centre, true)
+        })
     }
 
     /// Whether centring may make dense rows sparse, as it does standardised one-hot columns.

@@ -5,8 +5,9 @@ use rand::RngExt;
 
 use crate::random::Stream;
 use crate::svm::Bias;
+use crate::svm::point::{Outcome, Point};
 use crate::svm::presolve::Presolved;
-use crate::svm::problem::{Method, Outcome, Point, Problem};
+use crate::svm::problem::{Method, Problem};
 use crate::watch::Watch;
 use crate::{DatasetView, Label};
 

@@ -6,7 +6,8 @@ use faer::linalg::householder;
 use faer::linalg::solvers::Qr;
 use faer::{Conj, MatMut, MatRef, Par};
 
-use crate::svm::problem::{Method, Outcome, Point, Problem};
+use crate::svm::point::{Outcome, Point};
+use crate::svm::problem::{Method, Problem};
 use crate::vector::greater;
 use crate::watch::flop_work;
 use crate::{DatasetView, Hyperplane, Matrix};

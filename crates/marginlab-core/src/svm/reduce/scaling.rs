@@ -8,7 +8,8 @@ use faer::{MatMut, Par};
 
 use crate::normal::{DenseCholesky, Ridge};
 use crate::svm::Bias;
-use crate::svm::problem::{Method, Outcome, Point, Problem};
+use crate::svm::point::{Outcome, Point};
+use crate::svm::problem::{Method, Problem};
 use crate::vector::dot;
 use crate::watch::flop_work;
 use crate::{DatasetView, Hyperplane};

@@ -1,4 +1,4 @@
-//! Tall data: only the rows near the margin need a solver's attention.
+//! Tall data: only the rows near the margin need a method's attention.
 //!
 //! A subsample gives a first plane. The rows nearest its margin are kept. Those safely outside are
 //! dropped, and those well inside are merged into one mean row for each class, which is exact as
@@ -8,29 +8,26 @@ use rand::RngExt;
 
 use crate::random::Stream;
 use crate::simd::vectorized;
-use crate::svm::problem::{CLEAR_OF_CAP, Method, Outcome, Point, Problem, WARM_GAP, band_width};
+use crate::svm::point::{Outcome, Point};
+use crate::svm::problem::{CLEAR_OF_CAP, Method, Problem, WARM_GAP, band_width};
 use crate::{Hyperplane, Label, Matrix, Row, vector};
 
 // Only the speed depends on these.
-/// A subsample holds one row in so many.
+/// A subsample holds one row in so many, but of each class at least so many for each unknown.
 const THINNING: usize = 8;
-/// But of each class it keeps so many rows for each feature, and so many besides.
-const KEPT_PER_FEATURE: usize = 4;
-const KEPT_BESIDES: usize = 20;
-/// It is solved to this share of features/rows, its own sampling error, within [`SUBSAMPLE_GAPS`].
-const SUBSAMPLE_ACCURACY: f64 = 0.3;
-const SUBSAMPLE_GAPS: (f64, f64) = (1e-5, 1e-2);
+/// A row of over so many typical lengths moves the plane more than others, so its chance to be in the
+/// subsample grows with its length.
+const LONG: f64 = 2.0;
+/// The subsample is solved to this gap, which is about its own sampling error.
+const SUBSAMPLE_GAP: f64 = 1e-3;
 /// The band holds so many times √(rows·features) rows.
 const BAND: f64 = 7.0;
-/// It is widened by this factor if it misplaces too many, or after [`ATTEMPTS_PER_BAND`].
+/// It is widened by this factor if it misplaces too many, or after so many attempts.
 const WIDENING: usize = 3;
-const ATTEMPTS_PER_BAND: usize = 6;
 /// The share of the tolerance that the reduced problem may use.
 const REDUCED_SHARE: f64 = 0.5;
 /// The margin is crowded if one row in so many has a weight above zero and clear of its cap.
 const CROWDED: usize = 3;
-/// Up to so many rows, Newton's method is faster alone.
-const FEW_ROWS: usize = 500;
 
 /// How many rows a subsample's plane may leave on the wrong side of the margin.
 fn band_rows(data: &Matrix) -> usize {
@@ -38,7 +35,8 @@ fn band_rows(data: &Matrix) -> usize {
 }
 
 pub(in crate::svm) fn pays(data: &Matrix) -> bool {
-    data.rows() > FEW_ROWS && 2 * band_rows(data) < data.rows()
+    // A subsample says nothing of the rare features of sparse rows, so those gain less.
+    (if data.is_sparse() { 3 } else { 2 }) * band_rows(data) < data.rows()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -92,7 +90,7 @@ pub(in crate::svm) fn solve(
         {
             return found;
         }
-        if misplaced <= near_rows && attempt % ATTEMPTS_PER_BAND != 0 {
+        if misplaced <= near_rows && attempt % WIDENING != 0 {
             (current.plane, reference) = (found.plane, found.margins.unwrap_or(reference));
         } else {
             near_rows *= WIDENING;
@@ -134,29 +132,33 @@ fn solve_subsample(problem: &Problem, lengths: &[f64], method: Method) -> (bool,
     let mut rng = Stream::Solver.of(0);
     let strides = [Label::Negative, Label::Positive].map(|class| {
         // A rare class is all near the margin, so it is thinned less.
-        (data.count(class) / (KEPT_PER_FEATURE * data.features() + KEPT_BESIDES)).clamp(1, THINNING)
+        (data.count(class) / (THINNING * (data.features() + 1))).clamp(1, THINNING)
     });
-    // A long row moves the plane more than a short one, so it is the likelier to be kept.
-    let (mut rows, mut caps, mut dues) = (Vec::new(), Vec::new(), [1.0; 2]);
-    for (row, &label) in data.labels().iter().enumerate() {
-        let class = label.index();
-        let chance = (lengths[row] / strides[class] as f64).min(1.0);
-        dues[class] += chance;
-        if dues[class] >= 1.0 || chance == 1.0 {
-            rows.push(row);
-            caps.push(problem.caps[row] / chance);
-            // Random gaps, in case the rows repeat with a period.
-            dues[class] -= if chance == 1.0 { 1.0 } else { rng.random_range(0.5..1.5) };
+    let (mut rows, mut caps, mut waits) = (Vec::new(), Vec::new(), [0; 2]);
+    for (row, (&label, &length)) in data.labels().iter().zip(lengths).enumerate() {
+        let (wait, stride) = (&mut waits[label.index()], strides[label.index()]);
+        if length > LONG {
+            let stands_for = (stride as f64 / length).max(1.0);
+            if rng.random::<f64>() * stands_for < 1.0 {
+                rows.push(row);
+                caps.push(problem.caps[row] * stands_for);
+            }
+            continue;
         }
+        if *wait == 0 {
+            rows.push(row);
+            caps.push(problem.caps[row] * stride as f64);
+            // Random gaps, in case the rows repeat with a period.
+            *wait = rng.random_range(1..2 * stride);
+        }
+        *wait -= 1;
     }
     let sample = data.select(&rows);
     let typical_cap = problem.typical_cap * data.rows() as f64 / rows.len() as f64;
     let thinned = Problem { data: &sample, caps: &caps, typical_cap, ..*problem };
-    let accuracy = SUBSAMPLE_ACCURACY * (data.features() + 1) as f64 / rows.len() as f64;
-    let accuracy = accuracy.clamp(SUBSAMPLE_GAPS.0, SUBSAMPLE_GAPS.1);
     let found = problem.watch.aside(|| match pays(&sample) && 2 * rows.len() < data.rows() {
-        true => solve(&thinned, None, accuracy, method),
-        false => method(&thinned, None, accuracy),
+        true => solve(&thinned, None, SUBSAMPLE_GAP, method),
+        false => method(&thinned, None, SUBSAMPLE_GAP),
     });
     let (is_crowded, mut alpha) = (has_crowded_margin(&thinned, &found), vec![0.0; data.rows()]);
     for ((&row, weight), cap) in rows.iter().zip(found.alpha).zip(&caps) {

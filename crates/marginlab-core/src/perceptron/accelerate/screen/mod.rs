@@ -24,7 +24,7 @@ const FRESH_FILL: f64 = 0.95;
 const LEAST_FILL: f64 = 0.8;
 /// Speed only. Up to this many features for each stored value, a screen is faster than sparse rows
 /// and no larger than twice their size.
-const SPARSEST: usize = 12;
+const SPARSEST: u64 = 12;
 
 /// What a screen is to tell, which decides how its rows are scaled.
 #[derive(Clone, Copy)]
@@ -66,7 +66,8 @@ pub(in crate::perceptron) struct Verdicts {
 impl Screen {
     pub fn suits(rows: &Rows) -> bool {
         let data = rows.data;
-        data.rows() >= BLOCK / 2 && data.rows() * data.features() <= SPARSEST * data.stored_values()
+        data.rows() >= BLOCK / 2
+            && data.rows() as u64 * data.features() as u64 <= SPARSEST * data.stored_values() as u64
     }
 
     /// An empty screen, with room for about `expected` rows.

@@ -108,19 +108,23 @@ impl<'a> Basis<'a> {
         self.problem.data.sign(self.rows[place])
     }
 
-    /// w·(x − anchor), and the size of the terms of that sum.
+    /// w·(x − anchor)
     #[inline(always)]
-    pub fn relative_score(&self, row: usize) -> (f64, f64) {
+    pub fn relative_score(&self, row: usize) -> f64 {
+        match self.problem.data.row(row) {
+            Row::Dense(x) => sum_of([x, &self.anchor, &self.weights], |[x, a, w]| (x - a) * w),
+            sparse => sparse.dot(&self.weights) - self.anchor_product,
+        }
+    }
+
+    /// The size of the terms of that sum.
+    #[inline(always)]
+    pub fn relative_terms(&self, row: usize) -> f64 {
         match self.problem.data.row(row) {
             Row::Dense(x) => {
-                let columns = [x, &self.anchor, &self.weights];
-                let size = sum_of(columns, |[x, a, w]| ((x - a) * w).abs());
-                (sum_of(columns, |[x, a, w]| (x - a) * w), size)
+                sum_of([x, &self.anchor, &self.weights], |[x, a, w]| ((x - a) * w).abs())
             }
-            sparse => (
-                sparse.dot(&self.weights) - self.anchor_product,
-                sparse.absolute_dot(&self.weights) + self.anchor_product.abs(),
-            ),
+            sparse => sparse.absolute_dot(&self.weights) + self.anchor_product.abs(),
         }
     }
 
@@ -271,7 +275,7 @@ impl<'a> Basis<'a> {
     pub fn refine(&mut self) {
         self.coordinates.clear();
         for place in 1..self.rows.len() {
-            let (score, _) = self.relative_score(self.rows[place]);
+            let score = self.relative_score(self.rows[place]);
             self.coordinates.push(self.sign(place) - self.sign(0) - score);
         }
         self.qr.solve_transposed(&mut self.coordinates);

@@ -10,8 +10,9 @@ mod pricing;
 mod qr;
 
 use crate::simd::vectorized;
+use crate::svm::point::{Outcome, Point};
 use crate::svm::presolve::FEW;
-use crate::svm::problem::{Outcome, Point, Problem};
+use crate::svm::problem::Problem;
 use basis::Basis;
 use pricing::Pool;
 

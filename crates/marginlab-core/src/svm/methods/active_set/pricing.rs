@@ -108,7 +108,7 @@ impl<'a> Pool<'a> {
             let shortfall = 1.0 - sign * (*entry - basis.anchor_product + anchor_sign);
             *entry = freedom * shortfall;
             if (shortfall.abs() <= doubt) & (freedom != 0.0) {
-                let (score, terms) = basis.relative_score(row);
+                let (score, terms) = (basis.relative_score(row), basis.relative_terms(row));
                 let violation = freedom * (1.0 - sign * (score + anchor_sign));
                 let is_rounding = violation.abs() <= self.looseness * SCORE_ROUNDING * terms;
                 *entry = if is_rounding { 0.0 } else { violation };

@@ -5,11 +5,12 @@ use super::shrinking::Shrinking;
 use crate::random::{Rng, Stream};
 use crate::simd::{self, vectorized};
 use crate::svm::Bias;
-use crate::svm::problem::{Point, Problem};
+use crate::svm::point::Point;
+use crate::svm::problem::Problem;
 use crate::vector::{clip, greater};
 
 // Only the speed depends on these.
-/// Stepping a little past each minimum converges sooner, as in successive over-relaxation.
+/// Before momentum begins, stepping a little past each minimum converges sooner.
 const OVERSHOOT: f64 = 1.2;
 /// β starts at so many times ‖x‖²/rank, the mean eigenvalue of XᵀX/rows.
 const FIRST_BIAS_PENALTY: f64 = 8.0;
@@ -27,12 +28,9 @@ const ALL_CAPPED: f64 = 0.999;
 /// active ones, twice as many at every second time, and so on.
 const RECALL_PASSES: usize = 8;
 const RECALLED_SHARE: f64 = 0.33;
-/// A pass, however short, counts as visiting one row in so many.
-const PASS_OVERHEAD: usize = 256;
-/// Momentum begins once a pass leaves more than this share of the estimated gap.
-const SLOW_PASS: f64 = 0.4;
 /// A pass's change is part noise, and more so the flatter the dual is. The flattest direction has
-/// about this power of its curvature.
+/// about this share of this power of its curvature.
+const CURVATURE_SHARE: f64 = 0.9;
 const CURVATURE_POWER: f64 = 1.25;
 const MOST_MOMENTUM: f64 = 0.99;
 
@@ -155,7 +153,7 @@ impl<'a, S: Scorer> Descent<'a, S> {
 
     /// The work so far, in visits to a row.
     pub fn visits(&self) -> f64 {
-        self.visits + self.passes as f64 * (1 + self.coordinates.len() / PASS_OVERHEAD) as f64
+        self.visits + self.passes as f64
     }
 
     #[inline(always)]
@@ -181,7 +179,7 @@ impl<'a, S: Scorer> Descent<'a, S> {
         if self.problem.bias == Bias::Free {
             estimate += self.update_multiplier(estimate);
         }
-        if !self.has_momentum && estimate > SLOW_PASS * self.estimate && self.affords_momentum() {
+        if !self.has_momentum && self.passes > 1 && self.affords_momentum() {
             self.has_momentum = true;
             self.scorer.extrapolate(0.0);
             self.coordinates
@@ -293,7 +291,8 @@ impl<'a, S: Scorer> Descent<'a, S> {
             let Coordinate { alpha, previous, squared_norm, .. } = self.coordinates[row];
             greater(squared_norm, 0.0) * (alpha - previous).powi(2)
         });
-        let q = (self.scorer.squared_change() / assumed.sum::<f64>()).powf(CURVATURE_POWER);
+        let q = CURVATURE_SHARE
+            * (self.scorer.squared_change() / assumed.sum::<f64>()).powf(CURVATURE_POWER);
         let factor =
             if q < 1.0 { ((1.0 - q.sqrt()) / (1.0 + q.sqrt())).min(MOST_MOMENTUM) } else { 0.0 };
         self.scorer.extrapolate(factor);

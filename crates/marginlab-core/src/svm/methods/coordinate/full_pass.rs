@@ -5,7 +5,8 @@ use super::descent::Descent;
 use super::scorer::Scorer;
 use super::shrinking::PREFETCH;
 use crate::svm::Bias;
-use crate::svm::problem::{Point, Problem, band_width, relative_gap};
+use crate::svm::point::{Point, relative_gap};
+use crate::svm::problem::{Problem, band_width};
 use crate::vector::clip;
 use crate::{DatasetView, Hyperplane};
 

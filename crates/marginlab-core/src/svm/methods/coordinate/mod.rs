@@ -19,24 +19,16 @@ mod shrinking;
 
 use crate::simd::vectorized;
 use crate::svm::Bias;
-use crate::svm::problem::{Point, Problem};
+use crate::svm::point::Point;
+use crate::svm::problem::Problem;
 use crate::watch::REPORT_INTERVAL;
 use descent::Descent;
 use forecast::Forecast;
 use quantized::{Quantized, QuantizedRows};
 use scorer::{Exact, Scorer};
 
-// Only the speed depends on these.
-/// The first certificate is attempted when the estimated gap is this share of the tolerance.
-const FIRST_ATTEMPT: f64 = 0.7;
-/// After a failure the estimate must fall as far as the gap has to, with this factor to spare.
-const NEXT_ATTEMPT: f64 = 0.8;
-/// But only down to this share of what it was.
-const NEXT_ATTEMPT_BY: f64 = 0.3;
-/// Near this gap the rounding of quantized rows begins to show, and a full pass corrects it.
-const QUANTIZED_GAP: f64 = 3e-5;
-/// The true gap is taken to be at most so many times the estimate.
-const ESTIMATE_ERROR: f64 = 10.0;
+/// Speed only. All rows are scored once the estimated gap is this share of what it has to be.
+const ESTIMATE_MARGIN: f64 = 0.75;
 
 pub(in crate::svm) fn solve(problem: &Problem, start: Option<&Point>, tolerance: f64) -> Point {
     let Problem { data, typical_cap, squared_norm, bias, watch, .. } = *problem;
@@ -62,8 +54,7 @@ fn descend<S: Scorer>(
 ) -> Point {
     let (watch, mut forecast) = (problem.watch, Forecast::new(problem, scorer.row_work()));
     let mut descent = Descent::new(problem, scorer, start);
-    let mut check_below =
-        (FIRST_ATTEMPT * tolerance).max(if S::IS_EXACT { 0.0 } else { QUANTIZED_GAP });
+    let mut check_below = ESTIMATE_MARGIN * tolerance;
     let mut reported = watch.work();
     vectorized(
         #[inline(always)]
@@ -81,9 +72,8 @@ fn descend<S: Scorer>(
                 continue;
             }
             let mut gap = descent.estimated_gap(&margins);
-            let progress = gap.min(ESTIMATE_ERROR * estimate.max(tolerance));
             let is_last =
-                forecast.is_hopeless(descent.visits(), progress, tolerance) || watch.is_stopped();
+                forecast.is_hopeless(descent.visits(), gap, tolerance) || watch.is_stopped();
             if is_last || gap <= tolerance || watch.work() > reported + REPORT_INTERVAL {
                 let found = descent.evaluate(&mut margins, tolerance);
                 if is_last || problem.is_settled_by(&found) {
@@ -92,8 +82,7 @@ fn descend<S: Scorer>(
                 (gap, reported) = (found.gap(), watch.work());
             }
             if is_near {
-                let share = (NEXT_ATTEMPT * tolerance / gap).max(NEXT_ATTEMPT_BY);
-                check_below = (share * estimate).min(FIRST_ATTEMPT * tolerance);
+                check_below = ESTIMATE_MARGIN * (estimate * tolerance / gap).min(tolerance);
             }
             descent.reactivate(&margins);
         },

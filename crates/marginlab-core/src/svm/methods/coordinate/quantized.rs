@@ -80,7 +80,8 @@ impl QuantizedRows {
         // Without vector instructions, a fused product is a call to the C library.
         !matches!(pulp::Arch::new(), pulp::Arch::Scalar)
             && (!rows.is_sparse()
-                || values.max(LONG_ROW * rows.rows()) <= QUANTIZED_FROM * rows.stored_values())
+                || values.max(LONG_ROW.saturating_mul(rows.rows())) / QUANTIZED_FROM
+                    <= rows.stored_values())
     }
 
     /// Centring takes out the one direction that all rows share, which would slow every step.

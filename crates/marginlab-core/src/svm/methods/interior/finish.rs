@@ -2,10 +2,10 @@
 //! margin, or a witness that the hulls meet.
 
 use super::path::Path;
-use super::refinement::{compensated_dual_sum, refine};
+use super::refinement::{CORRECTION_REDUCTION, compensated_dual_sum, refine};
 use super::system::Accuracy;
 use crate::Hyperplane;
-use crate::svm::problem::{Outcome, Point};
+use crate::svm::point::{Outcome, Point};
 use crate::svm::{Bias, certificate};
 use crate::vector::{self, clip};
 
@@ -16,9 +16,7 @@ const OFF_MARGIN: f64 = 1e-3;
 const MAX_CORRECTIONS: usize = 6;
 /// Corrections go on while each leaves at most this share of the error.
 const GAINING: f64 = 0.5;
-/// Conjugate gradients shrink a correction's error by this factor.
-const CORRECTION_REDUCTION: f64 = 1e-2;
-/// The same for a witness, which must be right to the last digits.
+/// Conjugate gradients shrink the error by this factor for a witness, which must be right to the last digits.
 const WITNESS_REDUCTION: f64 = 1e-6;
 /// A witness's Θ·α, as a share of ‖x‖². A correction leaves about this much of Σαyx.
 const WITNESS_THETA: f64 = 1e-11;
@@ -41,7 +39,8 @@ impl Path<'_> {
                 }
             }
         }
-        let found = self.corrected(alpha, theta, tolerance);
+        let can_move = theta.iter().any(|theta| theta.is_finite()) && self.system.factorise(theta);
+        let found = self.corrected(alpha, can_move, tolerance);
         if problem.is_settled_by(&found) {
             return found;
         }
@@ -51,23 +50,18 @@ impl Path<'_> {
     /// The current point, with its weights moved towards w = Σαyx by the last factorisation. Beside
     /// a large feature, the least departure from that leaves no bound at all.
     pub(super) fn nearly_feasible(&mut self) -> Point {
-        let (problem, mut alpha) = (self.problem, self.alpha().to_vec());
+        let (problem, alpha) = (self.problem, self.alpha().to_vec());
         let plain = problem.evaluate(&self.plane, &alpha, &self.margins, 0.0);
         if plain.dual > 0.0 || plain.primal.is_infinite() {
             return plain;
         }
-        for _ in 0..MAX_CORRECTIONS / 2 {
-            let q = problem.stationarity(&self.plane, &problem.dual_sum(&alpha));
-            self.correct(&mut alpha, &q, CORRECTION_REDUCTION);
-        }
-        problem.evaluate(&self.plane, &alpha, &self.margins, 0.0)
+        self.corrected(alpha, true, 0.0)
     }
 
-    /// The best certificate that moving the weights with a finite Θ gives.
-    fn corrected(&mut self, mut alpha: Vec<f64>, theta: Vec<f64>, tolerance: f64) -> Point {
+    /// The best point that moving the weights by the last factorisation gives, if they `can_move`.
+    fn corrected(&mut self, mut alpha: Vec<f64>, can_move: bool, tolerance: f64) -> Point {
         let problem = self.problem;
         let dual_sum = |alpha: &[f64]| compensated_dual_sum(problem, alpha);
-        let can_move = theta.iter().any(|theta| theta.is_finite()) && self.system.factorise(theta);
         let mut next = || {
             if can_move {
                 let q = problem.stationarity(&self.plane, &dual_sum(&alpha));

@@ -17,7 +17,8 @@ mod refinement;
 mod start;
 mod system;
 
-use crate::svm::problem::{Outcome, Point, Problem};
+use crate::svm::point::{Outcome, Point};
+use crate::svm::problem::Problem;
 use crate::watch::REPORT_INTERVAL;
 use partition::Partitions;
 use path::Path;
@@ -31,12 +32,10 @@ const EXHAUSTED: f64 = 1e-6;
 const MAX_WITNESSES: usize = 40;
 
 // Only the speed depends on the rest.
-/// A certificate is attempted once the gap seems to be this share of the tolerance.
-const NEARLY_SOLVED: f64 = 0.5;
 /// A witness is attempted once Σα is so many times ‖w‖². At an optimum the two are equal.
-const DIVERGING: f64 = 1e6;
+const DIVERGING: f64 = 1e4;
 /// In a long solve, a gap is proved only when the work has grown by this factor.
-const REPORT_GROWTH: f64 = 1.1;
+const REPORT_GROWTH: f64 = 1.3;
 /// An iteration's arithmetic on each row, beside its passes, in units of work.
 pub(in crate::svm) const ITERATION_ROW_WORK: f64 = 40.0;
 
@@ -72,7 +71,7 @@ pub(in crate::svm) fn solve(problem: &Problem, start: Option<&Point>, tolerance:
         } else if primal.is_infinite() && path.total() > DIVERGING * problem.inner(plane, plane) {
             best = path.witness().unwrap_or(best);
             witnesses += 1;
-        } else if estimated_gap <= NEARLY_SOLVED * goal || is_last {
+        } else if estimated_gap <= goal || is_last {
             best = path.finish(tolerance).or_better(best, tolerance);
         } else if problem.watch.work() > (reported + REPORT_INTERVAL).max(REPORT_GROWTH * reported)
         {

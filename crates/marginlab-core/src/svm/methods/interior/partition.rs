@@ -7,17 +7,12 @@ use crate::Matrix;
 use crate::normal::{Cholesky, DenseCholesky, MAX_FACTOR, ORDERING_WORK, SparseCholesky};
 use crate::watch::{Watch, flop_work};
 
-/// Speed only. The first block costs about so many passes over the rows to factorise.
-const FIRST_BLOCK_PASSES: f64 = 4.0;
 /// Speed only. With up to so many pairs of features in a row for each value, ordering is cheap.
 const FEW_PAIRS: f64 = 6.0;
-/// Speed only. All features are factorised if that costs at most so many times the next block.
-const WORTH_OF_EXACTNESS: f64 = 4.0;
-
-/// Speed only. A larger block saves only some steps, so they must cost so many times as much.
-const BLOCK_RELUCTANCE: f64 = 4.0;
-/// Speed only. The dense factorisation, which can be stopped, may cost so many times the sparse.
-const WORTH_OF_DENSE: f64 = 1.2;
+/// Speed only. Costs are known only to within about this factor. The first block costs so many passes;
+/// all features are factorised if that costs at most so many times the next block; and a larger block
+/// is taken once conjugate gradients have cost so many times as much.
+const LEEWAY: f64 = 4.0;
 
 /// The columns of the rows X, split as (E, R, S).
 pub(super) struct Partition<'a> {
@@ -66,7 +61,7 @@ impl<'a> Partitions<'a> {
         let pairs = lengths.map(|length| length * (length + 1.0) / 2.0).sum();
         let (ranked, unshared, next_block, whole) = if data.is_sparse() {
             let (ranked, unshared) = rank_features(data);
-            let work = FIRST_BLOCK_PASSES * data.pass_work();
+            let work = LEEWAY * data.pass_work();
             let block = (3.0 * work / flop_work(1.0)).cbrt() as usize;
             (ranked, unshared, block.min(MAX_FACTOR.isqrt()), Whole::Unknown)
         } else {
@@ -98,13 +93,13 @@ impl<'a> Partitions<'a> {
     /// The next partition, if it is worth taking after a solve that took so much `work` without it.
     pub fn next(&mut self, work: f64) -> Option<Partition<'a>> {
         let entries = self.pairs.min((self.ranked.len() as f64).powi(2) / 2.0);
-        if ORDERING_WORK * entries <= WORTH_OF_EXACTNESS * work {
+        if ORDERING_WORK * entries <= LEEWAY * work {
             self.analyse();
         }
         let price = if self.is_whole_next() {
             self.whole_work()
         } else {
-            BLOCK_RELUCTANCE * self.dense_work(self.next_block)
+            LEEWAY * self.dense_work(self.next_block)
         };
         (price <= work).then(|| self.take())
     }
@@ -125,7 +120,7 @@ impl<'a> Partitions<'a> {
     }
 
     fn is_whole_next(&self) -> bool {
-        self.whole_work() <= WORTH_OF_EXACTNESS * self.dense_work(self.next_block)
+        self.whole_work() <= LEEWAY * self.dense_work(self.next_block)
             || self.next_block >= self.ranked.len()
     }
 
@@ -133,9 +128,7 @@ impl<'a> Partitions<'a> {
         if matches!(self.whole, Whole::Unknown) {
             let shared = self.ranked.len();
             self.whole = match SparseCholesky::analyse(&self.heaviest(shared).0, self.watch) {
-                Some(sparse)
-                    if WORTH_OF_DENSE * (sparse.work + self.pairs) < self.dense_work(shared) =>
-                {
+                Some(sparse) if sparse.work + self.pairs < self.dense_work(shared) => {
                     Whole::Sparse(Box::new(sparse))
                 }
                 Some(_) | None => Whole::Dense,

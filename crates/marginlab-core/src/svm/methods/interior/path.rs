@@ -1,6 +1,5 @@
 //! A point near the central path, and the step to the next.
 
-use super::ITERATION_ROW_WORK;
 use super::bound::Bound;
 use super::system::{Accuracy, Direction, System};
 use crate::Hyperplane;
@@ -14,12 +13,6 @@ const TO_BOUNDARY: f64 = 0.995;
 const THETA_FLOOR: f64 = 1e-12;
 /// Or this share of 1/α if that is less, since the floor times Δα is an error in the margins.
 const MARGIN_ERROR: f64 = 1e-10;
-/// Gondzio's correctors aim at a step that is longer by this much, with each product within
-/// [`CENTRALITY`] times μ, and go on while they gain a tenth of that.
-const LENGTHENING: f64 = 0.3;
-const CENTRALITY: f64 = 10.0;
-/// Together they may cost this share of a factorisation.
-const CORRECTORS_SHARE: f64 = 0.4;
 /// Conjugate gradients may leave this share of the complementarity in the margins.
 const STEP_ERROR: f64 = 0.05;
 
@@ -78,11 +71,9 @@ impl<'a> Path<'a> {
     /// One iteration. False if it could not move.
     pub fn step(&mut self) -> bool {
         let (problem, theta) = (self.problem, self.theta(1.0));
-        let started = problem.watch.work();
         if !self.system.factorise(theta.clone()) {
             return false;
         }
-        let mut spare_work = CORRECTORS_SHARE * (problem.watch.work() - started);
         let complementarity = self.complementarity();
         let allowed = STEP_ERROR * complementarity;
         let q = problem.stationarity(&self.plane, &problem.dual_sum(self.alpha()));
@@ -107,38 +98,8 @@ impl<'a> Path<'a> {
             let rows = predictor.direction.alpha.iter().zip(changes);
             *targets = rows.map(|(da, ds)| mu - bound.sign * da * ds).collect();
         }
-        let started = problem.watch.work();
-        let mut step = self.newton_step(&targets, &q, &theta, Some(&predictor.direction), allowed);
-        let step_work = problem.watch.work() - started + ITERATION_ROW_WORK * theta.len() as f64;
-
-        // Where a factorisation costs many solves, more solves are worth a longer step.
-        while spare_work > step_work && step.longest < 1.0 {
-            spare_work -= step_work;
-            self.recentre(&mut targets, &step, mu);
-            let longer = self.newton_step(&targets, &q, &theta, Some(&step.direction), allowed);
-            if longer.longest < step.longest * (1.0 + 0.1 * LENGTHENING) {
-                break;
-            }
-            step = longer;
-        }
+        let step = self.newton_step(&targets, &q, &theta, Some(&predictor.direction), allowed);
         self.advance(&step)
-    }
-
-    /// Gondzio's corrector (1996): moves the targets of the products that would be far from μ after
-    /// a longer step, since those are what cut the step short.
-    fn recentre(&self, targets: &mut [Vec<f64>], step: &Step, mu: f64) {
-        let length = (step.longest + LENGTHENING).min(1.0);
-        for ((targets, bound), changes) in
-            targets.iter_mut().zip(&self.bounds).zip(&step.slack_changes)
-        {
-            for (row, target) in targets.iter_mut().enumerate() {
-                let distance =
-                    bound.distance[row] + length * bound.sign * step.direction.alpha[row];
-                let product = distance * (bound.slack[row] + length * changes[row]);
-                let central = product.max(mu / CENTRALITY).min(mu * CENTRALITY);
-                *target += (central - product).max(-mu * CENTRALITY);
-            }
-        }
     }
 
     /// The Newton step towards distance·slack = `targets`. It improves on `guess`, if there is one.

@@ -8,13 +8,14 @@ use super::system::{Accuracy, System};
 use crate::compensated::two_sum;
 use crate::svm::DualWeights;
 use crate::svm::certificate::DualSum;
-use crate::svm::problem::{Point, Problem};
+use crate::svm::point::Point;
+use crate::svm::problem::Problem;
 use crate::{DatasetView, Hyperplane};
 
 // The certificate judges the result, so these affect only whether it is reached.
 const CORRECTIONS: usize = 3;
 /// Conjugate gradients shrink a correction's error by this factor.
-const REDUCTION: f64 = 1e-2;
+pub(super) const CORRECTION_REDUCTION: f64 = 1e-2;
 
 /// Σ α·y·(x, 1), rounded once at the end rather than at every step.
 pub(super) fn compensated_dual_sum(problem: &Problem, alpha: &[f64]) -> Hyperplane {
@@ -63,7 +64,8 @@ fn refined_weights(problem: &Problem, plane: &Hyperplane, alpha: &[f64]) -> Dual
     let (mut moved, zeros) = (vec![0.0; alpha.len()], vec![0.0; free.len()]);
     for _ in 0..CORRECTIONS {
         let q = problem.stationarity(plane, &sum_of_parts(problem, &weights));
-        let accuracy = Accuracy { importance: &rooms, allowed: 0.0, reduction: REDUCTION };
+        let accuracy =
+            Accuracy { importance: &rooms, allowed: 0.0, reduction: CORRECTION_REDUCTION };
         for (&row, change) in free.iter().zip(system.solve(&zeros, &q, accuracy).alpha) {
             // `max` and `min` pass over a NaN.
             moved[row] = (moved[row] + change).max(-0.5 * room(row)).min(0.5 * room(row));

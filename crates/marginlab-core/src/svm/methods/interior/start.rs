@@ -3,7 +3,8 @@
 use super::bound::Bound;
 use super::path::Path;
 use super::system::System;
-use crate::svm::problem::{Point, Problem, WARM_GAP};
+use crate::svm::point::Point;
+use crate::svm::problem::{Problem, WARM_GAP};
 use crate::vector::sum_of;
 use crate::{DatasetView, Hyperplane};
 

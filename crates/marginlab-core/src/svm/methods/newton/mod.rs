@@ -1,6 +1,6 @@
 //! An augmented Lagrangian method with semismooth Newton steps.
 //!
-//! Each [`Subproblem`] takes a proximal step on the dual, from the last round's weights α⁰:
+//! Each round solves a [`Subproblem`], which is a proximal step on the dual, from the last round's weights α⁰:
 //!
 //! ```text
 //! α = argmax  dual(α) − ‖α − α⁰‖²/2σ
@@ -13,11 +13,13 @@ mod hessian;
 mod subproblem;
 
 use crate::simd::vectorized;
-use crate::svm::problem::{Outcome, Point, Problem, band_width, relative_gap};
+use crate::svm::point::{Outcome, Point, relative_gap};
+use crate::svm::problem::{Problem, band_width};
 use crate::vector::{self, sum_of};
 use hessian::{Hessian, missing_from};
 use subproblem::{Iterate, Subproblem};
 
+/// Far more than any solvable problem has been seen to take.
 const MAX_ROUNDS: usize = 200;
 /// Past σ = this times the largest α, σ times a score's rounding is a visible part of a weight.
 const PENALTY_CEILING: f64 = 1e10;
@@ -32,20 +34,14 @@ const FIRST_ALLOWANCE: usize = 20;
 const MOST_ALLOWANCE: usize = 300;
 /// The first σ·‖x‖²: so low that many rows are free, and the round is close to least squares.
 const FIRST_PENALTY: f64 = 10.0;
-/// σ grows by these factors after a round of up to 2 steps, of up to 5, and of more.
+/// σ grows by this factor after a round, and falls by it after one that ran out of steps.
+const GROWTH: f64 = 4.0;
+/// It grows by this after a round of one or two steps, or by up to the next while nothing is known.
 const EASY_GROWTH: f64 = 20.0;
-const MIDDLING_GROWTH: f64 = 5.0;
-const HARD_GROWTH: f64 = 3.0;
 const MOST_GROWTH: f64 = 1000.0;
 /// Beyond this gap nothing is known yet, and σ may go straight to [`PENALTY_NEAR_CAP`] of C.
 const NO_PROGRESS: f64 = 0.99;
 const PENALTY_NEAR_CAP: f64 = 0.2;
-/// σ falls by this factor after a round that ran out of steps.
-const SETBACK: f64 = 4.0;
-/// A round is repeated if it overlooked more than half as many rows as were free, and this many.
-const FEW_OVERLOOKED: usize = 3;
-/// σ stays as it is if it overlooked one row for every so many that were free.
-const FREE_PER_OVERLOOKED: usize = 10;
 /// A round has so many rows for each free one and each feature, and so many times the root of all rows.
 const NEAR_PER_UNKNOWN: f64 = 1.5;
 const NEAR_PER_ROOT: usize = 3;
@@ -67,15 +63,6 @@ struct Newton<'a> {
     penalty: f64,
     max_steps: usize,
     hessian: Hessian<'a>,
-}
-
-/// How a round went.
-struct Report {
-    steps: usize,
-    /// It ran out of steps.
-    exhausted: bool,
-    /// It left out a good share of the rows that turned out to matter.
-    narrow: bool,
 }
 
 impl<'a> Newton<'a> {
@@ -102,7 +89,7 @@ impl<'a> Newton<'a> {
         let (mut stalls, mut lowest, mut overlapping) = (0, f64::INFINITY, false);
         for round in 0..MAX_ROUNDS {
             let final_round = round + 1 == MAX_ROUNDS || problem.is_out_of_budget();
-            let Some(report) = self.attempt(round > 0, final_round) else { continue };
+            let Some(steps) = self.attempt(round > 0, final_round) else { continue };
             let (gap, complementarity_gap) = self.estimated_gaps();
             let Iterate { plane, alpha, .. } = &self.iterate;
             let ceiling = -PENALTY_CEILING
@@ -113,7 +100,7 @@ impl<'a> Newton<'a> {
             overlapping |=
                 problem.overlaps(problem.inner(plane, plane), sum_of([alpha], |[alpha]| alpha));
             stalls += usize::from(
-                (at_ceiling && gap >= STALLED * lowest) || overlaps || report.exhausted,
+                (at_ceiling && gap >= STALLED * lowest) || overlaps || steps == self.max_steps,
             );
             lowest = lowest.min(gap);
             let last = final_round || stalls >= MAX_STALLS || !plane.is_finite();
@@ -134,8 +121,8 @@ impl<'a> Newton<'a> {
                 }
                 self.iterate.dual_sum = problem.dual_sum(alpha);
             }
-            if !at_ceiling && !report.narrow {
-                self.penalty *= self.growth(report.steps, complementarity_gap);
+            if !at_ceiling {
+                self.penalty *= self.growth(steps, complementarity_gap);
             }
         }
         best
@@ -150,16 +137,16 @@ impl<'a> Newton<'a> {
                     .clamp(EASY_GROWTH, MOST_GROWTH)
             }
             ..=2 => EASY_GROWTH,
-            3..=5 => MIDDLING_GROWTH,
-            _ => HARD_GROWTH,
+            _ => GROWTH,
         }
     }
 
-    /// Tries a round. If it goes badly and need not be accepted, prepares an easier one instead.
+    /// Tries a round, and returns its number of steps. If it goes badly and need not be accepted,
+    /// prepares an easier one instead.
     #[inline(always)]
-    fn attempt(&mut self, predict: bool, accept: bool) -> Option<Report> {
+    fn attempt(&mut self, predict: bool, accept: bool) -> Option<usize> {
         let mut next = self.iterate.clone();
-        let round = Subproblem::new(
+        let subproblem = Subproblem::new(
             self.problem,
             &mut next,
             &self.margins,
@@ -167,11 +154,12 @@ impl<'a> Newton<'a> {
             &self.hessian,
             self.penalty,
         );
-        let (steps, free) = round.solve(&mut self.hessian, self.tolerance, self.max_steps, predict);
+        let (steps, free) =
+            subproblem.solve(&mut self.hessian, self.tolerance, self.max_steps, predict);
         let exhausted = steps == self.max_steps;
         if exhausted && self.max_steps < MOST_ALLOWANCE && !accept {
             // The penalty ran ahead of the plane, and Newton's method is finding rows one by one.
-            self.penalty /= SETBACK;
+            self.penalty /= GROWTH;
             self.max_steps += self.max_steps / 2;
             return None;
         }
@@ -180,7 +168,7 @@ impl<'a> Newton<'a> {
         let rows = near_rows(self.problem, &next.alpha, &margins, free);
         let mut overlooked = missing_from(&self.rows, &rows);
         overlooked.retain(|&row| is_unsettled(self.problem, &next.alpha, &margins, row));
-        if overlooked.len() > free / 2 + FEW_OVERLOOKED && !accept {
+        if overlooked.len() > free / 2 && !accept {
             // The plane strayed among rows that were left out.
             self.rows.extend(near_rows(
                 self.problem,
@@ -194,7 +182,7 @@ impl<'a> Newton<'a> {
             return None;
         }
         (self.iterate, self.margins, self.rows) = (next, margins, rows);
-        Some(Report { steps, exhausted, narrow: FREE_PER_OVERLOOKED * overlooked.len() > free })
+        Some(steps)
     }
 
     /// The relative duality gap, and what it would be if w were exactly Σαyx.

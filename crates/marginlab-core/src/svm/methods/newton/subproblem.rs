@@ -17,27 +17,23 @@ const NEGLIGIBLE_DECREMENT: f64 = 1e-14;
 const NEAR_FULL_STEP: Range<f64> = 0.5..2.0;
 /// One within this of 1 has reached the minimum of its quadratic piece.
 const FULL_STEP: f64 = 0.01;
-/// A round is solved once the decrement is this share of ‖α − α⁰‖²/σ (Rockafellar's criterion),
-/// and [`COMPLEMENTARITY_SHARE`] of the complementarity.
-const PROXIMAL_SHARE: f64 = 0.3;
-const COMPLEMENTARITY_SHARE: f64 = 0.5;
-/// The last round's own error may take this share of the tolerance.
-const STATIONARITY_SHARE: f64 = 0.25;
+/// A round is solved once the decrement is this share of ‖α − α⁰‖²/σ (Rockafellar's criterion) and
+/// of the complementarity. The last round's own error may take this share of the tolerance.
+const ERROR_SHARE: f64 = 0.3;
 /// The most steps of iterative refinement towards that.
 const MAX_REFINEMENTS: usize = 4;
 /// A step's arithmetic on each row, in units of work.
 const STEP_ROW_WORK: f64 = 10.0;
+/// The most lengths that a line search tries.
 const MAX_TRIALS: usize = 100;
 /// The line search ends at a slope of this share of the first.
 const FLAT: f64 = 1e-9;
-/// Or of this share, if Newton's rule would then change the length by only [`SETTLED_LENGTH`].
-const NEARLY_FLAT: f64 = 0.1;
-const SETTLED_LENGTH: f64 = 0.05;
+/// Or of this share, if Newton's rule would then change the length by no greater share.
+const NEARLY_FLAT: f64 = 0.05;
 /// Every so many trials it bisects, in case Newton's rule is cycling.
 const BISECT_EVERY: usize = 4;
-/// With only one end of the bracket known, the length grows or shrinks by these factors.
-const EXPANSION: f64 = 4.0;
-const CONTRACTION: f64 = 16.0;
+/// With only one end of the bracket known, the length grows or shrinks by this factor.
+const EXPANSION: f64 = 8.0;
 
 /// What one round hands to the next.
 #[derive(Clone)]
@@ -149,12 +145,9 @@ impl<'a> Subproblem<'a> {
             let moved =
                 sum_of([&self.alpha, &self.centre], |[a, b]| (a - b) * (a - b)) / self.penalty;
             let complementarity = self.complementarity(total);
-            if exact
-                || decrement
-                    <= (PROXIMAL_SHARE * moved).min(COMPLEMENTARITY_SHARE * complementarity)
-            {
+            if exact || decrement <= ERROR_SHARE * moved.min(complementarity) {
                 // Near the end, what is left of this round may be most of the gap.
-                let goal = STATIONARITY_SHARE * tolerance * total;
+                let goal = ERROR_SHARE * tolerance * total;
                 if complementarity > tolerance * total
                     || self.iterate.stationarity_gap(self.problem) <= goal
                 {
@@ -235,7 +228,7 @@ impl<'a> Subproblem<'a> {
                 if is_free(moved, cap) { s * s } else { 0.0 }
             });
             let newton_length = length - slope / (plane_curvature + self.penalty * row_curvature);
-            if (newton_length - length).abs() <= SETTLED_LENGTH * length
+            if (newton_length - length).abs() <= NEARLY_FLAT * length
                 && slope.abs() <= NEARLY_FLAT * decrement
             {
                 return newton_length;
@@ -246,7 +239,7 @@ impl<'a> Subproblem<'a> {
                 } else if high.is_infinite() {
                     EXPANSION * length
                 } else if low == 0.0 {
-                    high / CONTRACTION
+                    high / EXPANSION
                 } else {
                     (low * high).sqrt()
                 };
