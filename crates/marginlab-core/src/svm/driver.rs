@@ -87,7 +87,7 @@ fn is_claimed(point: &mut Point) -> bool {
     point.outcome != Outcome::Unfinished
 }
 
-/// The others take differences of the rows themselves, or only compare them.
+/// The stages that do not need it take differences of the rows themselves, or only compare them.
 fn needs_centring(stage: Stage) -> bool {
     !matches!(
         stage,

@@ -18,7 +18,8 @@ const MAX_SPARSE_BASIS: f64 = (1 << 22) as f64;
 /// Memory. The most features of sparse rows that get the two dense matrices of Newton's method.
 const MAX_NEWTON_FEATURES: usize = 2048;
 
-/// Up to so many rows the active-set method gets a try, unless C·‖x‖² is under this: there are then many at their caps.
+/// Up to so many rows the active-set method gets a try, unless C·‖x‖² is under this: many
+/// weights are then at their caps.
 const SMALL: (usize, f64) = (256, 0.2);
 
 /// Up to this C·‖x‖² most α reach their bound within a few passes of coordinate descent, and it is
@@ -26,9 +27,9 @@ const SMALL: (usize, f64) = (256, 0.2);
 const LOW_C: (f64, usize) = (20.0, 24);
 /// The same for tall data, which suits Newton's method.
 const LOW_C_IF_TALL: (f64, usize) = (1.0, 48);
-/// Under any C it is tried if there are not [`FEW`] features, and under so many rows for each.
+/// Under any C it is tried from [`FEW`] features on, if there are under so many rows for each.
 const SQUARE: usize = 8;
-/// Where it suits the rows, it costs about so many passes.
+/// Where it suits the rows, coordinate descent costs about so many passes.
 const DESCENT_PASSES: f64 = 60.0;
 
 /// The usual number of Newton steps, and of passes over the rows beside them.
@@ -89,7 +90,8 @@ pub(super) fn plan(problem: &Problem, data: &Matrix, earlier: &[Stage]) -> Vec<(
     let newton_fits = is_dense
         || (features <= MAX_NEWTON_FEATURES
             && NEWTON_STEPS * DenseCholesky::work(features) <= interior_work);
-    let is_exact_first = basis_fits && if is_hard { rank } else { rows.max(features) } < FEW;
+    // The active-set method takes a step for each support vector, and here there cannot be many.
+    let is_active_set_first = basis_fits && if is_hard { rank } else { rows.max(features) } < FEW;
 
     let scaled_c = problem.typical_cap * problem.squared_norm;
     let is_tall = (features as f64).powi(2) < 2.0 * rows as f64;
@@ -99,7 +101,7 @@ pub(super) fn plan(problem: &Problem, data: &Matrix, earlier: &[Stage]) -> Vec<(
     let suits_descent = is_low_c || is_square || (is_dense && features >= WIDE);
 
     let mut plan = Vec::with_capacity(16);
-    if is_exact_first {
+    if is_active_set_first {
         plan.push((ActiveSet, Unlimited));
     } else if basis_fits && is_dense && rows <= SMALL.0 && scaled_c >= SMALL.1 && !is_low_c {
         let next =
@@ -124,7 +126,7 @@ pub(super) fn plan(problem: &Problem, data: &Matrix, earlier: &[Stage]) -> Vec<(
         plan.push((CoordinateDescent, Work(interior_work)));
         plan.extend((features >= FILL_FEATURES).then_some((CoordinateDescent, FillIn)));
     }
-    if is_hard && basis_fits && !is_exact_first {
+    if is_hard && basis_fits && !is_active_set_first {
         // Where features are nearly dependent, only the active-set method keeps enough digits.
         plan.extend((is_dense && rows > features).then_some((Whitening, Work(interior_work))));
         let budget = if is_dense { Work(PATIENCE * interior_work) } else { Unlimited };
