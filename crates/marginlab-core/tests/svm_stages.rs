@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use std::sync::Mutex;
 
 use common::proofs::{assert_optimal, assert_proved};
-use common::tables::Column::{Category, Income, Timestamp};
+use common::tables::Column::{Category, Income};
 use common::tables::table;
 use common::{Rows, dataset, gaussian, mapped, scattered, spoiled};
 use marginlab_core::Stage::{self, *};
@@ -70,13 +70,11 @@ fn sparse_shapes_get_the_method_that_suits_them() {
 }
 
 #[test]
-fn weights_beside_a_timestamp_are_refined() {
-    let refined = (0..8).filter(|&seed| {
-        let data = table(1500, &[Category(400), Category(30), Timestamp, Income], 0.1, seed);
-        let stages = [1e3, 1e6].map(|c| soft_stages(&data, c));
-        stages.iter().any(|stages| stages.ends_with(&[InteriorPoint, Refinement]))
-    });
-    assert!(refined.count() > 0);
+fn weights_that_rounding_spoils_are_refined() {
+    let values = [-1, -9, -9, -1, 6, 7, 4, -1, -5, -4, 7, 9, 8, -2, 3, 5].map(f64::from);
+    let labels = [Label::Positive, Label::Negative].repeat(4);
+    let fit = SoftSvm::new(1e26).unwrap().fit(&Dataset::dense(2, values.to_vec(), labels).unwrap());
+    assert_eq!((fit.status, fit.stages), (Status::Optimal, vec![ActiveSet, Refinement]));
 }
 
 #[test]
