@@ -59,6 +59,7 @@ def test_a_generator_of_ones_own_takes_formulas_and_keeps_its_texts_and_its_key_
     assert_array_equal(own[["rho", "width"]], [[1, 0.5], [2, 1]])
     assert_array_equal(own.radius, runs(width=[0.5, 1], kind="rho").radius)
     assert runs(with_axes, axes=[0, 1])["axes"].tolist() == [0, 1]
+    assert runs(with_axes, axes={"n": [2, 3]}, rows="10 * n").rows.tolist() == [20, 30]
 
 
 def test_sweeps_of_a_generator_are_paired_until_it_changes():

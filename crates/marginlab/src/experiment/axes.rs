@@ -62,7 +62,10 @@ impl Space {
                     formulas.insert((key.name.clone(), text.to_owned()), formula);
                 }
             }
-            if key.name == TRIALS.name() && !block.is_text(&key.name) {
+            // These are read elsewhere: a plain number of trials, and a table of axes.
+            if (key.name == TRIALS.name() && !block.is_text(&key.name))
+                || (key.name == AXES && table(block).is_some())
+            {
                 return Ok(Vec::new());
             }
             block.axis(&key.name, |value| match value.as_str() {
