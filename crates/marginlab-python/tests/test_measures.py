@@ -96,7 +96,7 @@ def test_a_trace_holds_the_measures_of_each_step():
         learners={"mine": MinOver},
         measures={"first": lambda run: run.coef[0]},
     )
-    trace = pd.read_parquet(results.folder / "trace.parquet")
+    trace = results.trace
     assert (results.runs.updates == 30).all()
     for run in results.runs.itertuples():
         sample, own = rows_of(run), trace[trace.trial == run.trial]
@@ -116,7 +116,7 @@ def test_measuring_changes_neither_the_steps_nor_their_time():
     traced = sweep(
         {"kind": "mine", "trace": "log"}, learners={"mine": Stepper}, measures={"slow": slow}, trials=1
     )
-    trace = pd.read_parquet(traced.folder / "trace.parquet")
+    trace = traced.trace
     assert traced.runs.achieved_margin[0] == plain.achieved_margin[0] and plain.bias[0] == 0.25
     assert trace["update"].tolist() == trace.slow.tolist() == [1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25]
     # The measure slept for 0.24 s.
@@ -191,6 +191,7 @@ def test_kept_planes_are_in_the_files_units(blobs):
     results = marginlab.sweep(experiment)
     [plane] = results.planes.itertuples()
     assert np.mean((100 * X @ plane.coef + plane.intercept > 0) != y) == results.runs.train_error[0] < 0.3
+    assert marginlab.sweep(experiment | {"keep_planes": False}).planes is None
 
 
 def test_workers_give_the_same_tables():
@@ -219,7 +220,7 @@ def test_workers_give_the_same_tables():
                 measures={"taken": lambda run: getattr(run.learner, "taken", np.random.rand())},
                 n_jobs=n_jobs,
             )
-        frames = results.runs, pd.read_parquet(results.folder / "trace.parquet")
+        frames = results.runs, results.trace
         return [frame.drop(columns="seconds") for frame in frames]
 
     for here, there in zip(tables(None), tables(3), strict=True):

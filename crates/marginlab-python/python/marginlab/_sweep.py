@@ -53,11 +53,17 @@ class Results:
     summary: str
     _html: str
     _trace: Callable[[], pd.DataFrame] | None
+    _planes: Callable[[], pd.DataFrame] | None
 
     @cached_property
     def trace(self) -> pd.DataFrame | None:
         """A row for each recorded update, with the formulas. None if no learner has a `trace`."""
         return None if self._trace is None else self._trace()
+
+    @cached_property
+    def planes(self) -> pd.DataFrame | None:
+        """A row for each run and plane, with its `coef` and `intercept`. None without `keep_planes`."""
+        return None if self._planes is None else self._planes()
 
     def __repr__(self) -> str:
         return f"<Results: {self.summary}>"
@@ -241,15 +247,22 @@ def _results(folder: Path, start: Path, summary: str, shown: str) -> Results:
     stored = start / folder
     experiment = (stored / "experiment.toml").read_text(encoding="utf-8-sig")
     runs = _frame(experiment, (stored / "runs.parquet").read_bytes(), is_trace=False)
-    # The file is read now, since a later sweep may replace it. It is unpacked when it is needed.
-    path = stored / "trace.parquet"
-    trace = partial(_frame, experiment, path.read_bytes(), is_trace=True) if path.exists() else None
-    return Results(runs, folder, summary, shown, trace)
+
+    def later(file: str, unpack: Callable[[bytes], pd.DataFrame]) -> Callable[[], pd.DataFrame] | None:
+        # The file is read now, since a later sweep may replace it. It is unpacked when it is needed.
+        return partial(unpack, (stored / file).read_bytes()) if (stored / file).exists() else None
+
+    trace = later("trace.parquet", partial(_frame, experiment, is_trace=True))
+    return Results(runs, folder, summary, shown, trace, later("planes.parquet", _unpacked))
+
+
+def _unpacked(table: bytes) -> pd.DataFrame:
+    return pd.read_parquet(io.BytesIO(table))
 
 
 def _frame(experiment: str, table: bytes, *, is_trace: bool) -> pd.DataFrame:
     """A stored table, with the experiment's own columns."""
-    frame = pd.read_parquet(io.BytesIO(table))
+    frame = _unpacked(table)
     renamed, formulas = _marginlab.own_columns(experiment, is_trace, table)
     for old, new in renamed:
         frame = frame.rename(columns={old: new})
