@@ -4,6 +4,7 @@
 use std::f64::consts::{LN_2, LOG2_E};
 
 use crate::simd::ROUNDER;
+use crate::vector::greater;
 
 /// e to the minus this is still a normal number.
 const LARGEST_EXPONENT: f64 = 690.0;
@@ -39,4 +40,22 @@ pub(crate) fn decay(x: f64) -> f64 {
 pub(crate) fn sigmoid(x: f64) -> f64 {
     let small = decay(x);
     (if x < 0.0 { small } else { 1.0 }) / (1.0 + small)
+}
+
+/// ln(1 + x) for x from 0 to 1, as 2·atanh(x/(2 + x)).
+#[inline(always)]
+pub(crate) fn ln_1p(x: f64) -> f64 {
+    /// Taylor's coefficients, as many as `f64` needs within ±⅓.
+    const SERIES: [f64; 16] = {
+        let (mut series, mut k) = ([0.0; 16], 0);
+        while k < series.len() {
+            series[k] = 2.0 / (2 * k + 1) as f64;
+            k += 1;
+        }
+        series
+    };
+    let ratio = x / (2.0 + x);
+    // The square of a smaller ratio would change nothing, and might be subnormal, which is slow.
+    let square = greater(ratio, f64::EPSILON).powi(2);
+    ratio * SERIES.iter().rev().fold(0.0f64, |sum, coefficient| sum.mul_add(square, *coefficient))
 }

@@ -1,7 +1,8 @@
 //! Linear classifiers that are exact and can prove it: the perceptron ([`Pla`]) and its family
 //! ([`Pocket`], [`Averaged`], [`Smooth`]), the plane with the [`FewestErrors`], and the support
-//! vector machine with a hard margin ([`svm::hard_margin`]) or a soft one ([`SoftSvm`]). All take
-//! dense or sparse rows, and all are a [`Solver`].
+//! vector machine with a hard margin ([`svm::hard_margin`]) or a soft one ([`SoftSvm`]). Between them
+//! lie gradient [`Descent`], [`Logistic`] regression and [`LeastSquares`]. All take dense or sparse
+//! rows, and all are a [`Solver`].
 //!
 //! ```
 //! use marginlab_core::Label::{Negative, Positive};
@@ -30,6 +31,9 @@ mod exponential;
 mod fewest_errors;
 pub mod folds;
 mod hyperplane;
+mod least_squares;
+mod logistic;
+mod moments;
 mod monomials;
 mod normal;
 pub mod perceptron;
@@ -48,6 +52,8 @@ pub use descent::{Descent, Rule};
 pub use error::Error;
 pub use fewest_errors::FewestErrors;
 pub use hyperplane::{Hyperplane, HyperplaneView};
+pub use least_squares::{LeastSquares, LeastSquaresFit};
+pub use logistic::{Logistic, LogisticFit};
 pub use monomials::Monomials;
 pub use perceptron::{Averaged, Order, Pla, Pocket, Smooth};
 pub use solver::{Monitor, Progress, Solution, Solver, Stage, Status, Unwatched};

@@ -108,7 +108,9 @@ fn no_plane(trained: &Trained, classes: &[u32]) -> Option<NoPlane> {
     let without_plane = trained.each().filter(|(_, fit)| fit.hyperplane().is_none());
     let (problem, fit) = without_plane.min_by_key(|(_, fit)| fit.witness.is_none())?;
     let witness = fit.witness.as_ref().map(|dual| {
-        let is_positive = |row: usize| problem.label(classes[row]) == Label::Positive;
+        // Through the origin, it is the weights of both classes together that sum to 1.
+        let is_positive =
+            |row: usize| fit.proves_overlap() && problem.label(classes[row]) == Label::Positive;
         let Witness { rows, weights } = Witness::new(dual, is_positive);
         (rows, weights)
     });

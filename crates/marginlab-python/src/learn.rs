@@ -98,6 +98,7 @@ fn parameter(key: &str) -> &str {
     match key {
         "c" => "C",
         "tolerance" => "tol",
+        "intercept" => "fit_intercept",
         same => same,
     }
 }

@@ -25,7 +25,7 @@ mod _marginlab {
     #[pymodule_export]
     use crate::read::{read, reading_options};
     #[pymodule_export]
-    use crate::scores::{predict, scores};
+    use crate::scores::{log_probabilities, predict, scores};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -36,6 +36,19 @@ pub fn scores<'py>(rows: Rows, model: Model<'py>) -> PyResult<Bound<'py, PyArray
     Ok(all.into_pyarray(model.0.py()))
 }
 
+/// The logarithm of each class's probability, row after row.
+#[pyfunction]
+pub fn log_probabilities<'py>(
+    rows: Rows,
+    model: Model<'py>,
+) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    let all = model.apply(&rows, model.2, false, |planes, rows, monitor, all| {
+        all.extend(planes.log_probabilities(rows, monitor)?);
+        Ok(())
+    })?;
+    Ok(all.into_pyarray(model.0.py()))
+}
+
 /// The number of each row's predicted class.
 #[pyfunction]
 pub fn predict<'py>(rows: Rows, model: Model<'py>) -> PyResult<Bound<'py, PyArray1<isize>>> {

@@ -24,6 +24,10 @@ ESTIMATORS = [
     SoftSVM(C="cv"),
     marginlab.HardSVM(),
     FewestErrors(),
+    marginlab.GradientDescent(max_updates=500),
+    marginlab.Logistic(),
+    marginlab.Logistic(C="cv"),
+    marginlab.LeastSquares(),
 ]
 WEIGHTS_AS_REPEATS = [f"check_sample_weight_equivalence_on_{rows}_data" for rows in ["dense", "sparse"]]
 CLASS_WEIGHTS = "check_class_weight_classifiers"

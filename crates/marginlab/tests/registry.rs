@@ -60,7 +60,10 @@ fn every_learner_separates_a_wide_margin_within_its_bound() {
         let (learner, known) = (&algorithm.declaration, Known::default());
         let fitted = algorithm.fit(Task::new(&data, &algorithm.settings, 5, &Unwatched)).unwrap();
         assert_eq!(fitted.hyperplane().unwrap().errors(&data), 0, "{}", learner.name);
-        assert!(matches!(fitted.status, Status::Converged | Status::Optimal), "{}", learner.name);
+        // Descent has no end of its own, and so no bound on its steps.
+        let ends = learner.name != "descent";
+        let has_ended = matches!(fitted.status, Status::Converged | Status::Optimal);
+        assert_eq!(has_ended, ends, "{}", learner.name);
         assert_eq!(
             [fitted.updates.is_some(), fitted.dual.is_some()],
             [learner.counts_updates, learner.has_dual]
@@ -68,8 +71,8 @@ fn every_learner_separates_a_wide_margin_within_its_bound() {
         let bound = algorithm
             .update_bound(&Geometry::new(data.view(), &known, true, &Unwatched), &[])
             .unwrap();
-        assert_eq!(bound.is_some(), learner.counts_updates, "{}", learner.name);
-        assert!(fitted.updates.map(|updates| updates as f64) <= bound, "{}", learner.name);
+        assert_eq!(bound.is_some(), learner.counts_updates && ends, "{}", learner.name);
+        assert!(!ends || fitted.updates.map(|updates| updates as f64) <= bound, "{}", learner.name);
     }
 }
 

@@ -222,6 +222,18 @@ impl<'a> DatasetView<'a> {
         DatasetView { matrix, labels: self.labels.to_vec().into(), weights }
     }
 
+    /// The rows, and then their mirror images (−x, −y), each with half the row's weight.
+    pub(crate) fn mirrored(&self) -> Dataset {
+        let (count, twice) = (self.rows(), (0..self.rows()).chain(0..self.rows()));
+        let matrix = self.matrix.select(&Vec::from_iter(twice.clone()));
+        let labels = self.labels.iter().copied();
+        Dataset {
+            matrix: matrix.map_unchecked(|row, _, x| if row < count { x } else { -x }),
+            labels: labels.clone().chain(labels.map(Label::flipped)).collect(),
+            weights: Some(twice.map(|row| self.weight(row) / 2.0).collect()),
+        }
+    }
+
     /// Leaves out the features that no sparse row has, and returns those that are left.
     pub(crate) fn drop_unused_features(&mut self) -> Option<Vec<u32>> {
         self.matrix.drop_unused_features()

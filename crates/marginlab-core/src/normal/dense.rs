@@ -145,8 +145,17 @@ pub(crate) fn add_outer_products(
     }
 }
 
+/// The work of [`add_outer_products`] for one row of the mean length.
+pub(crate) fn outer_product_work(data: &Matrix) -> f64 {
+    let length = data.stored_values() as f64 / data.rows() as f64 + 1.0;
+    match data.is_sparse() {
+        true => length * (length / 2.0 + ROW_WORK),
+        false => length + flop_work(length * length),
+    }
+}
+
 /// Adds `sign`·Z·Zᵀ to a lower triangle.
-fn add_square(sum: MatMut<f64>, z: MatRef<f64>, sign: f64) {
+pub(crate) fn add_square(sum: MatMut<f64>, z: MatRef<f64>, sign: f64) {
     let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
     matmul(sum, lower, Accum::Add, z, full, z.transpose(), full, sign, Par::Seq);
 }

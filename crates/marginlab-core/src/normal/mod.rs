@@ -7,12 +7,15 @@
 //!
 //! The last unknown is the bias. [`Cholesky`] forms the matrix from the rows and factorises it. A
 //! method whose weights d change in only a few rows at a time can instead keep the sum up to date
-//! with [`add_outer_products`], and hand it to a [`DenseCholesky`].
+//! with [`add_outer_products`], and hand it to a [`DenseCholesky`]. A [`System`] solves them by
+//! conjugate gradients.
 
+mod conjugate;
 mod dense;
 mod sparse;
 
-pub(crate) use dense::{DenseCholesky, add_outer_products};
+pub(crate) use conjugate::{Iterate, Jacobi, System};
+pub(crate) use dense::{DenseCholesky, add_outer_products, add_square, outer_product_work};
 pub(crate) use sparse::{ORDERING_WORK, SparseCholesky};
 
 use crate::Matrix;
@@ -35,7 +38,7 @@ pub(crate) struct Ridge {
 
 impl Ridge {
     /// A diagonal entry of the matrix, from that of the sum.
-    fn entry(self, sum: f64, is_bias: bool, damping: f64) -> f64 {
+    pub fn entry(self, sum: f64, is_bias: bool, damping: f64) -> f64 {
         sum * (1.0 + damping) + if is_bias { self.bias } else { self.weights }
     }
 }

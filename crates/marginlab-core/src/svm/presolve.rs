@@ -21,7 +21,7 @@ const DENSE_FROM: f64 = 0.5;
 const SPARSE_UP_TO: [(usize, f64); 2] = [(WIDE, 0.1), (FEW, 0.25)];
 
 /// The rows as the methods see them.
-pub(super) struct Presolved<'a> {
+pub(crate) struct Presolved<'a> {
     pub data: DatasetView<'a>,
     features: usize,
     /// The original number of each row, if those of weight zero were left out.
@@ -60,7 +60,7 @@ impl<'a> Presolved<'a> {
     }
 
     /// A point's dual weights, by the original numbers of their rows.
-    pub fn restore_dual(&self, point: &Point) -> DualWeights {
+    pub(super) fn restore_dual(&self, point: &Point) -> DualWeights {
         let mut dual = point.dual_weights();
         if let Some(rows) = &self.counted {
             dual.entries
@@ -72,7 +72,7 @@ impl<'a> Presolved<'a> {
     }
 
     /// A point's margins, if they are at hand for all the original rows.
-    pub fn restore_margins(&self, point: &mut Point) -> Option<Vec<f64>> {
+    pub(super) fn restore_margins(&self, point: &mut Point) -> Option<Vec<f64>> {
         point.margins.take().filter(|_| self.counted.is_none())
     }
 

@@ -15,6 +15,7 @@ mod constructions;
 mod gaussians;
 mod noise;
 mod square;
+mod teacher;
 
 pub use noise::{NoiseKind, flip};
 
@@ -47,6 +48,9 @@ pub enum Generator {
     /// Two unit Gaussians whose means are `separation` apart, along a random direction through the
     /// origin. A row is positive with the chance `positive_share`.
     Gaussians { rows: usize, dimension: usize, separation: f64, positive_share: f64 },
+    /// Gaussian rows, labelled by the sign of u·x for a random unit vector u. With a `signal` γ, a
+    /// row is positive with the chance σ(γ·u·x).
+    Teacher { rows: usize, dimension: usize, signal: Option<f64> },
 }
 
 impl Generator {
@@ -56,6 +60,7 @@ impl Generator {
             Self::Ball { rows, dimension, .. }
             | Self::Slab { rows, dimension, .. }
             | Self::Gaussians { rows, dimension, .. }
+            | Self::Teacher { rows, dimension, .. }
             | Self::RandomLabels { rows, dimension } => (rows, dimension),
             Self::Square { rows } => (rows, 2),
             Self::Hadamard { dimension } | Self::Triangular { dimension } => {
@@ -68,6 +73,7 @@ impl Generator {
     pub fn plants_a_plane(self) -> bool {
         match self {
             Self::Ball { .. } | Self::Slab { .. } | Self::Square { .. } => true,
+            Self::Teacher { signal, .. } => signal.is_none(),
             Self::Hadamard { .. }
             | Self::Triangular { .. }
             | Self::RandomLabels { .. }
@@ -77,7 +83,7 @@ impl Generator {
 
     /// Whether the best classifier is a known plane. Test rows, shifts and noise all need one.
     pub fn has_plane(self) -> bool {
-        self.plants_a_plane() || matches!(self, Self::Gaussians { .. })
+        self.plants_a_plane() || matches!(self, Self::Gaussians { .. } | Self::Teacher { .. })
     }
 
     /// For the Gaussians, the least error that any classifier can have on clean rows. `normal_cdf`
@@ -107,6 +113,10 @@ impl Generator {
                 let gaussians = Gaussians { separation, positive_share };
                 let plane = gaussians.plane(dimension, plane_rng);
                 (gaussians.rows(rows, &plane, rng), Some(plane))
+            }
+            Self::Teacher { dimension, signal, .. } => {
+                let plane = ball::plane(dimension, plane_rng);
+                (teacher::rows(rows, signal, &plane, rng), Some(plane))
             }
             Self::Hadamard { dimension } => (constructions::hadamard(dimension, rng), None),
             Self::Triangular { dimension } => (constructions::triangular(dimension), None),
@@ -145,7 +155,7 @@ pub struct Sample {
     pub train: Dataset,
     /// The test rows, if any were asked for.
     pub test: Option<TestSet>,
-    /// The plane that gave the clean labels, or the Gaussians' Bayes plane, with a unit normal.
+    /// The plane that gave the clean labels, or else the Bayes plane, with a unit normal.
     pub planted: Option<Hyperplane>,
 }
 
@@ -189,7 +199,11 @@ impl Recipe {
                 require(valid, "separation", separation, "from 0 to 1e9")?;
                 require(0.0 < share && share < 1.0, "positive_share", share, "above 0 and below 1")
             }
-            Generator::Square { .. }
+            Generator::Teacher { signal: Some(signal), .. } => {
+                require((0.0..=FARTHEST).contains(&signal), "signal", signal, "from 0 to 1e9")
+            }
+            Generator::Teacher { signal: None, .. }
+            | Generator::Square { .. }
             | Generator::Triangular { .. }
             | Generator::RandomLabels { .. } => Ok(0.0),
         }?;

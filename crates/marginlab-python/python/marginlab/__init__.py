@@ -18,8 +18,11 @@ __all__ = [
     "AveragedPerceptron",
     "Data",
     "FewestErrors",
+    "GradientDescent",
     "HardSVM",
     "Inspection",
+    "LeastSquares",
+    "Logistic",
     "NotSeparableError",
     "Pair",
     "Perceptron",
@@ -37,10 +40,12 @@ __all__ = [
     "report",
     "sweep",
 ]
+_MODULES = ["_generate", "_inspect", "_losses", "_measure", "_perceptrons", "_read", "_svms", "_sweep"]
 
 if TYPE_CHECKING:
     from ._generate import Sample, generate
     from ._inspect import Inspection, NotSeparableError, Pair, Witness, inspect
+    from ._losses import GradientDescent, LeastSquares, Logistic
     from ._measure import Run
     from ._perceptrons import AveragedPerceptron, FewestErrors, Perceptron, Pocket, SmoothPerceptron
     from ._read import Data, read
@@ -51,7 +56,7 @@ else:
     def __getattr__(name):
         # Importing scikit-learn takes a second, which the command must not wait for.
         if name in __all__:
-            for module in ["_generate", "_inspect", "_measure", "_perceptrons", "_read", "_svms", "_sweep"]:
+            for module in _MODULES:
                 if found := getattr(import_module(f".{module}", __name__), name, None):
                     globals()[name] = found
                     return found

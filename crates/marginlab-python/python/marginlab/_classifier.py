@@ -99,7 +99,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 threads(self.n_jobs),
             )
             if no_plane:
-                raise _no_plane(classes, *no_plane)
+                raise _no_plane(classes, getattr(self, "fit_intercept", True), *no_plane)
         except BaseException:
             self._forget()
             raise
@@ -170,6 +170,7 @@ def _is_bare(X: Table) -> bool:
 
 def _no_plane(
     classes: NDArray[Any],
+    has_bias: bool,
     positive: int,
     negative: int | None,
     margin_at_most: float | None,
@@ -179,14 +180,15 @@ def _no_plane(
     label, other = (None if number is None else classes.tolist()[number] for number in (positive, negative))
     against = "the rest" if negative is None else repr(other)
     what = "the two classes" if len(classes) == 2 else f"the class {label!r} from {against}"
+    plane = "plane" if has_bias else "plane through the origin"
     if not witness:
         return ValueError(
-            f"float64 cannot tell whether a plane separates {what}: any margin is at most "
+            f"float64 cannot tell whether a {plane} separates {what}: any margin is at most "
             f"{margin_at_most}. Scale the features, or take SoftSVM."
         )
     rows, weights = witness
     return NotSeparableError(
-        f"not separable: no plane parts {what}, as the {len(rows)} rows in this error's witness "
+        f"not separable: no {plane} parts {what}, as the {len(rows)} rows in this error's witness "
         "prove. Take SoftSVM or Pocket.",
         Witness(rows=rows, weights=weights),
         label,

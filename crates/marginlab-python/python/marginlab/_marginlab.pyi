@@ -14,6 +14,7 @@ __all__ = [
     "VERSION",
     "generate",
     "inspect",
+    "log_probabilities",
     "predict",
     "own_columns",
     "read",
@@ -44,6 +45,7 @@ def train(
     threads: int | None,
 ) -> tuple[dict[str, Any], list[int] | None, bool, _NoPlane | None]: ...
 def scores(rows: Rows, model: Model) -> _Floats: ...
+def log_probabilities(rows: Rows, model: Model) -> _Floats: ...
 def predict(rows: Rows, model: Model) -> NDArray[np.intp]: ...
 def inspect(
     data: Labelled,

@@ -13,15 +13,26 @@ from ._classifier import Classifier, ClassWeight, Multiclass, RandomState, Weigh
 from ._input import Floats
 
 
-class _Certified(Classifier):
+class Certified(Classifier):
+    """One that proves how close it is to its optimum."""
+
     tol: float
     gap_: float
     objective_: float
+    #: Of those that have a C.
+    C_: float | Floats
+
+    def _shortfall(self) -> str:
+        return (
+            f"is inexact: its duality gap of {self.gap_:.2g} is above tol={self.tol:g}, and no method "
+            "got further in float64. Scale the features, or raise tol."
+        )
+
+
+class _Supported(Certified):
     support_: NDArray[np.intp]
     #: Every fit's y·α one after another, their rows, and where each fit's start.
     _duals: tuple[Floats, NDArray[np.intp], NDArray[np.intp]]
-    #: Of the soft margin alone.
-    C_: float | Floats
 
     @cached_property
     def dual_coef_(self) -> Floats:
@@ -31,15 +42,9 @@ class _Certified(Classifier):
         dense[np.repeat(np.arange(len(dense)), np.diff(starts)), self.support_.searchsorted(rows)] = signed
         return dense
 
-    def _shortfall(self) -> str:
-        return (
-            f"is inexact: its duality gap of {self.gap_:.2g} is above tol={self.tol:g}, and no method "
-            "got further in float64. Scale the features, or raise tol."
-        )
-
 
 @dataclass(eq=False, repr=False)
-class SoftSVM(_Certified, WeightedClassifier):
+class SoftSVM(_Supported, WeightedClassifier):
     """The SVM that minimises ½‖w‖² + C·Σ weightᵢ·max(0, 1 − yᵢ(w·xᵢ + b)), with a proof of how closely.
 
     Parameters
@@ -50,6 +55,8 @@ class SoftSVM(_Certified, WeightedClassifier):
         The relative duality gap at which the fit counts as optimal.
     metric : {"error", "balanced-error", "auc"}
         What cross-validation chooses C by.
+    fit_intercept : bool
+        If false, b = 0 and the plane goes through the origin.
     multiclass : {"auto", "pairs", "rest"}
         Several classes get a plane for each two of them, or for each against the rest. "auto" takes pairs
         unless they would be too many or too wide.
@@ -94,6 +101,7 @@ class SoftSVM(_Certified, WeightedClassifier):
     _: KW_ONLY
     tol: float = 1e-6
     metric: Literal["error", "balanced-error", "auc"] = "error"
+    fit_intercept: bool = True
     multiclass: Multiclass = "auto"
     class_weight: ClassWeight = None
     random_state: RandomState = None
@@ -101,7 +109,7 @@ class SoftSVM(_Certified, WeightedClassifier):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class HardSVM(_Certified):
+class HardSVM(_Supported):
     """The plane with the widest margin, which is 1/‖w‖.
 
     Where the classes overlap, `fit` raises a `NotSeparableError` that carries the proof. Its parameters
@@ -117,5 +125,6 @@ class HardSVM(_Certified):
     _kind = "hard-svm"
 
     tol: float = 1e-6
+    fit_intercept: bool = True
     multiclass: Multiclass = "auto"
     n_jobs: int | None = None

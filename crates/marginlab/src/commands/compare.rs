@@ -25,7 +25,8 @@ const USUAL_FOLDS: u32 = 5;
 /// Where PLA cannot converge, its own cap would be nearly all of the time.
 const PLA_UPDATES: i64 = 1_000_000;
 /// The built-in learners that suit any file.
-const COMPARED: [&str; 5] = ["pla", "pocket", "averaged", "hard-svm", "soft-svm"];
+const COMPARED: [&str; 6] =
+    ["pla", "pocket", "averaged", "hard-svm", "soft-svm", "logistic-regression"];
 
 #[derive(clap::Args, Debug)]
 pub(super) struct Compare {
@@ -40,7 +41,7 @@ pub(super) struct Compare {
     /// The seed of the folds and of the random orders
     #[arg(long, default_value_t = 0, value_parser = clap::value_parser!(i64).range(0..))]
     seed: i64,
-    /// The soft SVM's C; cv chooses it within each training fold
+    /// The C of the soft SVM and of logistic regression; cv chooses it within each training fold
     #[arg(long, value_name = "NUMBER|cv", default_value = "cv")]
     c: String,
     /// What the learners are compared by, and what chooses C
@@ -149,7 +150,7 @@ impl Compare {
             let keys: Vec<(&str, Value)> = match &learner.name[..] {
                 "pla" => vec![("max_updates", self.max_updates.unwrap_or(PLA_UPDATES).into())],
                 "pocket" => Vec::from_iter(self.max_updates.map(|cap| ("max_updates", cap.into()))),
-                "soft-svm" => {
+                "soft-svm" | "logistic-regression" if learner.keys.contains(&METRIC.into()) => {
                     vec![("c", self.c.clone().into()), ("metric", self.metric.clone().into())]
                 }
                 _ => Vec::new(),

@@ -1,7 +1,7 @@
 //! The flags that follow from the keys of a registry's learners or generators.
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use clap::{Arg, ArgMatches, Command};
+use clap::{Arg, ArgAction, ArgMatches, Command};
 use indexmap::IndexMap;
 
 use crate::Registry;
@@ -42,6 +42,7 @@ impl<'a> Flags<'a> {
     }
 
     /// A key whose flag the command has for something else is `--algorithm-KEY` or `--generator-KEY`.
+    /// One that is true by default has `--no-KEY` too.
     pub fn add_to(&self, mut command: Command) -> Command {
         let owners = self
             .owners
@@ -58,6 +59,17 @@ impl<'a> Flags<'a> {
                 long = format!("{}-{long}", self.chooser);
             }
             drop(taken);
+            let negation = format!("no-{long}");
+            let is_on = declarations.iter().any(|(_, key)| key.default == Some(Value::Flag(true)));
+            if is_on
+                && self.keys.keys().all(|key| key.replace('_', "-") != negation)
+                && command.get_arguments().all(|own| own.get_long() != Some(&negation))
+            {
+                let flag = Arg::new(negation_id(name)).long(negation).action(ArgAction::SetTrue);
+                let flag =
+                    flag.conflicts_with(id(name)).help(format!("The same as --{long}=false"));
+                command = command.arg(flag.help_heading(self.heading));
+            }
             command =
                 command.arg(flag(declarations).id(id(name)).long(long).help_heading(self.heading));
         }
@@ -66,15 +78,20 @@ impl<'a> Flags<'a> {
 
     /// The keys whose flags were given, with their values.
     pub fn given(&self, matches: &ArgMatches) -> Vec<(&'a str, Value)> {
-        self.keys
-            .keys()
-            .filter_map(|&name| Some((name, matches.get_one::<Value>(&id(name))?.clone())))
-            .collect()
+        let value = |name| match matches.try_get_one::<bool>(&negation_id(name)) {
+            Ok(Some(true)) => Some(Value::Flag(false)),
+            _ => matches.get_one::<Value>(&id(name)).cloned(),
+        };
+        self.keys.keys().filter_map(|&name| Some((name, value(name)?))).collect()
     }
 }
 
 fn id(key: &str) -> String {
     format!("key {key}")
+}
+
+fn negation_id(key: &str) -> String {
+    format!("not {key}")
 }
 
 fn flag(declarations: &[(&str, &Parameter)]) -> Arg {

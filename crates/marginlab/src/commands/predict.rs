@@ -29,16 +29,24 @@ impl Predict {
 
         let labels = Vec::from_iter(model.schema.classes.names().into_iter().map(cell));
         let mut digits = zmij::Buffer::new();
-        out.write_all(b"prediction,score\n")?;
+        let logs = model.log_probabilities(&rows.examples)?;
+        let mut chances = logs.iter().flatten().map(|log| log.exp());
+        let names = if logs.is_some() { model.schema.classes.names() } else { Vec::new() };
+        let headings =
+            names.iter().map(|name| format!(",{}", cell(&format!("probability_{name}"))));
+        writeln!(out, "prediction,score{}", String::from_iter(headings))?;
         for kept in rows.kept {
             // A dropped row keeps its line, so that the output stays in step with the input.
             let (label, score) = match kept.then(|| predictions.next()).flatten() {
                 Some((class, score)) => (&labels[class as usize][..], digits.format(score)),
                 None => ("", ""),
             };
-            [label, ",", score, "\n"]
-                .iter()
-                .try_for_each(|piece| out.write_all(piece.as_bytes()))?;
+            [label, ",", score].iter().try_for_each(|piece| out.write_all(piece.as_bytes()))?;
+            for _ in &names {
+                let chance = kept.then(|| chances.next()).flatten();
+                write!(out, ",{}", chance.map_or("", |chance| digits.format(chance)))?;
+            }
+            out.write_all(b"\n")?;
         }
         Ok(())
     }

@@ -15,11 +15,15 @@ use crate::learn::{self, Algorithm, Learner, LearnerDeclaration, MULTICLASS};
 use crate::measures::{self, Measure};
 
 /// Other words for the built-in names, which no likeness of spelling would find.
-const SYNONYMS: [(&str, &str); 7] = [
+const SYNONYMS: [(&str, &str); 11] = [
     ("perceptron", "pla"),
     ("svm", "soft-svm"),
     ("svc", "soft-svm"),
     ("max-margin", "hard-svm"),
+    ("logistic", "logistic-regression"),
+    ("ridge", "least-squares"),
+    ("linear-regression", "least-squares"),
+    ("gradient-descent", "descent"),
     ("minover", "pla"),
     ("blobs", "gaussians"),
     ("normal", "gaussians"),

@@ -1,9 +1,10 @@
 //! The operators, functions and constants that a formula can use.
 
-use std::f64::consts::{PI, SQRT_2};
+use std::f64::consts::PI;
 
 use marginlab_core::theory;
-use statrs::function::erf::erfc;
+
+use super::limits;
 
 /// How a function's value follows from its arguments. It is never given a null.
 ///
@@ -33,8 +34,12 @@ pub(super) const FUNCTIONS: &[(&str, Body)] = &[
     ("min", Many(f64::min)),
     ("max", Many(f64::max)),
     ("acos", One(f64::acos)),
-    ("normal_cdf", One(|x| erfc(-x / SQRT_2) / 2.0)),
+    ("normal_cdf", One(limits::normal_cdf)),
     ("cover_share", Two(cover_share)),
+    ("gardner_margin", One(limits::gardner_margin)),
+    ("teacher_error", One(limits::teacher_error)),
+    ("teacher_margin", One(limits::teacher_margin)),
+    ("candes_sur", One(limits::candes_sur)),
 ];
 
 pub(super) const OPERATORS: &[(&str, Body)] = &[

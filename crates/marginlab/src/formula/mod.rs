@@ -2,6 +2,7 @@
 //! of size, and can only do arithmetic. NaN stands for null.
 
 mod functions;
+mod limits;
 mod syntax;
 
 use marginlab_io::text::{self, grouped, quoted};

@@ -26,6 +26,11 @@ const SEPARATION: Key<f64> =
     Key::new("separation", 2.0, "The distance between the Gaussians' means");
 const POSITIVE_SHARE: Key<f64> =
     Key::new("positive_share", 0.5, "The chance of the positive class").labelled("positive share");
+const SIGNAL: Key<Option<f64>> = Key::new(
+    "signal",
+    None,
+    "γ: the teacher's label is +1 with the chance σ(γ·u·x), in place of the sign of u·x",
+);
 
 struct Builtin {
     name: &'static str,
@@ -101,6 +106,16 @@ pub(crate) fn generators() -> Vec<Arc<dyn Generator>> {
             help: "Gaussian rows, labelled by coin toss",
             keys: vec![ROWS.into(), DIMENSION.into()],
             kind: |rows, dimension, _| Kind::RandomLabels { rows, dimension },
+        }),
+        Arc::new(Builtin {
+            name: "teacher",
+            help: "Gaussian rows, labelled by a random plane through the origin",
+            keys: around_a_plane(vec![DIMENSION.into(), SIGNAL.into()]),
+            kind: |rows, dimension, settings| Kind::Teacher {
+                rows,
+                dimension,
+                signal: settings.get(&SIGNAL),
+            },
         }),
     ]
 }

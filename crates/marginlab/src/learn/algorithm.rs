@@ -9,6 +9,7 @@ use marginlab_core::svm::Metric;
 use marginlab_core::{Dataset, Label, Unwatched};
 use marginlab_io::panics;
 
+use super::builtin::INTERCEPT;
 use super::tuning::Tuning;
 use super::{Fitted, Geometry, Known, Learner, LearnerDeclaration, Status, Step, Task};
 use crate::keys::{Grid, Parameter, Refusal, Settings, Value};
@@ -49,6 +50,7 @@ impl Algorithm {
         settings: Settings,
     ) -> Result<Self, Refusal> {
         learner.check(&settings)?;
+        let declaration = under(&settings, declaration);
         Ok(Self { learner, declaration, settings, tuning: None })
     }
 
@@ -80,7 +82,7 @@ impl Algorithm {
         let keys = tuned.iter().map(|&(name, _)| name.to_owned()).collect();
         Ok(Self {
             learner,
-            declaration,
+            declaration: under(&settings, declaration),
             settings,
             tuning: Some(Arc::new(Tuning { keys, candidates, metric })),
         })
@@ -220,6 +222,14 @@ impl Algorithm {
             )
         })
     }
+}
+
+/// What holds of a learner with these settings: the origin matters to a plane that may go through it.
+fn under(settings: &Settings, mut declaration: Arc<LearnerDeclaration>) -> Arc<LearnerDeclaration> {
+    if settings.value(INTERCEPT.name()).is_some_and(|value| *value != Value::Flag(true)) {
+        Arc::make_mut(&mut declaration).ignores_origin = false;
+    }
+    declaration
 }
 
 /// Runs code that may be a user's, and makes an error of its panic.

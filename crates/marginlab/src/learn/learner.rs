@@ -88,8 +88,12 @@ pub struct LearnerDeclaration {
     pub counts_updates: bool,
     /// Whether its cap is only a budget, at whose end it returns the best weights that it has seen.
     pub keeps_best: bool,
-    /// Whether it may return dual weights and a gap.
+    /// Whether it may return dual weights.
     pub has_dual: bool,
+    /// Whether it may return a duality gap, even if it has no dual weights.
+    pub has_gap: bool,
+    /// Whether its planes' scores are log odds. It then has probabilities, and `log_loss`.
+    pub gives_probabilities: bool,
     /// Whether moving all rows only moves its plane. Sparse rows then stay sparse when standardised.
     pub ignores_origin: bool,
     /// For up to so many classes, `multiclass = "auto"` may fit it on each two of them.
@@ -118,6 +122,8 @@ impl LearnerDeclaration {
             counts_updates: true,
             keeps_best: false,
             has_dual: true,
+            has_gap: false,
+            gives_probabilities: false,
             ignores_origin: false,
             most_paired_classes: FEW_CLASSES,
             version: String::new(),
@@ -214,7 +220,7 @@ pub struct Fitted {
     pub updates: Option<u64>,
     /// How many scores of rows it took, by the textbook's count.
     pub rows_scored: Option<u64>,
-    /// It lifted each row x to (lift, x).
+    /// It lifted each row x to (lift, x). With 0, its plane goes through the origin.
     pub lift: f64,
     /// The value of what it minimises.
     pub objective: Option<f64>,
@@ -280,6 +286,11 @@ impl Fitted {
             chosen: Vec::new(),
             state: None,
         }
+    }
+
+    /// Whether it proved that no plane separates the classes, with a bias or without.
+    pub fn proves_overlap(&self) -> bool {
+        self.status == Status::NotSeparable && self.lift != 0.0
     }
 
     /// The classifier, if it is a plane.

@@ -10,6 +10,7 @@ mod model;
 mod multiclass;
 mod planes;
 mod prepare;
+mod probabilities;
 mod scales;
 mod scores;
 mod status;

@@ -75,6 +75,9 @@ pub struct Model<'a> {
     /// What is added to each plane's score against the rest, if anything is.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub head_starts: Vec<f64>,
+    /// Whether the scores are log odds.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub gives_probabilities: bool,
     /// w, in the file's own units.
     pub weights: PerPlane<Cow<'a, [f64]>>,
     /// b
@@ -97,6 +100,7 @@ impl<'a> Model<'a> {
             && absent.is_empty()
             && reduction.head_starts().is_empty()
             && !schema.needs_format_3();
+        let gives_probabilities = algorithm.declaration.gives_probabilities;
         let algorithm = algorithm.declaration.name.clone();
         let degree = Some(prepared.preparation().degree).filter(|&degree| degree > 1);
         let fits_format_1 = fits_format_2
@@ -124,6 +128,7 @@ impl<'a> Model<'a> {
             multiclass: reduction.multiclass(),
             absent,
             head_starts: reduction.head_starts().to_vec(),
+            gives_probabilities,
             weights: planes.iter().map(|plane| plane.weights.into()).collect(),
             bias: planes.iter().map(|plane| plane.bias).collect(),
         })
@@ -199,9 +204,24 @@ impl<'a> Model<'a> {
 
     /// The classes of rows that were read by its schema.
     pub fn predictions(&self, rows: &Examples) -> Result<Predictions> {
+        self.apply(rows, |planes, matrix| planes.predictions(matrix, &Unwatched))
+    }
+
+    /// Their [log probabilities](Planes::log_probabilities), if it gives any.
+    pub fn log_probabilities(&self, rows: &Examples) -> Result<Option<Vec<f64>>> {
+        let logs =
+            || self.apply(rows, |planes, matrix| planes.log_probabilities(matrix, &Unwatched));
+        self.gives_probabilities.then(logs).transpose()
+    }
+
+    fn apply<T>(
+        &self,
+        rows: &Examples,
+        work: impl FnOnce(&Planes, &Matrix) -> Result<T>,
+    ) -> Result<T> {
         let features = self.schema.features.count();
         let means = || if self.means.is_empty() { vec![0.0; features] } else { self.means.clone() };
         let matrix = encoded(rows, means, self.preparation().monomials(features)?.as_ref())?;
-        Planes::new(&self.reduction(), self.planes().collect())?.predictions(&matrix, &Unwatched)
+        work(&Planes::new(&self.reduction(), self.planes().collect())?, &matrix)
     }
 }

@@ -97,6 +97,18 @@ impl<'a> Planes<'a> {
         Ok(predictions)
     }
 
+    /// For planes whose scores are log odds: the logarithm of each class's probability, row after
+    /// row. A row's probabilities sum to 1, and the first of the highest is its predicted class's.
+    pub fn log_probabilities(&self, rows: &Matrix, monitor: &dyn Monitor) -> Result<Vec<f64>> {
+        let mut all = Vec::new();
+        self.each_batch(rows, monitor, |batch| {
+            for scores in batch.chunks_exact(self.each.len()) {
+                self.reduction.log_probabilities(scores, &mut all);
+            }
+        })?;
+        Ok(all)
+    }
+
     /// Gives `take` the scores of a few rows at a time by every plane, row after row.
     pub fn each_batch(
         &self,

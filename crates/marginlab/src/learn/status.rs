@@ -14,7 +14,7 @@ pub enum Status {
     Completed,
     /// A perceptron used up its updates.
     Capped,
-    /// An SVM did not reach its tolerance.
+    /// A solver did not reach its tolerance.
     Inexact,
     /// The hard SVM proved that the classes' hulls meet.
     NotSeparable,

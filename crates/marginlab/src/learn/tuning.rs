@@ -27,6 +27,8 @@ pub(super) struct Tuning {
 pub(super) struct Choice {
     /// The best candidate's place. None if nothing could be held out.
     pub best: Option<usize>,
+    /// Each candidate's mean loss on the held-out rows.
+    pub losses: Vec<f64>,
     /// The time of its fits, if the learner tells.
     pub seconds: Option<f64>,
     pub is_stopped: bool,
@@ -36,6 +38,7 @@ pub(super) struct Choice {
 struct Attempt {
     /// The metric, and what decides between equals in it, each times the held-out weight.
     losses: [f64; 2],
+    weight: f64,
     seconds: Option<f64>,
     is_stopped: bool,
 }
@@ -49,7 +52,7 @@ impl Tuning {
     ) -> Result<Choice> {
         let Task { data, groups, seed, monitor, .. } = *task;
         if self.candidates.len() == 1 {
-            return Ok(Choice { best: Some(0), seconds: Some(0.0), is_stopped: false });
+            return Ok(Choice { best: Some(0), seconds: Some(0.0), ..Choice::default() });
         }
         let splits = folds::for_tuning(data, groups, TUNING_FOLDS, seed);
         let counted = Vec::from_iter((0..data.rows()).filter(|&row| data.weight(row) > 0.0));
@@ -77,8 +80,12 @@ impl Tuning {
             best.retain(|&place| loss(place) <= least * (1.0 + TIED_LOSS));
         }
         let attempts = || folds.iter().flatten();
+        let weight: f64 = folds.iter().map(|fold| fold[0].weight).sum();
+        let mean =
+            |place: usize| folds.iter().map(|fold| fold[place].losses[0]).sum::<f64>() / weight;
         Ok(Choice {
             best: best.first().copied(),
+            losses: (0..self.candidates.len()).map(mean).collect(),
             seconds: attempts().map(|attempt| attempt.seconds).sum(),
             is_stopped: attempts().any(|attempt| attempt.is_stopped),
         })
@@ -96,6 +103,11 @@ impl Tuning {
         // AUC ignores the bias.
         let tie_break = if self.metric == Metric::Auc { loss(Metric::BalancedError) } else { 0.0 };
         let is_stopped = fitted.status == Status::Stopped;
-        Ok(Attempt { losses: [loss(self.metric), tie_break], seconds: fitted.seconds, is_stopped })
+        Ok(Attempt {
+            losses: [loss(self.metric), tie_break],
+            weight,
+            seconds: fitted.seconds,
+            is_stopped,
+        })
     }
 }

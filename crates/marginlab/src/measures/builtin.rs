@@ -1,10 +1,11 @@
 //! The built-in measures. `docs/tables.md` defines each.
 
 use anyhow::Result;
-use marginlab_core::{Hyperplane, HyperplaneView, theory};
+use marginlab_core::{Hyperplane, HyperplaneView, Unwatched, theory};
 
 use super::Need::{
-    BayesError, Dual, Generator, Groups, Rho, TestRows, TwoClasses, Updates, Weights, WidestPlane,
+    BayesError, Dual, Gap, Generator, Groups, Probabilities, Rho, TestRows, TwoClasses, Updates,
+    Weights, WidestPlane,
 };
 use super::run::least;
 use super::{Cost, Measure, Run, Stage, Trial};
@@ -46,7 +47,7 @@ fn of_fits() -> Vec<Measure> {
         measure("update_bound", "update bound", |run| run.update_bound).needing(&[Updates, Rho]),
         measure("rows_scored", "rows scored", |run| Some(run.trained.rows_scored()? as f64)).stored_as(Integer).of_quantity(Effort).needing(&[Updates]).on_estimators("n_rows_scored_"),
         measure("support_vectors", "support vector count", |run| Some(run.trained.support_rows()?.len() as f64)).stored_as(Integer).needing(&[Dual]).in_json(Some("support_vectors")),
-        measure("gap", "duality gap", |run| run.trained.gap()).needing(&[Dual]).in_json(Some("gap")).on_estimators("gap_"),
+        measure("gap", "duality gap", |run| run.trained.gap()).needing(&[Gap]).in_json(Some("gap")).on_estimators("gap_"),
         measure("objective", "objective", |run| run.trained.fits.iter().map(|fit| fit.objective).sum()).in_json(Some("objective")).on_estimators("objective_").giving_way(),
         measure("bias", "b", |run| Some(source_plane(run)?.bias)).needing(&[TwoClasses]),
         measure("seconds", "fit time in seconds", |run| Some(run.trained.seconds)).of_quantity(Time),
@@ -71,6 +72,7 @@ fn of_classifiers() -> Vec<Measure> {
         measure("noisy_test_error", "noisy test error", noisy_test_error).of_quantity(Rate).needing(&[TestRows, Generator]),
         measure("balanced_error", "balanced error", |run| run.on_test_rows()?.confusion.balanced_error()).of_quantity(ClassRate).needing(&[TestRows]),
         measure("auc", "AUC", auc).of_quantity(ClassRate).needing(&[TestRows]).costing(Cost::Moderate).in_json(Some("test_auc")),
+        Measure::new("log_loss", log_loss).needing(&[TestRows, Probabilities]).in_json(Some("test_log_loss")).giving_way(),
     ]
 }
 
@@ -156,6 +158,18 @@ fn noisy_test_error(run: &Run) -> Option<f64> {
 fn auc(run: &Run) -> Option<f64> {
     let areas = run.areas()?.iter().flatten();
     Some(areas.clone().sum::<f64>() / areas.count() as f64)
+}
+
+/// The mean over the test rows of minus the logarithm of their own class's probability.
+fn log_loss(run: &Run) -> Result<Option<f64>> {
+    let planes = run.gives_probabilities.then(|| run.trained.planes(Units::Source)).flatten();
+    let Some(((planes, test), rows)) = planes.zip(run.trial.test).zip(run.trial.test_features())
+    else {
+        return Ok(None);
+    };
+    let logs = planes.log_probabilities(rows, &Unwatched)?;
+    let each = logs.chunks_exact(planes.reduction().class_count()).zip(&test.classes);
+    Ok(Some(each.map(|(logs, &class)| -logs[class as usize]).sum::<f64>() / rows.rows() as f64))
 }
 
 /// The proof's quantities are those of the usual lift.

@@ -47,6 +47,10 @@ pub enum Need {
     Updates,
     /// A learner with dual weights.
     Dual,
+    /// A learner with a duality gap.
+    Gap,
+    /// A learner that gives probabilities.
+    Probabilities,
     /// ρ. An experiment that names the measure waits for that, however long it takes.
     Rho,
     /// The plane with the widest margin.

@@ -28,6 +28,8 @@ pub struct Run<'a> {
     pub seed: u64,
     /// See [`Shared`].
     pub shared: &'a Shared,
+    /// Whether its scores are log odds.
+    pub gives_probabilities: bool,
     rows: &'a Matrix<'a>,
     units: Units,
     on_training_rows: Option<Classified>,
@@ -64,6 +66,7 @@ impl<'a> Run<'a> {
             update_bound: None,
             seed: 0,
             shared,
+            gives_probabilities: learner.gives_probabilities,
             rows,
             units,
             on_training_rows: None,

@@ -107,6 +107,8 @@ impl Record {
             Need::TwoClasses => is_two,
             Need::Updates => learner.counts_updates,
             Need::Dual => learner.has_dual,
+            Need::Gap => learner.has_dual || learner.has_gap,
+            Need::Probabilities => learner.gives_probabilities,
             Need::Rho | Need::WidestPlane => true,
         };
         let ones = |stage| {

@@ -16,6 +16,8 @@ use crate::tables::{Field, Legend, Name, Role, Storage};
 
 /// These keys have a column that is measured on the rows themselves.
 const MEASURED_KEYS: [&str; 3] = ["rows", "test_rows", "dimension"];
+/// Built-in keys whose names users' scripts may have had first. There, the user's key keeps its column.
+const YIELDING_KEYS: [&str; 5] = ["intercept", "ridge", "rule", "signal", "step"];
 
 /// The columns of a table with the built-in learners and generators, stored and derived.
 pub fn fields(table: Name) -> Vec<Field> {
@@ -64,9 +66,15 @@ impl<'a> Schema<'a> {
             Vec::from_iter(self.registry.learners().flat_map(|learner| &learner.keys));
         // The built-in learners' columns keep their names, whatever a user's generator calls its keys.
         let builtin = Registry::default();
-        let builtin = HashSet::<&str>::from_iter(
-            builtin.learners().flat_map(|learner| &learner.keys).map(|key| key.name.as_str()),
-        );
+        let is_users =
+            |key: &Parameter| builtin.generators().all(|generator| !generator.keys.contains(key));
+        let kept = builtin.learners().flat_map(|learner| &learner.keys);
+        let kept = kept.filter(|key| !YIELDING_KEYS.contains(&key.name.as_str()));
+        let won = of_learners.iter().copied().filter(|key| {
+            YIELDING_KEYS.contains(&key.name.as_str())
+                && !of_data.iter().any(|own| own.name == key.name && is_users(own))
+        });
+        let builtin = HashSet::<&str>::from_iter(kept.chain(won).map(|key| key.name.as_str()));
         [("data", of_data, builtin), ("algorithm", of_learners, HashSet::new())].map(
             |(prefix, keys, reserved)| {
                 let mut columns = IndexMap::<&str, KeyColumn>::new();
@@ -173,6 +181,8 @@ impl<'a> Schema<'a> {
         });
         let mut all = Vec::from_iter(columns::origin(self.experiment).into_iter().chain(of_data));
         all.extend(columns::identity().into_iter().chain(of_learners).chain(columns::outcome()));
+        // Among the planes, `intercept` is b.
+        all.retain(|key| own.iter().all(|own| own.field.name != key.field.name));
         let measures = measured(Stage::Trial)
             .into_iter()
             .chain(own)

@@ -88,13 +88,13 @@ fn compare_gives_all_algorithms_the_same_folds() {
     lab.run("generate --rows 103 --noise 0.1 --out rows.csv");
     assert_contains(
         &lab.run("compare rows.csv --standardize --out first").out,
-        &["PLA", "Pocket", "5 not separable", "5 optimal"],
+        &["PLA", "Pocket", "logistic regression", "5 not separable", "5 optimal"],
     );
     let runs = lab.runs("first");
     assert!(
-        numbers(&runs, "radius").chunks(5).all(|fold| fold.iter().all(|&radius| radius == fold[0]))
+        numbers(&runs, "radius").chunks(6).all(|fold| fold.iter().all(|&radius| radius == fold[0]))
     );
-    assert_eq!(numbers(&runs, "test_rows").iter().sum::<f64>(), 5.0 * 103.0);
+    assert_eq!(numbers(&runs, "test_rows").iter().sum::<f64>(), 6.0 * 103.0);
     assert_contains(&lab.text("first/README.md"), &["plane.png", "marginlab compare rows.csv"]);
 
     // What it stored is an experiment like any other.

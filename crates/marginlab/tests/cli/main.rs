@@ -13,6 +13,7 @@ mod honesty;
 mod joining;
 mod keeping;
 mod layout;
+mod losses;
 mod manual;
 mod measures;
 mod models;

@@ -19,17 +19,19 @@ const DISTANT_WIDE: f64 = 10.0;
 const DISTANT_SPARSE: f64 = 100.0;
 
 /// The rows less a centre.
-pub(in crate::svm) struct Centred {
+pub(crate) struct Centred {
     pub data: Dataset,
     centre: Vec<f64>,
 }
 
 impl Centred {
     /// None if the rows are best left where they are.
-    pub fn new(data: &DatasetView, bias: Bias) -> Option<Self> {
-        if bias != Bias::Free {
-            return None;
-        }
+    pub(in crate::svm) fn new(data: &DatasetView, bias: Bias) -> Option<Self> {
+        (bias == Bias::Free).then(|| Self::for_free_bias(data))?
+    }
+
+    /// The same, for any objective that leaves the bias free.
+    pub fn for_free_bias(data: &DatasetView) -> Option<Self> {
         let rows = sample(data);
         if data.is_sparse() {
             return Self::of_sparse(data, rows);
@@ -72,7 +74,7 @@ impl Centred {
     }
 
     /// Solves `problem` on these rows.
-    pub fn solve(
+    pub(in crate::svm) fn solve(
         &self,
         problem: &Problem,
         start: Option<&Point>,
@@ -85,9 +87,17 @@ impl Centred {
 
     /// The same point, for an origin that is `sign` times the centre further on.
     fn moved(&self, point: Point, sign: f64) -> Point {
-        let Hyperplane { weights, bias } = point.plane;
+        Point { plane: self.moved_plane(point.plane, sign), margins: None, ..point }
+    }
+
+    fn moved_plane(&self, Hyperplane { weights, bias }: Hyperplane, sign: f64) -> Hyperplane {
         let bias = sign * Row::Dense(&self.centre).compensated_score(&weights, sign * bias).value();
-        Point { plane: Hyperplane { weights, bias }, margins: None, ..point }
+        Hyperplane { weights, bias }
+    }
+
+    /// A plane of these rows, among the original ones.
+    pub fn restore_plane(&self, plane: Hyperplane) -> Hyperplane {
+        self.moved_plane(plane, -1.0)
     }
 }
 

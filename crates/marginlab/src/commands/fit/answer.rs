@@ -104,9 +104,9 @@ impl<'a> Answer<'a> {
                 .collect(),
             separable: match margin {
                 // A class that overlaps with the rest may still be apart from each other class.
-                _ if trained.each().any(|(problem, fit)| {
-                    fit.status == Status::NotSeparable && problem.negative.is_some()
-                }) =>
+                _ if trained
+                    .each()
+                    .any(|(problem, fit)| fit.proves_overlap() && problem.negative.is_some()) =>
                 {
                     Some(false)
                 }

@@ -17,7 +17,7 @@ use super::progress::Limit;
 use super::reading::Reading;
 use super::wording::{describe, print_json};
 use super::{Context, note};
-use crate::learn::{Algorithm, ClassWeight, Model, Prepared, Status, Trained, Units};
+use crate::learn::{Algorithm, ClassWeight, Model, Prepared, Trained, Units};
 use answer::Answer;
 
 #[derive(clap::Args, Debug)]
@@ -191,7 +191,7 @@ impl Done<'_> {
     /// The rows that conflict, where two classes were proved not to be separable.
     fn witness(self) -> Option<crate::learn::Witness> {
         match &self.trained.fits[..] {
-            [only] if self.prepared.class_count() == 2 && only.status == Status::NotSeparable => {
+            [only] if self.prepared.class_count() == 2 && only.proves_overlap() => {
                 Some(crate::learn::Witness::new(only.witness.as_ref()?, |row| {
                     self.prepared.classes()[row] == 1
                 }))

@@ -71,6 +71,9 @@ fn headline(done: Done, answer: &Answer) -> String {
         (Status::Capped, _) => {
             format!("{name} was capped at {updates}; these are its last weights.")
         }
+        (Status::NotSeparable, _) if !fits.iter().any(Fitted::proves_overlap) => format!(
+            "{name} found that no plane through the origin separates the classes. One with a bias may."
+        ),
         (Status::NotSeparable, _) if fits.len() > 1 => {
             let overlapping =
                 done.trained.each().filter(|(_, fit)| fit.status == Status::NotSeparable);
@@ -222,6 +225,7 @@ fn facts(done: Done, answer: &Answer) -> String {
         ("weighted training error", answer.number("weighted_train_error").map(percent)),
         ("weighted test error", answer.number("weighted_test_error").map(percent)),
         ("test AUC", answer.number("test_auc").map(|auc| rounded(auc, 4))),
+        ("test log loss", answer.number("test_log_loss").map(|loss| rounded(loss, 4))),
         ("geometric margin", margin),
         ("objective", answer.number("objective").map(|objective| number(objective) + scaled)),
         ("duality gap", answer.number("gap").map(|gap| format!("{gap:.1e}"))),

@@ -2,7 +2,7 @@ use anyhow::Result;
 use marginlab_core::Solver;
 use marginlab_core::svm::{DualWeights, HardSvm, Separability};
 
-use super::TOLERANCE;
+use super::{INTERCEPT, TOLERANCE, lift};
 use crate::keys::{Refusal, Settings};
 use crate::learn::{Fitted, Learner, LearnerDeclaration, MANY_CLASSES, Task};
 
@@ -20,7 +20,7 @@ impl Learner for HardSvmLearner {
         LearnerDeclaration {
             title: "hard SVM".to_owned(),
             help: "The widest margin, where the classes are separable".to_owned(),
-            keys: vec![TOLERANCE.into()],
+            keys: vec![TOLERANCE.into(), INTERCEPT.into()],
             colour: Some(COLOUR),
             takes_seed: false,
             counts_updates: false,
@@ -35,9 +35,15 @@ impl Learner for HardSvmLearner {
     }
 
     fn fit(&self, task: Task) -> Result<Fitted> {
-        let fit = svm(task.settings)?.solve(task.data, task.monitor);
-        let fitted =
-            Fitted { margin_at_most: fit.separability.margin_at_most(), ..Fitted::of(&fit) };
+        let fit = match task.settings.get(&INTERCEPT) {
+            true => svm(task.settings)?.solve(task.data, task.monitor),
+            false => svm(task.settings)?.solve_through_origin(task.data, task.monitor),
+        };
+        let fitted = Fitted {
+            margin_at_most: fit.separability.margin_at_most(),
+            lift: lift(task.settings),
+            ..Fitted::of(&fit)
+        };
         Ok(match fit.separability {
             Separability::Separable { margin, dual, .. } => {
                 Fitted { objective: Some(0.5 / margin.lower.powi(2)), dual: Some(dual), ..fitted }
