@@ -12,10 +12,12 @@ macro_rules! standard {
     };
 }
 
-const EXPERIMENTS: [(&str, &str); 11] = standard![
+const EXPERIMENTS: [(&str, &str); 13] = standard![
     "capacity",
     "convergence-bound",
     "faster-perceptrons",
+    "high-dimension",
+    "implicit-bias",
     "max-margin",
     "noise-bound",
     "noise-kinds",
