@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import classes, perceptrons, reading, report, results, svms, sweeps, whole
+from . import classes, losses, perceptrons, reading, report, results, svms, sweeps, whole
 from .cases import Setup
 from .results import Result
 from .timing import BUILD, ROOT, Contest
@@ -21,6 +21,9 @@ FAMILIES: dict[str, Callable[[Setup], Iterator[Contest]]] = {
     "soft-wide": svms.soft_wide,
     "soft-sparse": svms.soft_sparse,
     "tables": svms.tables,
+    "logistic": losses.logistic,
+    "descent": losses.descent,
+    "least-squares": losses.least_squares,
     "classes": classes.classes,
     "whole": whole.whole,
     "reading": reading.reading,
