@@ -143,16 +143,18 @@ impl Solver for SoftSvm {
             }
             certificate.is_optimal()
         };
-        let mut is_proved = false;
+        let (mut is_proved, mut is_doubted) = (false, false);
         let mut best =
             driver::solve(&problem, None, &[], METHODS_SHARE * self.tolerance, &mut |point| {
-                is_proved = point.outcome == Outcome::Solved && certifies(point);
+                // A false claim would hide the later points from the driver, so they are all weighed.
+                is_doubted |= point.outcome == Outcome::Solved;
+                is_proved = is_doubted && certifies(point);
                 is_proved
             });
         if !is_proved {
             certifies(&mut best);
         }
-        if certificate.objective.is_infinite() {
+        if !certificate.is_optimal() {
             certificate.offer_plane(Hyperplane::zero(data.features()), None);
         }
         let (gap, optimal) = (certificate.gap(), certificate.is_optimal());
