@@ -13,6 +13,26 @@ fn margin(rows: &Rows) -> f64 {
 }
 
 proptest! {
+    #![proptest_config(seeded(3000))]
+
+    /// Repeated rows, rows of zeros, exact ties and a single class are all common here.
+    #[test]
+    fn a_few_rows_on_a_grid_always_get_a_verdict(
+        points in prop::collection::vec((-2..=2, -2..=2, any::<bool>()), 1..7),
+        features in 1..=2usize,
+    ) {
+        let row = |&(a, b, label): &(i32, i32, bool)| ([f64::from(a), f64::from(b)][..features].to_vec(), Label::from(label));
+        let data = Dataset::from_rows(points.iter().map(row)).unwrap();
+        let verdict = hard_margin(&data).is_separable();
+        prop_assert!(verdict.is_some());
+        let novikoff = theory::novikoff(&data);
+        prop_assert_eq!((novikoff.separability.is_separable(), Some(novikoff.rho().is_some())), (verdict, verdict));
+        prop_assert!(novikoff.rho().is_none_or(|rho| rho.gap() < 1e-6));
+        prop_assert!([1e-3, 1.0, 1e3].iter().all(|&c| SoftSvm::new(c).unwrap().fit(&data).optimal));
+    }
+}
+
+proptest! {
     #![proptest_config(seeded(40))]
 
     #[test]

@@ -151,3 +151,9 @@ fn bad_rows_are_refused_at_construction() {
         );
     }
 }
+
+#[test]
+fn one_class_around_the_origin_has_the_lift_as_its_rho() {
+    let data = Dataset::from_rows([([0.4], Negative), ([-0.8], Negative)]).unwrap();
+    assert!((theory::novikoff(&data).rho().unwrap().lower - 1.0).abs() < 1e-12);
+}

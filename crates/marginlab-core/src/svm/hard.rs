@@ -199,7 +199,8 @@ impl HardSvm {
         });
         let mut accepts = |point: &mut Point| {
             // A plane of zeros separates nothing.
-            let plane = (point.plane.norm() != 0.0).then(|| presolved.restore_plane(&point.plane));
+            let plane =
+                (point.plane.lifted_norm() != 0.0).then(|| presolved.restore_plane(&point.plane));
             certificate.offer(plane, presolved.restore_dual(point));
             watch.proved(certificate.best().map_or(1.0, |(_, margin, _)| margin.gap()));
             watch.proved_ceiling(certificate.ceiling_alone());
