@@ -13,6 +13,9 @@ use super::markdown::bracketed;
 const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 const INTRODUCTION: &str = "The answers are in their authors' words, which no program can check. Under each is \
     the condition that was checked for it, and what the stored tables show. Square brackets hold 95% intervals.";
+/// The front pages link to this file where it lies beside them. No sweep writes it.
+pub const PLAYGROUND: &str = "playground.html";
+const INVITATION: &str = "Try the algorithms yourself in the playground";
 
 /// An experiment's stored report.
 pub struct Entry {
@@ -29,13 +32,14 @@ pub struct Entry {
 }
 
 /// The opening and the first figure of each report, in Markdown.
-pub fn front_page(entries: &[Entry]) -> String {
+pub fn front_page(entries: &[Entry], has_playground: bool) -> String {
     let headlines = String::from_iter(entries.iter().map(Entry::headline));
-    format!("# Results\n\n{INTRODUCTION}\n{headlines}")
+    let link = has_playground.then(|| format!("\n[{INVITATION}]({PLAYGROUND}).\n"));
+    format!("# Results\n\n{INTRODUCTION}\n{}{headlines}", link.unwrap_or_default())
 }
 
 /// The reports with their figures inside them, as a page of HTML without its doctype.
-pub fn web_page(entries: &[Entry]) -> Result<String> {
+pub fn web_page(entries: &[Entry], has_playground: bool) -> Result<String> {
     let mut contents = String::new();
     for (number, entry) in (1..).zip(entries) {
         contents += &format!("<li><a href=\"#report-{number}\">");
@@ -45,8 +49,11 @@ pub fn web_page(entries: &[Entry]) -> Result<String> {
     let reports = String::from_iter((1..).zip(entries).map(|(number, entry)| {
         format!("<section id=\"report-{number}\">\n{}</section>\n", entry.html())
     }));
+    let link =
+        has_playground.then(|| format!("<p><a href=\"{PLAYGROUND}\">{INVITATION}</a>.</p>\n"));
     let body = format!(
-        "<h1>Results</h1>\n<p>{INTRODUCTION}</p>\n<nav><ol>\n{contents}</ol></nav>\n{reports}"
+        "<h1>Results</h1>\n<p>{INTRODUCTION}</p>\n{}<nav><ol>\n{contents}</ol></nav>\n{reports}",
+        link.unwrap_or_default()
     );
     Ok(format!("{}{body}</main>\n</html>\n", include_str!("head.html")))
 }

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 
 pub(crate) use blocks::{Blocks, ColumnsBlock, FigureBlock, FindingBlock, Purpose, SummaryBlock};
 pub use findings::{Check, Claim, Expectation, Expected, Finding, Kind, Statement};
-pub use index::{Entry, front_page, web_page};
+pub use index::{Entry, PLAYGROUND, front_page, web_page};
 pub use summary::Summary;
 
 use crate::figures::Figure;

@@ -309,12 +309,14 @@ pub(super) fn index(root: &Folder) -> Result<()> {
     let mut entries = Vec::from_iter(root.experiments()?.into_iter().filter_map(entry));
     entries.sort_by_key(|(position, _)| *position);
     let entries = Vec::from_iter(entries.into_iter().map(|(_, entry)| entry));
+    let has_playground = root.0.join(report::PLAYGROUND).is_file();
     let name = root.free_name(README);
-    root.write(&name, signed(&name, &report::front_page(&entries)).as_bytes())?;
+    root.write(&name, signed(&name, &report::front_page(&entries, has_playground)).as_bytes())?;
     let name = root.free_name("index.html");
     root.write(
         &name,
-        format!("<!doctype html>\n{}", signed(&name, &report::web_page(&entries)?)).as_bytes(),
+        format!("<!doctype html>\n{}", signed(&name, &report::web_page(&entries, has_playground)?))
+            .as_bytes(),
     )?;
     root.tidy(|_| true)
 }

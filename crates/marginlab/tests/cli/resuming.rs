@@ -158,3 +158,18 @@ fn only_its_own_files_are_replaced_or_removed() {
     lab.write("other/e/runs.parquet", "mine");
     lab.refuses("sweep e.toml --out other", &["runs.parquet was not written by marginlab"]);
 }
+
+#[test]
+fn a_playground_is_linked_and_left_alone() {
+    let lab = Lab::with("e.toml", SMALL);
+    let front_pages = || ["results/README.md", "results/index.html"].map(|name| lab.text(name));
+    lab.run("sweep e.toml");
+    assert!(front_pages().iter().all(|page| !page.contains("playground")));
+
+    lab.write("results/playground.html", "the page");
+    lab.run("sweep e.toml");
+    let [markdown, html] = front_pages();
+    assert_contains(&markdown, &["](playground.html)"]);
+    assert_contains(&html, &["href=\"playground.html\""]);
+    assert_eq!(lab.text("results/playground.html"), "the page");
+}
