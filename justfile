@@ -2,6 +2,7 @@ set positional-arguments
 
 # Running, testing and benchmarking all use this one build.
 marginlab := "cargo run --release --locked --quiet --bin marginlab --"
+web := "npm --prefix crates/marginlab-playground/web"
 
 # List the recipes.
 default:
@@ -18,6 +19,14 @@ sweep *names:
     done
     cargo build --release --locked --bin marginlab
     exec {{ marginlab }} sweep "$@"
+
+# Build the playground page. It needs Node 20 and Rust's target wasm32-unknown-unknown.
+playground page="results/playground.html": web-packages
+    {{ web }} run build -- {{ quote(absolute_path(page)) }}
+
+[private]
+web-packages:
+    {{ web }} ci --ignore-scripts --no-audit --no-fund
 
 # Renew the copy of experiments/ that `marginlab init` embeds.
 copy-experiments:
@@ -56,6 +65,13 @@ test-example:
 # Build the Python package, lint it, and run its tests and the notebook.
 test-python *options:
     scripts/test-python.sh "$@"
+
+# Lint the playground's source, drive a built page in Chromium, and compare it with the command.
+test-playground page="results/playground.html": web-packages
+    {{ web }} run lint
+    cargo build --release --locked --bin marginlab
+    PLAYGROUND={{ quote(absolute_path(page)) }} \
+        MARGINLAB="$(cd "${CARGO_TARGET_DIR:-target}" && pwd)/release/marginlab" {{ web }} test
 
 # Sweep through a one-node Slurm on loopback, kill a task, and compare with a local run.
 test-slurm:
