@@ -173,6 +173,17 @@ fn a_tolerance_that_f64_cannot_reach_is_reported_with_its_gap() {
 }
 
 #[test]
+fn an_inexact_plane_is_no_worse_than_a_constant() {
+    for seed in 0..10 {
+        let data = dataset(&mapped(&gaussian(60, 3, 0.0, 0.2, seed), |_, x| 1e100 * x));
+        // Under w = 0, each row of the smaller class has a hinge of 2.
+        let constant = 2.0 * data.count(Label::Positive).min(data.count(Label::Negative)) as f64;
+        let hinges = SoftSvm::new(1e30).unwrap().fit(&data).objective / 1e30;
+        assert!(hinges <= constant * (1.0 + 1e-12), "{hinges} against {constant}");
+    }
+}
+
+#[test]
 fn cross_validation_chooses_as_cold_fits_do() {
     use marginlab_core::svm::{C_GRID, TUNING_FOLDS};
     let data = dataset(&mapped(&gaussian(300, 4, 0.02, 0.0, 8), |feature, x| {
