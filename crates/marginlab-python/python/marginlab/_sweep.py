@@ -1,7 +1,6 @@
 """Sweeps, their progress and their results."""
 
 import html
-import io
 import os
 import re
 import sys
@@ -15,6 +14,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import pandas as pd
+import pyarrow as pa
 import tomli_w
 
 from . import _marginlab
@@ -257,7 +257,10 @@ def _results(folder: Path, start: Path, summary: str, shown: str) -> Results:
 
 
 def _unpacked(table: bytes) -> pd.DataFrame:
-    return pd.read_parquet(io.BytesIO(table))
+    # Arrow's threads may let go of a buffer as Python exits, and abort it if that buffer is Python's own.
+    copy = pa.BufferOutputStream()
+    copy.write(table)
+    return pd.read_parquet(pa.BufferReader(copy.getvalue()))
 
 
 def _frame(experiment: str, table: bytes, *, is_trace: bool) -> pd.DataFrame:
