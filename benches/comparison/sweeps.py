@@ -118,7 +118,9 @@ def _outcomes(runs: Any, data: dict[str, Any]) -> Vector:  # noqa: ANN401
 def _sweep(setup: Setup, experiment: dict[str, Any]) -> Result:
     """The two sides draw their own samples, so their means must agree within sampling error."""
     data, trials = experiment["data"], experiment["trials"]
-    seconds, runs = ours(lambda: sweep(experiment, out=tempfile.mkdtemp(dir=setup.scratch)).runs, CORES)
+    seconds, runs = ours(
+        lambda: sweep(experiment, out=tempfile.mkdtemp(dir=setup.scratch), n_jobs=CORES).runs, CORES
+    )
 
     def agrees(found: list[float]) -> bool:
         sides = _outcomes(runs, data), np.array(found)

@@ -19,9 +19,12 @@ SEARCH_LIMIT = 20.0
 
 def _ten_classes(x: Vector, labels: Vector, c: float, limit: float) -> Result:
     """The peers share the classes out over the cores, and each class must pass the usual check."""
-    seconds, model = ours(partial(marginlab.SoftSVM(C=c, multiclass="rest").fit, x, labels), CORES)
+    seconds, model = ours(
+        partial(marginlab.SoftSVM(C=c, multiclass="rest", n_jobs=CORES).fit, x, labels), CORES
+    )
     loose, rough = ours(
-        partial(marginlab.SoftSVM(C=c, tol=svms.PEERS_GAP, multiclass="rest").fit, x, labels), CORES
+        partial(marginlab.SoftSVM(C=c, tol=svms.PEERS_GAP, multiclass="rest", n_jobs=CORES).fit, x, labels),
+        CORES,
     )
     assert np.all(np.asarray(model.status_) == "optimal"), f"marginlab ended {model.status_}"
     tasks = [Case("", x, np.where(labels == label, 1.0, -1.0)) for label in model.classes_]
@@ -48,7 +51,7 @@ def _ten_classes(x: Vector, labels: Vector, c: float, limit: float) -> Result:
 
 def _choice_of_c(train: Case, test: Case) -> Result:
     """The folds differ, so the two models must be as good as each other on rows that neither saw."""
-    seconds, model = ours(partial(marginlab.SoftSVM(C="cv").fit, train.x, train.y), CORES)
+    seconds, model = ours(partial(marginlab.SoftSVM(C="cv", n_jobs=CORES).fit, train.x, train.y), CORES)
 
     def agrees(theirs: Any) -> bool:  # noqa: ANN401
         errors = [np.mean(margins(test, plane_of(side)) <= 0) for side in (model, theirs)]
